@@ -1,0 +1,65 @@
+"""A lab for matrix multiplication in FrodoKEM. Only what an `__all__` lists is public."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from frodolab import params, reference
+    from frodolab.bench.reproduction import reproduce
+    from frodolab.bench.results import Results, load
+    from frodolab.bench.sweeps import sweep
+    from frodolab.errors import InputError, InputTypeError, UnsupportedError
+    from frodolab.matrix.public import PublicMatrix
+    from frodolab.simd.cache import clear_cache
+    from frodolab.bench.machine import info
+    from frodolab.strategies.api import matmul, plan
+    from frodolab.strategies.registry import list_strategies
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "InputError",
+    "InputTypeError",
+    "PublicMatrix",
+    "Results",
+    "UnsupportedError",
+    "clear_cache",
+    "info",
+    "list_strategies",
+    "load",
+    "matmul",
+    "params",
+    "plan",
+    "reference",
+    "reproduce",
+    "sweep",
+]
+
+# Names load on first use, so that the reference and `frodolab --help` start without numpy or numba.
+_HOMES = {
+    "InputError": "errors",
+    "InputTypeError": "errors",
+    "PublicMatrix": "matrix.public",
+    "Results": "bench.results",
+    "UnsupportedError": "errors",
+    "clear_cache": "simd.cache",
+    "info": "bench.machine",
+    "list_strategies": "strategies.registry",
+    "load": "bench.results",
+    "matmul": "strategies.api",
+    "plan": "strategies.api",
+    "reproduce": "bench.reproduction",
+    "sweep": "bench.sweeps",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'frodolab' has no attribute {name!r}")
+    module = importlib.import_module(f"frodolab.{_HOMES.get(name, name)}")
+    globals()[name] = getattr(module, name) if name in _HOMES else module
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

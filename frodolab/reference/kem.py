@@ -1,0 +1,106 @@
+"""KeyGen, Encaps and Decaps, one line of code for each line of the specification.
+
+The three algorithms return all their variables, so that a trace needs no second copy of them. `Sp` is S', `Epp` is
+E'', `ST` is the transpose of S, and so on.
+"""
+
+import os
+from typing import Any
+
+from frodolab.params import LEN_SEED_A, NBAR, Params, checked, lookup
+from frodolab.reference.functions import Functions, split
+from frodolab.reference.matrices import add, multiply, subtract, transpose
+
+Values = dict[str, Any]
+
+
+def keygen(f: Functions, coins: bytes) -> Values:
+    p, n, q = f.p, f.p.n, f.p.q
+    s, seedSE, z = split(coins, p.len_sec, p.len_se)
+    seedA = f.shake(z, LEN_SEED_A)
+    A = f.gen(seedA)
+    r = f.words(f.shake(b"\x5f" + seedSE, 2 * (2 * n * NBAR)))
+    ST = f.sample_matrix(r[: n * NBAR], n)
+    E = f.sample_matrix(r[n * NBAR :], NBAR)
+    B = add(multiply(A, transpose(ST), q), E, q)
+    b = f.pack(B)
+    pk = seedA + b
+    pkh = f.shake(pk, p.len_sec)
+    sk = s + pk + f.store_secret(ST) + pkh
+    return locals()
+
+
+def encaps(f: Functions, pk: bytes, coins: bytes) -> Values:
+    p, n, q = f.p, f.p.n, f.p.q
+    seedA, b = split(pk, LEN_SEED_A)
+    mu, salt = split(coins, p.len_sec)
+    pkh = f.shake(pk, p.len_sec)
+    seedSE, k = split(f.shake(pkh + mu + salt, p.len_se + p.len_sec), p.len_se)
+    r = f.words(f.shake(b"\x96" + seedSE, 2 * (2 * NBAR * n + NBAR * NBAR)))
+    Sp = f.sample_matrix(r[: NBAR * n], n)
+    Ep = f.sample_matrix(r[NBAR * n : 2 * NBAR * n], n)
+    A = f.gen(seedA)
+    Bp = add(multiply(Sp, A, q), Ep, q)
+    c1 = f.pack(Bp)
+    Epp = f.sample_matrix(r[2 * NBAR * n :], NBAR)
+    B = f.unpack(b, NBAR)
+    V = add(multiply(Sp, B, q), Epp, q)
+    C = add(V, f.encode(mu), q)
+    c2 = f.pack(C)
+    ct = c1 + c2 + salt
+    ss = f.shake(ct + k, p.len_sec)
+    return locals()
+
+
+def decaps(f: Functions, sk: bytes, ct: bytes) -> Values:
+    p, n, q = f.p, f.p.n, f.p.q
+    s, seedA, b, secret, pkh = split(sk, p.len_sec, LEN_SEED_A, p.len_c1, 2 * n * NBAR)
+    c1, c2, salt = split(ct, p.len_c1, p.len_c2)
+    ST = f.load_secret(secret)
+    Bp = f.unpack(c1, n)
+    C = f.unpack(c2, NBAR)
+    M = subtract(C, multiply(Bp, transpose(ST), q), q)
+    mu = f.decode(M)
+    seedSE, k = split(f.shake(pkh + mu + salt, p.len_se + p.len_sec), p.len_se)
+    r = f.words(f.shake(b"\x96" + seedSE, 2 * (2 * NBAR * n + NBAR * NBAR)))
+    Sp = f.sample_matrix(r[: NBAR * n], n)
+    Ep = f.sample_matrix(r[NBAR * n : 2 * NBAR * n], n)
+    A = f.gen(seedA)
+    Bpp = add(multiply(Sp, A, q), Ep, q)
+    Epp = f.sample_matrix(r[2 * NBAR * n :], NBAR)
+    B = f.unpack(b, NBAR)
+    V = add(multiply(Sp, B, q), Epp, q)
+    Cp = add(V, f.encode(mu), q)
+    accepted = Bp == Bpp and Cp == C
+    kbar = k if accepted else s
+    ss = f.shake(ct + kbar, p.len_sec)
+    return locals()
+
+
+class KEM:
+    """FrodoKEM for one parameter set. Without `coins`, randomness comes from the operating system."""
+
+    def __init__(self, params: str | Params) -> None:
+        self.params = lookup(params)
+        self._functions = Functions(self.params)
+
+    def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
+        """Return (pk, sk). `coins` is s + seedSE + z."""
+        values = keygen(self._functions, self._coins("keygen coins", coins))
+        return values["pk"], values["sk"]
+
+    def encaps(self, pk: bytes, coins: bytes | None = None) -> tuple[bytes, bytes]:
+        """Return (ct, ss). `coins` is mu + salt."""
+        values = encaps(self._functions, checked(self.params, "pk", pk), self._coins("encaps coins", coins))
+        return values["ct"], values["ss"]
+
+    def decaps(self, sk: bytes, ct: bytes) -> bytes:
+        """Return ss. An invalid ciphertext of the right length gives the rejection secret, not an error."""
+        ss: bytes = decaps(self._functions, checked(self.params, "sk", sk), checked(self.params, "ct", ct))["ss"]
+        return ss
+
+    def _coins(self, field: str, coins: bytes | None) -> bytes:
+        return os.urandom(self.params.length(field)) if coins is None else checked(self.params, field, coins)
+
+    def __repr__(self) -> str:
+        return f"frodolab.reference.KEM({self.params.name!r})"

@@ -1,0 +1,59 @@
+"""What several test modules share. Expected values come from the reference."""
+
+import dataclasses
+import functools
+import itertools
+import subprocess
+import sys
+
+import numpy as np
+
+from frodolab import params
+from frodolab.reference import drbg, matrices
+from frodolab.reference.functions import Functions
+
+SEED = bytes(range(100, 116))
+
+
+def flip(data, bit):
+    """Flip one bit; bit 0 is the top bit of byte 0."""
+    changed = bytearray(data)
+    changed[bit // 8] ^= 0x80 >> bit % 8
+    return bytes(changed)
+
+
+def kat_records(kem, count):
+    for seed in itertools.islice(drbg.record_seeds(), count):
+        keygen_coins, encaps_coins = drbg.record_coins(kem.params, seed)
+        pk, sk = kem.keygen(keygen_coins)
+        ct, ss = kem.encaps(pk, encaps_coins)
+        yield {"seed": seed, "pk": pk, "sk": sk, "ct": ct, "ss": ss}
+
+
+def kat_file(name, records):
+    text = f"# {name.removeprefix('e')}\n\n"
+    for count, record in enumerate(records):
+        text += f"count = {count}\n" + "".join(f"{k} = {v.hex().upper()}\n" for k, v in record.items()) + "\n"
+    return text.encode()
+
+
+@functools.lru_cache(maxsize=16)
+def reference_a(name, n=None, seed=SEED):
+    p = params.lookup(name)
+    return np.array(Functions(dataclasses.replace(p, n=n or p.n)).gen(seed), np.uint16)
+
+
+def reference_product(x, y, add=None, q=2**16):
+    product = matrices.multiply(x.tolist(), y.tolist(), q)
+    return np.array(product if add is None else matrices.add(product, add.tolist(), q), np.uint16)
+
+
+def random_words(rng, *shape):
+    return rng.integers(0, 2**16, shape, dtype=np.uint16)
+
+
+def python(code, env=None, **options):
+    """Run `code` in a fresh interpreter and return what it prints."""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=env, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
