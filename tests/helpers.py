@@ -7,10 +7,12 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from frodolab import params
 from frodolab.reference import drbg, matrices
 from frodolab.reference.functions import Functions
+from frodolab.simd import isa
 
 SEED = bytes(range(100, 116))
 
@@ -57,3 +59,15 @@ def python(code, env=None, **options):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=env, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def instruction_sets():
+    """What this CPU runs, and what CPUs without its optional instructions would."""
+    found = dict(isa.available())
+    features = frozenset().union(*(target.features for target in found.values()))
+    if features & {"vaes", "avx512vnni"}:
+        found["avx512-first-generation"] = isa.offered_by(features - {"vaes", "avx512vnni", "avx512vbmi"})["avx512"]
+    return found
+
+
+every_isa = pytest.mark.parametrize("target", instruction_sets().values(), ids=instruction_sets())

@@ -1,0 +1,94 @@
+"""A from AES-128: entries j to j + 7 of row i are the encryption of the block i ‖ j ‖ 0 … 0.
+
+The first round sends the four bytes of i and j to four different columns, and the second is linear after its S-boxes.
+So the state after two rounds is row_part[i] ^ column_part[j], and a block costs one XOR and eight rounds, not ten.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from frodolab.matrix.source import Generated, Panels
+from frodolab.simd.aes import aes_last_rounds, aes_next_key, aes_rounds
+from frodolab.simd.isa import Isa
+from frodolab.simd.ops import broadcast_blocks, load, store, zeros
+from frodolab.simd.program import Program
+from frodolab.simd.routine import Array, Body, routine
+from frodolab.simd.tile import Tile
+from frodolab.simd.view import View, round_up, spans
+
+
+@routine
+def _prepare(isa: Isa) -> Body:
+    lanes = isa.aes_lanes
+    BLOCK, VECTOR, TWO_KEYS = Tile(1, 1, 8), Tile(1, 1, lanes), Tile(2, 1, lanes)
+
+    def prepare(keys: Array, parts: Array, seed: Array, blocks: Array, first_column: int) -> None:
+        key, constant = load(BLOCK, seed, 0, 0), 1
+        for i in range(11):
+            store(key, keys, i, 0)
+            key = aes_next_key(key, constant)
+            constant = constant << 1 ^ (constant >> 7) * 0x11B
+        whitening, first_keys = broadcast_blocks(VECTOR, keys, 0, 0), broadcast_blocks(TWO_KEYS, keys, 1, 0)
+        origin = aes_rounds(whitening, first_keys)  # of i = j = 0: both parts contain it, so one must cancel it
+        for j in range(0, parts.shape[1], lanes):
+            state = aes_rounds(load(VECTOR, blocks, 0, j) ^ whitening, first_keys)
+            store(state ^ (origin if j >= first_column else zeros(VECTOR)), parts, 0, j)
+
+    return prepare
+
+
+@routine
+def _encrypt(isa: Isa) -> Body:
+    lanes = isa.aes_lanes
+    group = 4 if "aes" in isa.features else 1  # independent vectors that hide the latency of a round
+    VECTOR, GROUP, KEYS = Tile(1, 1, lanes), Tile(1, group, lanes), Tile(8, 1, lanes)
+
+    def encrypt(out: Array, last_keys: Array, down: Array, across: Array) -> None:
+        keys, cols = broadcast_blocks(KEYS, last_keys, 0, 0), out.shape[1]
+        grouped = cols - cols % (group * lanes)
+        for i in range(out.shape[0]):
+            common = broadcast_blocks(VECTOR, down, i, 0)
+            for j in range(0, grouped, group * lanes):
+                store(aes_last_rounds(common ^ load(GROUP, across, 0, j), keys), out, i, j)
+            for j in range(grouped, cols, lanes):
+                store(aes_last_rounds(common ^ load(VECTOR, across, 0, j), keys), out, i, j)
+
+    return encrypt
+
+
+class Schedule(NamedTuple):
+    """Each matrix has one block in a row, and is padded to cover a multiple of 32 rows or columns of A."""
+
+    last_keys: View  # of rounds 3 to 10
+    row_parts: View
+    column_parts: View
+
+
+class AesSource(Generated):
+    def schedule(self, program: Program) -> Schedule:
+        padded = round_up(self.n, 32)
+        blocks = np.zeros((padded + padded // 8, 8), np.uint16)
+        blocks[:padded, 0] = np.arange(padded)
+        blocks[padded:, 1] = np.arange(0, padded, 8)
+        keys, parts = program.dense_scratch(11, 8), program.dense_scratch(len(blocks), 8)
+        inputs = program.constant(blocks.reshape(1, -1))
+        program.call(_prepare(), keys, parts.reshape(1, parts.size), self.seed.cast(2), inputs, 8 * padded)
+        return Schedule(keys.part(slice(3, None)), parts.part(slice(padded)), parts.part(slice(padded, None)))
+
+    def row_panels(self, program: Program, height: int) -> Panels:
+        keys, row_parts, column_parts = self.schedule(program)
+        room = program.scratch(min(height, self.n), round_up(self.n, program.isa.aes_lanes))
+        for rows in spans(self.n, height):
+            panel = room.part(slice(rows.stop - rows.start))
+            program.call(_encrypt(), panel, keys, row_parts.part(rows), column_parts.reshape(1, panel.cols))
+            yield rows, self._finish(program, panel.columns(0, self.n))
+
+    def column_panels(self, program: Program) -> Panels:
+        keys, row_parts, column_parts = self.schedule(program)
+        room = program.dense_scratch(round_up(self.n, 4), 8)
+        for index, cols in enumerate(spans(self.n, 8)):
+            # A column of blocks is one long row in memory, with the roles of the two parts exchanged.
+            down, across = column_parts.part(slice(index, index + 1)), row_parts.reshape(1, room.size)
+            program.call(_encrypt(), room.reshape(1, room.size), keys, down, across)
+            yield cols, self._finish(program, room.part(slice(self.n), slice(cols.stop - cols.start)))

@@ -1,0 +1,75 @@
+"""The public matrix A as users hold it: a seed that stands for n × n entries."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from frodolab.errors import InputError, integer, octets
+from frodolab.matrix.aes import AesSource
+from frodolab.matrix.shake import ShakeSource
+from frodolab.matrix.source import Generated
+from frodolab.params import LEN_SEED_A, Params, lookup
+from frodolab.simd import memory
+from frodolab.simd.elementwise import copy
+from frodolab.simd.isa import Isa, resolve
+from frodolab.simd.program import Executable, Program
+
+GENERATORS: dict[str, type[Generated]] = {"aes": AesSource, "shake": ShakeSource}
+MAX_N = 2**16  # row and column numbers are encoded in 16 bits
+
+
+class PublicMatrix:
+    """The matrix A that a parameter set expands from `seed`. `n` chooses a non-standard size.
+
+    `matmul` generates it on the fly. `np.asarray(a)` stores it, reduced modulo q.
+    """
+
+    def __init__(self, params: str | Params, seed: bytes, *, n: int | None = None) -> None:
+        self._params = lookup(params)
+        self._n = self._params.n if n is None else integer("n", n, 1, MAX_N)
+        self._seed = np.frombuffer(octets("seed", seed), np.uint8)
+        if len(self._seed) != LEN_SEED_A:
+            raise InputError(f"seed must have {LEN_SEED_A} bytes, got {len(self._seed)}.")
+
+    @property
+    def params(self) -> Params:
+        return self._params
+
+    @property
+    def seed(self) -> bytes:
+        return self._seed.tobytes()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._n, self._n
+
+    @property
+    def q(self) -> int:
+        return self._params.q
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise InputError("A PublicMatrix has no entries to share: storing it always makes a new array.")
+        return np.asarray(expand(self, resolve()), dtype)
+
+    def __repr__(self) -> str:
+        size = "" if self._n == self._params.n else f", n={self._n}"
+        return f"PublicMatrix({self._params.name!r}, bytes.fromhex({self.seed.hex()!r}){size})"
+
+
+def expand(a: PublicMatrix, isa: Isa) -> memory.Words:
+    memory.require(2 * a._n**2, f"Storing A at n = {a._n}")
+    stored = memory.aligned_words(*a.shape)
+    _expander(a.params.generator, a._n, a.q, isa).run(memory.address(stored), memory.address(a._seed))
+    return stored
+
+
+@functools.lru_cache(maxsize=32)
+def _expander(generator: str, n: int, q: int, isa: Isa) -> Executable:
+    program = Program(isa)
+    out, seed = program.operand(n, n), program.operand(1, LEN_SEED_A, 1)
+    for rows, panel in GENERATORS[generator](seed, n).row_panels(program, 8):
+        copy(program, out.part(rows), panel, q - 1)
+    return program.link()

@@ -1,0 +1,62 @@
+"""The interface through which a strategy reaches A, and its simplest form: a matrix in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from frodolab.simd.elementwise import reduce
+from frodolab.simd.program import Program
+from frodolab.simd.view import View, spans
+
+Panels: TypeAlias = Iterator[tuple[slice, View]]  # which rows or columns, and where they are until the next panel
+
+
+class Source(ABC):
+    """Iterating over panels writes the steps that produce each one, so a strategy's own steps land in between."""
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]: ...
+
+    @abstractmethod
+    def row_panels(self, program: Program, height: int) -> Panels:
+        """Whole rows, top to bottom. A source may deliver more than `height` at a time where that costs less."""
+
+    @abstractmethod
+    def column_panels(self, program: Program) -> Panels:
+        """Whole columns, eight at a time."""
+
+
+@dataclass(frozen=True)
+class Stored(Source):
+    view: View
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.view.rows, self.view.cols
+
+    def row_panels(self, program: Program, height: int) -> Panels:
+        yield slice(0, self.view.rows), self.view
+
+    def column_panels(self, program: Program) -> Panels:
+        for cols in spans(self.view.cols, 8):
+            yield cols, self.view.part(cols=cols)
+
+
+@dataclass(frozen=True)
+class Generated(Source):
+    """An n × n matrix that is expanded from a 16-byte seed."""
+
+    seed: View
+    n: int
+    q: int = 2**16  # entries are reduced modulo this; a product that is itself reduced modulo A's q needs none
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n, self.n
+
+    def _finish(self, program: Program, panel: View) -> View:
+        reduce(program, panel, self.q)
+        program.cost.generated += panel.size
+        return panel

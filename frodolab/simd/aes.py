@@ -1,0 +1,108 @@
+"""AES rounds on every 128 bits of a tile of words (FIPS 197).
+
+Without AES instructions the rounds look up tables. That leaks the key through the cache, and is acceptable only because
+FrodoKEM's AES key, seedA, is public.
+"""
+
+import functools
+
+from llvmlite import ir
+
+from frodolab.simd.ops import Defined
+from frodolab.simd.tile import I32, Emitter, Grid, Tile, Value, common_shape, expect, operation, pick
+
+
+def _double(a: int) -> int:
+    """Multiply by x in AES's field."""
+    return a << 1 ^ (0x11B if a & 0x80 else 0)
+
+
+@functools.cache
+def _sbox() -> list[int]:
+    powers = [1]  # of the generator x + 1
+    for _ in range(254):
+        powers.append(_double(powers[-1]) ^ powers[-1])
+    inverses = {a: powers[-i] for i, a in enumerate(powers)} | {0: 0}
+    spread = [b ^ b << 1 ^ b << 2 ^ b << 3 ^ b << 4 for b in map(inverses.__getitem__, range(256))]
+    return [(b ^ b >> 8 ^ 0x63) & 0xFF for b in spread]
+
+
+@functools.cache
+def _column_table(row: int, last: bool) -> list[int]:
+    """What a byte in that row contributes to its column, after SubBytes and, unless `last`, MixColumns."""
+    columns = [[s, 0, 0, 0] if last else [_double(s), s, s, _double(s) ^ s] for s in _sbox()]
+    return [int.from_bytes(bytes(column[-row:] + column[:-row]), "little") for column in columns]
+
+
+def _table_round(e: Emitter, block: Value, last: bool) -> Value:
+    before = e.recast(block, 32)
+    after = ir.Constant(before.type, None)
+    for column in range(4):
+        terms = []
+        for row in range(4):
+            word = e.ir.extract_element(before, I32((column + row) % 4))
+            byte = e.ir.and_(e.ir.lshr(word, I32(8 * row)), I32(0xFF))
+            terms.append(e.table(f"aes_table_{row}_{last}", I32, _column_table(row, last), byte))
+        after = e.ir.insert_element(after, functools.reduce(e.ir.xor, terms), I32(column))
+    return after
+
+
+def _arm_round(e: Emitter, block: Value, last: bool) -> Value:
+    """ARM adds the key first and x86 last, so give it zero; LLVM moves the previous key into its place."""
+    state = e.recast(block, 8)
+    state = e.intrinsic("llvm.aarch64.crypto.aese", state.type, state, ir.Constant(state.type, None))
+    return state if last else e.intrinsic("llvm.aarch64.crypto.aesmc", state.type, state)
+
+
+def _round(e: Emitter, state: Value, key: Value, last: bool) -> Value:
+    lanes = state.type.count
+    if lanes > 8 and not (lanes == 32 and e.features >= {"vaes", "avx512f"}):
+        return e.join([_round(e, s, k, last) for s, k in zip(e.split(state, 8), e.split(key, 8), strict=True)])
+    if "aes" in e.features and "neon" not in e.features:
+        name = "llvm.x86.aesni.aesenc" + ("last" if last else "") + (".512" if lanes == 32 else "")
+        state, key = e.recast(state, 64), e.recast(key, 64)
+        return e.recast(e.intrinsic(name, state.type, state, key), 16)
+    unkeyed = _arm_round if "aes" in e.features else _table_round
+    return e.ir.xor(e.recast(unkeyed(e, state, last), 16), key)
+
+
+def _rounds(state: Tile, keys: Tile, finish: bool) -> Defined:
+    expect(common_shape(state, keys.but(rows=1)) == state, f"{keys} are not round keys for {state}")
+
+    def emit(e: Emitter, grid: Grid, schedule: Grid) -> Grid:
+        for i in range(keys.rows):
+            last = finish and i == keys.rows - 1
+            grid = [[_round(e, block, pick(schedule, i, v), last) for v, block in enumerate(row)] for row in grid]
+        return grid
+
+    return state, emit
+
+
+@operation
+def aes_rounds(state: Tile, keys: Tile) -> Defined:
+    """One full round for each row of `keys`."""
+    return _rounds(state, keys, finish=False)
+
+
+@operation
+def aes_last_rounds(state: Tile, keys: Tile) -> Defined:
+    """Like `aes_rounds`, but the last has no MixColumns."""
+    return _rounds(state, keys, finish=True)
+
+
+@operation
+def aes_next_key(key: Tile, constant: Value) -> Defined:
+    """The AES-128 round key that follows `key`, given the round constant."""
+    expect(key == Tile(1, 1, 8), f"expected one block, got {key}")
+
+    def emit(e: Emitter, grid: Grid, rcon: Value) -> Grid:
+        # With RotWord of the last word in all four columns, ShiftRows does nothing and a last round is SubWord.
+        octets = e.recast(grid[0][0], 8)
+        rotated = e.recast(e.shuffle(octets, octets, [13, 14, 15, 12] * 4), 16)
+        substituted = _round(e, rotated, e.recast(e.splat(e.ir.trunc(rcon, I32), 4), 16), last=True)
+        words = e.recast(grid[0][0], 32)
+        for shifted in ([4, 0, 1, 2], [4, 4, 0, 1]):
+            words = e.ir.xor(words, e.shuffle(words, ir.Constant(words.type, None), shifted))
+        return [[e.ir.xor(e.recast(words, 16), substituted)]]
+
+    return key, emit

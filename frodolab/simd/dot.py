@@ -1,0 +1,103 @@
+"""Multiplying pairs: the fastest way to multiply 16-bit words on x86, in a form that every CPU can follow.
+
+`dot` multiplies two neighbouring lanes by two others and adds both products to a *pair sum*, which occupies two lanes.
+x86 does that with vpmaddwd or vpdpwssd and leaves the sum in the first lane; elsewhere each lane keeps its own product.
+So only `narrow` and `sum_pairs` may read pair sums.
+"""
+
+import functools
+
+from frodolab.simd.ops import Defined
+from frodolab.simd.tile import Emitter, Grid, Tile, Value, common_shape, expect, operation, pick
+
+
+def _pairwise_instruction(e: Emitter, lanes: int) -> str | None:
+    if lanes == 32 and "avx512bw" in e.features:
+        return "llvm.x86.avx512.pmaddw.d.512"
+    if lanes == 16 and "avx2" in e.features:
+        return "llvm.x86.avx2.pmadd.wd"
+    return None
+
+
+@operation
+def interleave(tile: Tile) -> Defined:
+    """Turn two rows into one of twice the length, in which each column's two entries are neighbours."""
+    expect(tile.rows == 2 and tile.bits == 16 and tile.lanes >= 8, f"expected two rows of words, got {tile}")
+    shape = tile.but(rows=1, vectors=2 * tile.vectors)
+    return shape, lambda e, grid: [[half for a, b in zip(*grid, strict=True) for half in e.zip(a, b)]]
+
+
+@operation
+def dot(sums: Tile, x: Tile, y: Tile) -> Defined:
+    """Add the products of x and y to the pair sums."""
+    expect(common_shape(sums, x, y) == sums and sums.bits == 16, f"{x} times {y} does not fit {sums}")
+
+    def emit(e: Emitter, total: Grid, left: Grid, right: Grid) -> Grid:
+        def vector(r: int, v: int) -> Value:
+            a, b = pick(left, r, v), pick(right, r, v)
+            if (instruction := _pairwise_instruction(e, sums.lanes)) is None:
+                return e.ir.add(total[r][v], e.ir.mul(a, b))
+            wide = e.recast(total[r][v], 32)
+            if "avx512vnni" in e.features:
+                return e.recast(e.intrinsic(f"llvm.x86.avx512.vpdpwssd.{16 * sums.lanes}", wide.type, wide, a, b), 16)
+            return e.recast(e.ir.add(wide, e.intrinsic(instruction, wide.type, a, b)), 16)
+
+        return sums.grid(vector)
+
+    return sums, emit
+
+
+@operation
+def narrow(sums: Tile) -> Defined:
+    """The words that the pair sums of `interleave`d columns stand for, back in the order of the columns."""
+    expect(sums.vectors % 2 == 0, f"expected an even number of vectors, got {sums}")
+    shape = sums.but(vectors=sums.vectors // 2)
+    firsts = [lane // 8 * 8 + lane % 4 * 2 + lane % 8 // 4 * sums.lanes for lane in range(sums.lanes)]
+
+    def emit(e: Emitter, grid: Grid) -> Grid:
+        def vector(r: int, v: int) -> Value:
+            halves = grid[r][2 * v : 2 * v + 2]
+            first = e.shuffle(halves[0], halves[1], firsts)
+            if _pairwise_instruction(e, sums.lanes):
+                return first
+            return e.ir.add(first, e.shuffle(halves[0], halves[1], [lane + 1 for lane in firsts]))
+
+        return shape.grid(vector)
+
+    return shape, emit
+
+
+def _sum_across(tile: Tile, pairs: bool) -> Defined:
+    expect(tile.bits == 16 and tile.vectors <= 8, f"expected at most eight vectors of words in a row, got {tile}")
+
+    def emit(e: Emitter, grid: Grid) -> Grid:
+        first_lanes_only = pairs and _pairwise_instruction(e, tile.lanes)
+
+        def row_sums(vectors: list[Value]) -> Value:
+            if tile.lanes == 1:
+                return e.join(vectors)
+            vectors = (vectors * 8)[:8]
+            # Each round halves both the vectors and the lanes that belong to one of them. The last adds odd lanes to even.
+            for group in (1, 2, 4):
+                zipped = [e.zip(a, b, group) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
+                vectors = [low if group == 4 and first_lanes_only else e.ir.add(low, high) for low, high in zipped]
+            total = vectors[0]
+            while total.type.count > 8:
+                total = functools.reduce(e.ir.add, e.split(total, total.type.count // 2))
+            return e.shuffle(total, total, range(tile.vectors))
+
+        return [[row_sums(row)] for row in grid]
+
+    return tile.but(vectors=1, lanes=tile.vectors), emit
+
+
+@operation
+def sum_lanes(tile: Tile) -> Defined:
+    """Add up each vector. The sums of a row form one short vector."""
+    return _sum_across(tile, pairs=False)
+
+
+@operation
+def sum_pairs(sums: Tile) -> Defined:
+    """Like `sum_lanes`, for the result of `dot`."""
+    return _sum_across(sums, pairs=True)

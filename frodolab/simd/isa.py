@@ -1,0 +1,103 @@
+"""The instruction sets that routines are compiled for, and which of them this CPU runs."""
+
+import ctypes
+import functools
+import os
+import platform
+import sys
+from dataclasses import dataclass
+
+import llvmlite.binding as llvm
+
+from frodolab.errors import UnsupportedError, choice
+
+NAMES = ("avx512", "avx2", "neon", "portable")
+
+_AVX2 = frozenset({"avx", "avx2"})
+_AVX512 = _AVX2 | {"avx512f", "avx512bw", "avx512dq", "avx512vl"}
+_SCALAR_X86 = frozenset({"bmi", "bmi2"})
+
+
+@dataclass(frozen=True)
+class Isa:
+    """A compilation target. Code for it uses the architecture's baseline, `features`, and nothing else."""
+
+    name: str
+    features: frozenset[str]
+    lanes: int  # 16-bit words in a vector
+    registers: int
+
+    @property
+    def aes_lanes(self) -> int:
+        """Words in the widest vector that one AES instruction takes."""
+        return self.lanes if "vaes" in self.features else 8
+
+    @property
+    def keccak_lanes(self) -> int:
+        """Keccak states that are permuted side by side."""
+        return 1 if self.name == "portable" else self.lanes // 4
+
+    def describe(self) -> str:
+        aes = "AES-NI" if self.name.startswith("avx") else "ARMv8 AES"
+        aes = "VAES" if "vaes" in self.features else aes if "aes" in self.features else "table AES"
+        vnni = ", VNNI" if "avx512vnni" in self.features else ""
+        return f"{16 * self.lanes}-bit vectors{vnni}, {aes}, {self.keccak_lanes}-lane Keccak"
+
+
+def architecture() -> str:
+    machine = platform.machine().lower()
+    return {"amd64": "x86_64", "arm64": "aarch64"}.get(machine, machine)
+
+
+def _host_features() -> set[str]:
+    if architecture() == "aarch64":
+        # LLVM reports nothing on Apple Silicon, and reads the wrong /proc/cpuinfo under an emulator.
+        at_hwcap, hwcap_aes = 16, 1 << 3
+        aes = ctypes.CDLL(None).getauxval(at_hwcap) & hwcap_aes if sys.platform == "linux" else sys.platform == "darwin"
+        return {"neon", "aes"} if aes else {"neon"}
+    try:
+        return {name for name, present in llvm.get_host_cpu_features().items() if present}
+    except RuntimeError:
+        return set()
+
+
+def _usable_features() -> frozenset[str]:
+    """numba's variables can take features away. They cannot add one, since using it would kill the process."""
+    features = _host_features()
+    allowed = os.environ.get("NUMBA_CPU_FEATURES", "" if os.environ.get("NUMBA_CPU_NAME") == "generic" else None)
+    if allowed is not None:
+        features &= {flag[1:] for flag in allowed.split(",") if flag.startswith("+")}
+    if os.environ.get("NUMBA_ENABLE_AVX") == "0":
+        features -= _AVX512
+    return frozenset(features)
+
+
+def offered_by(features: frozenset[str]) -> dict[str, Isa]:
+    """The instruction sets of a CPU with these features, best first."""
+    found = []
+    if features >= _AVX512:
+        extras = {"avx512vnni", "avx512vbmi", "aes"} | ({"vaes"} if "aes" in features else set())
+        found.append(Isa("avx512", _AVX512 | features & (_SCALAR_X86 | extras), 32, 32))
+    if features >= _AVX2:
+        found.append(Isa("avx2", _AVX2 | features & (_SCALAR_X86 | {"aes"}), 16, 16))
+    if "neon" in features:
+        found.append(Isa("neon", features & {"neon", "aes"}, 8, 32))
+    found.append(Isa("portable", frozenset(), 8, 16))
+    return {isa.name: isa for isa in found}
+
+
+@functools.cache
+def available() -> dict[str, Isa]:
+    return offered_by(_usable_features())
+
+
+def resolve(name: str | Isa = "auto") -> Isa:
+    """The instruction set of that name; "auto" is the best that this CPU runs."""
+    if isinstance(name, Isa):
+        return name
+    name = choice("instruction set", name, ("auto", *NAMES))
+    if name == "auto":
+        return next(iter(available().values()))
+    if name not in available():
+        raise UnsupportedError(f"This CPU does not run {name}. It runs: {', '.join(available())}.")
+    return available()[name]

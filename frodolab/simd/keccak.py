@@ -1,0 +1,71 @@
+"""The round of Keccak-f[1600] (FIPS 202), on one independent state in each lane of a tile of 25 rows."""
+
+import functools
+
+from llvmlite import ir
+
+from frodolab.simd.ops import Defined
+from frodolab.simd.tile import I32, I64, Emitter, Grid, Tile, Value, expect, operation
+
+ROUNDS = 24
+ROUNDS_PER_STEP = 2
+
+
+@functools.cache
+def _round_constants() -> list[int]:
+    constants, register = [0] * ROUNDS, 1
+    for i in range(ROUNDS):
+        for j in range(7):
+            constants[i] |= (register & 1) << (2**j - 1)
+            register = register << 1 ^ (0x171 if register & 0x80 else 0)
+    return constants
+
+
+@functools.cache
+def _offsets() -> dict[tuple[int, int], int]:
+    offsets, (x, y) = {(0, 0): 0}, (1, 0)
+    for t in range(24):
+        offsets[x, y] = (t + 1) * (t + 2) // 2 % 64
+        x, y = y, (2 * x + 3 * y) % 5
+    return offsets
+
+
+def _rotate(e: Emitter, a: Value, bits: int) -> Value:
+    amount = ir.Constant(a.type, [bits] * a.type.count)
+    return e.intrinsic(f"llvm.fshl.v{a.type.count}i64", a.type, a, a, amount)
+
+
+def _xor3(e: Emitter, a: Value, b: Value, c: Value) -> Value:
+    """b ^ c is shared by five callers, which would keep LLVM from using the three-input instruction."""
+    if "avx512vl" in e.features and a.type.count in (2, 4, 8):
+        return e.intrinsic(f"llvm.x86.avx512.pternlog.q.{64 * a.type.count}", a.type, a, b, c, I32(0x96))
+    return e.ir.xor(a, e.ir.xor(b, c))
+
+
+def _round(e: Emitter, state: list[Value], index: Value) -> list[Value]:
+    parity = [_xor3(e, _xor3(e, *state[x:15:5]), state[x + 15], state[x + 20]) for x in range(5)]
+    turned = [_rotate(e, column, 1) for column in parity]
+    result = []
+    for y in range(5):  # a plane at a time keeps few values alive
+        plane = []
+        for x in range(5):
+            from_x, from_y = (x + 3 * y) % 5, x  # pi
+            theta = _xor3(e, state[from_x + 5 * from_y], parity[from_x - 1], turned[(from_x + 1) % 5])
+            plane.append(_rotate(e, theta, _offsets()[from_x, from_y]))  # rho
+        result += [e.ir.xor(plane[x], e.ir.and_(e.ir.not_(plane[(x + 1) % 5]), plane[(x + 2) % 5])) for x in range(5)]
+    iota = e.table("keccak_round_constants", I64, _round_constants(), index)
+    return [e.ir.xor(result[0], e.splat(iota, result[0].type.count)), *result[1:]]
+
+
+@operation
+def keccak_rounds(state: Tile, first: Value) -> Defined:
+    """ROUNDS_PER_STEP rounds, from round number `first` on."""
+    expect(state == Tile(25, 1, state.lanes, 64), f"expected 25 rows of 64-bit lanes, got {state}")
+
+    def emit(e: Emitter, grid: Grid, index: Value) -> Grid:
+        words = [row[0] for row in grid]
+        for i in range(ROUNDS_PER_STEP):
+            words = _round(e, words, e.ir.add(index, I64(i)))
+        return [[word] for word in words]
+
+    return state, emit

@@ -1,0 +1,29 @@
+"""Loops of nothing but one kind of instruction: what the core can do when no operand has to move."""
+
+from frodolab.simd.dot import dot
+from frodolab.simd.isa import Isa
+from frodolab.simd.ops import load, opaque, store
+from frodolab.simd.program import Program
+from frodolab.simd.routine import Array, Body, routine
+from frodolab.simd.tile import Tile
+
+
+@routine
+def _multiply(isa: Isa, rows: int, pairs: bool) -> Body:
+    SUMS, X, Y = Tile(rows, 2, isa.lanes), Tile(rows, 1, isa.lanes), Tile(1, 2, isa.lanes)
+
+    def multiply(data: Array, repeats: int) -> None:
+        sums, x, y = load(SUMS, data, 0, 0), load(X, data, rows, 0), load(Y, data, 2 * rows, 0)
+        for _ in range(repeats):
+            y = opaque(y)
+            sums = dot(sums, x, y) if pairs else sums + x * y
+        store(sums, data, 0, 0)
+
+    return multiply
+
+
+def multiply_loop(program: Program, repeats: int, *, pairs: bool) -> int:
+    """Write a loop of `dot` if `pairs`, else of 16-bit multiplications and additions. Return its multiply-adds."""
+    rows, lanes = program.isa.registers // 4 - 1, program.isa.lanes
+    program.call(_multiply(rows, pairs), program.scratch(2 * rows + 1, 2 * lanes), repeats)
+    return repeats * rows * 2 * lanes

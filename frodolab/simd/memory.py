@@ -1,0 +1,73 @@
+"""Addresses, aligned arrays, workspaces, and how much memory there is."""
+
+import contextlib
+import ctypes
+import os
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frodolab.errors import UnsupportedError
+
+Words: TypeAlias = NDArray[np.uint16]
+
+LINE = 64  # bytes in a cache line, and in the widest vector
+_SMALL = 2**26  # bytes that are worth neither a look at the free memory nor giving back
+
+_pointer_at = ctypes.c_size_t.from_address
+_OBJECT_HEADER = object.__basicsize__
+
+
+def address(array: NDArray[Any]) -> int:
+    """`array.ctypes.data` in a tenth of the time: numpy's C interface puts the data pointer first in an array."""
+    return _pointer_at(id(array) + _OBJECT_HEADER).value
+
+
+def aligned_bytes(size: int) -> NDArray[np.uint8]:
+    if size > _SMALL:
+        require(size, "This product")
+    raw = np.empty(size + LINE, np.uint8)
+    start = -address(raw) % LINE
+    return raw[start : start + size]
+
+
+def aligned_words(rows: int, cols: int) -> Words:
+    return np.ndarray((rows, cols), np.uint16, aligned_bytes(2 * rows * cols))
+
+
+# A run takes a workspace out of the pool and puts it back, so threads and nested runs never share one.
+_workspaces: list[NDArray[np.uint8]] = []
+
+
+def borrow(size: int) -> NDArray[np.uint8]:
+    try:
+        workspace = _workspaces.pop()
+    except IndexError:
+        return aligned_bytes(size)
+    return workspace if len(workspace) >= size else aligned_bytes(size)
+
+
+def give_back(workspace: NDArray[np.uint8]) -> None:
+    if len(workspace) <= _SMALL:
+        _workspaces.append(workspace)
+
+
+def available() -> int | None:
+    """The bytes that this process could still get, where the system says."""
+    limits = []
+    with contextlib.suppress(AttributeError, OSError, ValueError):
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    with contextlib.suppress(OSError, IndexError, ValueError):
+        limits.append(1024 * int(Path("/proc/meminfo").read_text().split("MemAvailable:")[1].split()[0]))
+    for container_limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with contextlib.suppress(OSError, ValueError):
+            limits.append(int(Path(container_limit).read_text()))
+    return min(limits, default=None)
+
+
+def require(size: int, what: str) -> None:
+    """Refuse work that needs more memory than there is, before any of it is touched."""
+    if size > _SMALL and (limit := available()) is not None and size > limit:
+        raise UnsupportedError(f"{what} needs {size / 1e9:,.1f} GB of memory, but {limit / 1e9:,.1f} GB are available.")

@@ -1,0 +1,211 @@
+"""Moving tiles between memory and registers, and reshaping them. Nothing here checks bounds.
+
+Tiles also support `+ - * & | ^ << >>`, lane by lane and modulo 2^bits, with each other and with integers.
+"""
+
+import functools
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from frodolab.simd.isa import architecture
+from frodolab.simd.tile import I32, Emit, Emitter, Grid, Place, Tile, Value, expect, operation
+
+Defined: TypeAlias = tuple[Any, Emit]
+
+
+def _expect_array(array: Any, tile: Tile) -> None:
+    fits = isinstance(array, types.Array) and array.ndim == 2 and array.layout != "F"
+    fits = fits and isinstance(array.dtype, types.Integer) and array.dtype.bitwidth == tile.bits
+    expect(fits, f"expected a row-major matrix of {tile.bits}-bit integers, got {array}")
+
+
+@operation
+def zeros(shape: Tile) -> Defined:
+    """A tile of zeros."""
+    return shape, lambda e: shape.grid(lambda r, v: ir.Constant(shape.vector, None))
+
+
+@operation
+def load(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
+    """The tile whose top left entry is array[i, j]."""
+    _expect_array(array, shape)
+
+    def emit(e: Emitter, *at: Any) -> Grid:
+        place = Place(e, *at)
+        return shape.grid(lambda r, v: place.load(shape.vector, r, v * shape.lanes))
+
+    return shape, emit
+
+
+@operation
+def store(tile: Tile, array: Any, i: Any, j: Any) -> Defined:
+    """Write a tile with its top left entry at array[i, j]."""
+    _expect_array(array, tile)
+
+    def emit(e: Emitter, grid: Grid, *at: Any) -> None:
+        place = Place(e, *at)
+        tile.grid(lambda r, v: place.store(grid[r][v], r, v * tile.lanes))
+
+    return types.none, emit
+
+
+def _broadcast(shape: Tile, array: Any, width: int) -> Defined:
+    _expect_array(array, shape)
+
+    def emit(e: Emitter, *at: Any) -> Grid:
+        place = Place(e, *at)
+
+        def vector(r: int, v: int) -> Value:
+            if width * shape.bits > 64:
+                group = place.load(ir.VectorType(shape.vector.element, width), r, v * width)
+                return e.shuffle(group, group, [lane % width for lane in range(shape.lanes)])
+            scalar = place.load(ir.IntType(width * shape.bits), r, v * width)
+            return e.recast(e.splat(scalar, shape.lanes // width), shape.bits)
+
+        return shape.grid(vector)
+
+    return shape, emit
+
+
+@operation
+def broadcast(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
+    """The tile whose vector [r, v] holds array[i + r, j + v] in every lane."""
+    return _broadcast(shape, array, 1)
+
+
+@operation
+def broadcast_pairs(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
+    """Like `broadcast`, but each vector repeats two neighbouring entries."""
+    return _broadcast(shape, array, 2)
+
+
+@operation
+def broadcast_blocks(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
+    """Like `broadcast`, but each vector repeats 128 bits."""
+    return _broadcast(shape, array, 128 // shape.bits)
+
+
+@operation
+def flip(tile: Tile) -> Defined:
+    """Exchange the roles of rows and vectors. No lane moves, so it is free."""
+    shape = tile.but(rows=tile.vectors, vectors=tile.rows)
+    return shape, lambda e, grid: shape.grid(lambda r, v: grid[v][r])
+
+
+@operation
+def resize(shape: Tile, tile: Tile) -> Defined:
+    """Drop rows from the end of a tile, or append rows of zeros."""
+    expect(shape.but(rows=tile.rows) == tile, f"{tile} and {shape} must differ in their rows alone")
+    zero = ir.Constant(shape.vector, None)
+    return shape, lambda e, grid: shape.grid(lambda r, v: grid[r][v] if r < tile.rows else zero)
+
+
+@operation
+def zero_before(tile: Tile, column: Any) -> Defined:
+    """Clear the first `column` entries of each row: the part of a ragged edge's tile that overlaps its neighbour."""
+
+    def emit(e: Emitter, grid: Grid, first: Value) -> Grid:
+        bound = e.splat(e.ir.trunc(first, tile.vector.element), tile.lanes)
+        columns = [
+            ir.Constant(tile.vector, list(range(v * tile.lanes, (v + 1) * tile.lanes))) for v in range(tile.vectors)
+        ]
+        masks = [e.ir.sext(e.ir.icmp_signed(">=", column, bound), tile.vector) for column in columns]
+        return tile.grid(lambda r, v: e.ir.and_(grid[r][v], masks[v]))
+
+    return tile, emit
+
+
+@operation
+def sum_rows(tile: Tile) -> Defined:
+    """Add the rows of a tile into one."""
+    return tile.but(rows=1), lambda e, grid: [
+        [functools.reduce(e.ir.add, column) for column in zip(*grid, strict=True)]
+    ]
+
+
+def _transpose_blocks(e: Emitter, vectors: list[Value]) -> list[Value]:
+    """Transpose the square that the same 128 bits of all the vectors form, for every such 128 bits at once."""
+    group = 1
+    while group < len(vectors):
+        for start in range(0, len(vectors), 2 * group):
+            run = vectors[start : start + 2 * group]
+            vectors[start : start + 2 * group] = [v for t in range(group) for v in e.zip(run[t], run[t + group], group)]
+        group *= 2
+    return vectors
+
+
+def _square_starts(tile: Tile) -> tuple[int, list[int]]:
+    """The side of the squares in which a tile is transposed, and their first rows; the last may overlap."""
+    side = min(128 // tile.bits, tile.lanes)
+    expect(tile.vectors == 1 and side in (1, 128 // tile.bits) and tile.rows >= side, f"cannot transpose {tile}")
+    return side, [min(start, tile.rows - side) for start in range(0, tile.rows, side)]
+
+
+@operation
+def load_transposed(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
+    """The tile whose row r holds array[i + lane, j + r] in each lane."""
+    _expect_array(array, shape)
+    side, starts = _square_starts(shape)
+
+    def emit(e: Emitter, *at: Any) -> Grid:
+        place, piece = Place(e, *at), shape.but(lanes=side).vector
+        rows: dict[int, Value] = {}
+        for r in starts:
+            gathered = [e.join([place.load(piece, row, r) for row in range(t, shape.lanes, side)]) for t in range(side)]
+            rows = dict(enumerate(_transpose_blocks(e, gathered), r)) | rows
+        return shape.grid(lambda r, v: rows[r])
+
+    return shape, emit
+
+
+@operation
+def store_transposed(tile: Tile, array: Any, i: Any, j: Any) -> Defined:
+    """The inverse of `load_transposed`."""
+    _expect_array(array, tile)
+    side, starts = _square_starts(tile)
+
+    def emit(e: Emitter, grid: Grid, *at: Any) -> None:
+        place = Place(e, *at)
+        for r in starts:
+            for t, vector in enumerate(_transpose_blocks(e, [row[0] for row in grid[r : r + side]])):
+                for g, piece in enumerate(e.split(vector, side)):
+                    place.store(piece, g * side + t, r)
+
+    return types.none, emit
+
+
+@operation
+def prefetch(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
+    """Start bringing a tile into the cache. It never faults, so it may point past the array."""
+    _expect_array(array, shape)
+
+    def emit(e: Emitter, *at: Any) -> None:
+        place = Place(e, *at)
+        read, near, data = I32(0), I32(3), I32(1)
+        for r in range(shape.rows):
+            for col in range(0, shape.vectors * shape.lanes, 512 // shape.bits):
+                e.intrinsic("llvm.prefetch.p0", ir.VoidType(), place.pointer(ir.IntType(8), r, col), read, near, data)
+
+    return types.none, emit
+
+
+@operation
+def opaque(tile: Tile) -> Defined:
+    """The same tile, with all that the compiler knew of its value forgotten. It costs no instruction."""
+    register = {"x86_64": "v", "aarch64": "w"}.get(architecture())
+
+    def emit(e: Emitter, grid: Grid) -> Grid:
+        def vector(r: int, v: int) -> Value:
+            if register and tile.lanes * tile.bits >= 128:
+                kind = ir.FunctionType(tile.vector, [tile.vector])
+                return e.ir.asm(kind, "", f"={register},0", [grid[r][v]], side_effect=True)
+            slot = cgutils.alloca_once_value(e.ir, grid[r][v])
+            e.ir.asm(ir.FunctionType(ir.VoidType(), [slot.type]), "", "r,~{memory}", [slot], side_effect=True)
+            return e.ir.load(slot)
+
+        return tile.grid(vector)
+
+    return tile, emit

@@ -1,0 +1,65 @@
+"""SHAKE of many messages of one length, each in its own lane."""
+
+import numpy as np
+
+from frodolab.simd.elementwise import copy
+from frodolab.simd.isa import Isa
+from frodolab.simd.keccak import ROUNDS, ROUNDS_PER_STEP, keccak_rounds
+from frodolab.simd.ops import load_transposed, resize, store_transposed, zeros
+from frodolab.simd.program import Program
+from frodolab.simd.routine import Array, Body, routine
+from frodolab.simd.tile import Tile
+from frodolab.simd.view import View, round_up
+
+RATES = {128: 168, 256: 136}  # bytes in a block of SHAKE128 and SHAKE256
+
+
+@routine
+def _sponge(isa: Isa, words: int, lanes: int) -> Body:
+    STATE, BLOCK = Tile(25, 1, lanes, 64), Tile(words, 1, lanes, 64)
+
+    def sponge(digests: Array, messages: Array) -> None:
+        absorbed = messages.shape[1]
+        for i in range(0, digests.shape[0], lanes):
+            state = zeros(STATE)
+            for j in range(0, absorbed + digests.shape[1] - words, words):
+                if j < absorbed:
+                    state ^= resize(STATE, load_transposed(BLOCK, messages, i, j))
+                for first in range(0, ROUNDS, ROUNDS_PER_STEP):
+                    state = keccak_rounds(state, first)
+                if j + words >= absorbed:
+                    store_transposed(resize(BLOCK, state), digests, i, j + words - absorbed)
+
+    return sponge
+
+
+class Shake:
+    """Writes steps that hash `count` messages. It owns their padding: to whole blocks, and to whole vectors of lanes."""
+
+    def __init__(self, program: Program, strength: int, count: int) -> None:
+        self._program, self._rate, self._count = program, RATES[strength], count
+        self._lanes = program.isa.keccak_lanes
+
+    def messages(self, *parts: View) -> View:
+        """Join the parts of each message, row by row, and pad it. A part with one row is common to all."""
+        program, length = self._program, sum(part.cols * part.itemsize for part in parts)
+        padded = program.scratch(round_up(self._count, self._lanes), round_up(length + 1, self._rate), 1)
+        padding = np.zeros((1, padded.cols - length), np.uint8)
+        padding[0, 0] = 0x1F
+        padding[0, -1] |= 0x80
+        start = 0
+        for part in (part.cast(1) for part in (*parts, program.constant(padding))):
+            place = padded.part(slice(self._count), slice(start, start + part.cols))
+            copy(program, place, part.repeat(self._count) if part.rows == 1 else part)
+            start += part.cols
+        return padded
+
+    def digests(self, rows: int, length: int) -> View:
+        """Room for digests of at least `length` bytes."""
+        return self._program.scratch(round_up(rows, self._lanes), round_up(length, self._rate), 1)
+
+    def run(self, digests: View, messages: View) -> None:
+        """Hash each of these messages into the same row of `digests`."""
+        digests = digests.part(slice(messages.rows))
+        assert digests.rows == messages.rows and digests.rows % self._lanes == 0
+        self._program.call(_sponge(self._rate // 8, self._lanes), digests.cast(8), messages.cast(8))

@@ -1,0 +1,246 @@
+"""Tiles: small matrices of vectors that live in registers, and the machinery for defining operations on them."""
+
+import dataclasses
+import inspect
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, errors, imputils, typing
+from numba.extending import models, register_model, typeof_impl
+
+Value: TypeAlias = Any  # an LLVM value
+Grid: TypeAlias = list[list[Value]]  # the vectors of a tile, row by row
+
+I32, I64 = ir.IntType(32), ir.IntType(64)
+
+
+@dataclasses.dataclass(frozen=True)
+class Tile:
+    """The shape of a tile: `rows` rows of `vectors` vectors, each of `lanes` unsigned entries of `bits` bits."""
+
+    rows: int
+    vectors: int
+    lanes: int
+    bits: int = 16
+
+    @property
+    def vector(self) -> Any:
+        return ir.VectorType(ir.IntType(self.bits), self.lanes)
+
+    def but(self, **changes: int) -> "Tile":
+        return dataclasses.replace(self, **changes)
+
+    def grid(self, vector_at: Callable[[int, int], Value]) -> Grid:
+        return [[vector_at(r, v) for v in range(self.vectors)] for r in range(self.rows)]
+
+
+class ShapeType(types.Dummy):  # type: ignore[misc]
+    """A `Tile` constant. The shape is part of the type, so operations can unroll over it."""
+
+    def __init__(self, tile: Tile) -> None:
+        self.tile = tile
+        super().__init__(f"shape of {tile}")
+
+
+class TileType(types.Type):  # type: ignore[misc]
+    def __init__(self, tile: Tile) -> None:
+        self.tile = tile
+        super().__init__(str(tile))
+
+
+class _TileModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: TileType) -> None:
+        super().__init__(manager, kind, ir.ArrayType(kind.tile.vector, kind.tile.rows * kind.tile.vectors))
+
+
+register_model(TileType)(_TileModel)
+register_model(ShapeType)(models.OpaqueModel)
+typeof_impl.register(Tile)(lambda tile, _: ShapeType(tile))
+imputils.lower_constant(ShapeType)(lambda context, *_: context.get_dummy_value())
+
+
+class Emitter:
+    """An IR builder with the idioms that tile operations share."""
+
+    def __init__(self, context: Any, builder: Any) -> None:
+        self.context, self.ir = context, builder
+        flags = context.active_code_library.codegen._tm_features.split(",")
+        self.features = {flag[1:] for flag in flags if flag.startswith("+")}
+
+    def intrinsic(self, name: str, result: Any, *arguments: Value) -> Value:
+        kind = ir.FunctionType(result, [argument.type for argument in arguments])
+        return self.ir.call(cgutils.get_or_insert_function(self.ir.module, kind, name), arguments)
+
+    def shuffle(self, a: Value, b: Value, indices: Iterable[int]) -> Value:
+        mask = list(indices)
+        return self.ir.shuffle_vector(a, b, ir.Constant(ir.VectorType(I32, len(mask)), mask))
+
+    def splat(self, scalar: Value, lanes: int) -> Value:
+        single = self.ir.insert_element(ir.Constant(ir.VectorType(scalar.type, 1), None), scalar, I32(0))
+        return self.shuffle(single, single, [0] * lanes)
+
+    def recast(self, vector: Value, bits: int) -> Value:
+        """The same bits as lanes of another width."""
+        lanes = vector.type.count * vector.type.element.width // bits
+        return self.ir.bitcast(vector, ir.VectorType(ir.IntType(bits), lanes))
+
+    def split(self, vector: Value, lanes: int) -> list[Value]:
+        return [self.shuffle(vector, vector, range(i, i + lanes)) for i in range(0, vector.type.count, lanes)]
+
+    def join(self, pieces: Sequence[Value]) -> Value:
+        if len(pieces) == 1:
+            return pieces[0]
+        low, high = self.join(pieces[: len(pieces) // 2]), self.join(pieces[len(pieces) // 2 :])
+        return self.shuffle(low, high, range(2 * low.type.count))
+
+    def zip(self, a: Value, b: Value, group: int = 1) -> list[Value]:
+        """Alternate groups of lanes of a and b within every 128 bits, as one instruction does on each CPU."""
+        lanes, block = a.type.count, 128 // a.type.element.width
+
+        def source(lane: int, half: int) -> int:
+            pair, within = divmod(lane % block, 2 * group)
+            start = lane // block * block + half * block // 2
+            return start + pair * group + within % group + within // group * lanes
+
+        return [self.shuffle(a, b, (source(lane, half) for lane in range(lanes))) for half in (0, 1)]
+
+    def table(self, name: str, element: Any, values: Sequence[int], index: Value) -> Value:
+        """Look up an entry of a constant table."""
+        if name not in self.ir.module.globals:
+            cgutils.global_constant(self.ir.module, name, ir.Constant(ir.ArrayType(element, len(values)), list(values)))
+        return self.ir.load(self.ir.gep(self.ir.module.globals[name], [I32(0), index]))
+
+
+class Place:
+    """The entry [i, j] of an array, from which an operation reads or writes onwards without a bounds check."""
+
+    def __init__(self, emit: Emitter, array: Any, i: Value, j: Value) -> None:
+        self._ir = emit.ir
+        self._stride = emit.ir.extract_value(array.strides, 0)
+        start = emit.ir.bitcast(emit.ir.gep(array.data, [j]), ir.IntType(8).as_pointer())
+        self._start = emit.ir.gep(start, [emit.ir.mul(i, self._stride)])
+        self._itemsize = array.data.type.pointee.width // 8
+
+    def pointer(self, kind: Any, row: int, col: int) -> Value:
+        line = self._ir.gep(self._start, [self._ir.mul(I64(row), self._stride)])
+        return self._ir.bitcast(self._ir.gep(line, [I64(col * self._itemsize)]), kind.as_pointer())
+
+    def load(self, kind: Any, row: int, col: int) -> Value:
+        return self._ir.load(self.pointer(kind, row, col), align=1)
+
+    def store(self, value: Value, row: int, col: int) -> None:
+        self._ir.store(value, self.pointer(value.type, row, col), align=1)
+
+
+Emit: TypeAlias = Callable[..., Grid | Value | None]
+Rule: TypeAlias = Callable[..., tuple[Any, Emit] | None]
+
+_typing, _lowering = typing.templates.builtin_registry, imputils.builtin_registry
+
+
+def operation(rule: Rule) -> Any:
+    """Define a numba intrinsic on tiles, callable from any compiled function.
+
+    `rule` gets the `Tile` of each tile or shape argument, and numba's type of the others. It returns the result's
+    `Tile` (or numba type) and a function that emits the code. That gets an `Emitter`, then the arguments: a `Grid` for
+    a tile, an i64 for an integer, an array structure for an array, and nothing for a shape.
+    """
+
+    def stub(*_: Any) -> None:
+        raise TypeError(f"{rule.__name__} works only inside a compiled function.")
+
+    stub.__name__, stub.__qualname__, stub.__doc__ = rule.__name__, rule.__qualname__, rule.__doc__
+    stub.__signature__ = inspect.signature(rule)  # type: ignore[attr-defined]
+    define(stub, rule, [(types.VarArg(types.Any),)])
+    return stub
+
+
+def define(function: Any, rule: Rule, overloads: Iterable[tuple[Any, ...]]) -> None:
+    """Make numba compile calls of `function` by `rule`, which returns None for types that are not its business."""
+
+    def apply(kinds: Sequence[Any]) -> Any:
+        return rule(*(getattr(kind, "tile", kind) for kind in kinds))
+
+    class Template(typing.templates.AbstractTemplate):  # type: ignore[misc]
+        key = staticmethod(function)
+
+        def generic(self, kinds: Sequence[Any], _: Any) -> Any:
+            if (found := apply(kinds)) is None:
+                return None
+            return typing.signature(TileType(found[0]) if isinstance(found[0], Tile) else found[0], *kinds)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Sequence[Value]) -> Value:
+        emit = Emitter(context, builder)
+        pairs = zip(signature.args, values, strict=True)
+        result = apply(signature.args)[1](
+            emit, *(_unwrap(emit, k, v) for k, v in pairs if not isinstance(k, ShapeType))
+        )
+        if isinstance(signature.return_type, TileType):
+            return cgutils.pack_array(builder, [vector for row in result for vector in row])
+        return context.get_dummy_value() if result is None else result
+
+    _typing.register_global(function, types.Function(Template))
+    for kinds in overloads:
+        _lowering.lower(function, *kinds)(lower)
+
+
+def _unwrap(emit: Emitter, kind: Any, value: Value) -> Any:
+    if isinstance(kind, TileType):
+        return kind.tile.grid(lambda r, v: emit.ir.extract_value(value, r * kind.tile.vectors + v))
+    if isinstance(kind, types.Array):
+        return emit.context.make_array(kind)(emit.context, emit.ir, value)
+    return emit.context.cast(emit.ir, value, kind, types.int64)
+
+
+def expect(condition: bool, message: str) -> None:
+    if not condition:
+        raise errors.TypingError(message)
+
+
+def common_shape(*tiles: Tile) -> Tile:
+    """The shape that tiles broadcast to: as in numpy, one row or one vector stands for many."""
+    shape = tiles[0].but(rows=max(tile.rows for tile in tiles), vectors=max(tile.vectors for tile in tiles))
+    for tile in tiles:
+        fits = tile.rows in (1, shape.rows) and tile.vectors in (1, shape.vectors) and tile.vector == shape.vector
+        expect(fits, f"{tile} does not broadcast to {shape}")
+    return shape
+
+
+def pick(grid: Grid, r: int, v: int) -> Value:
+    """The vector at [r, v] after broadcasting."""
+    return grid[r % len(grid)][v % len(grid[0])]
+
+
+def _elementwise(instruction: str) -> Rule:
+    def rule(a: Any, b: Any) -> tuple[Tile, Emit] | None:
+        tiles = [x for x in (a, b) if isinstance(x, Tile)]
+        if not tiles or not all(isinstance(x, Tile | types.Integer) for x in (a, b)):
+            return None
+        shape = common_shape(*tiles)
+
+        def emit(e: Emitter, *operands: Any) -> Grid:
+            element = shape.vector.element
+            x, y = (o if isinstance(o, list) else [[e.splat(e.ir.trunc(o, element), shape.lanes)]] for o in operands)
+            return shape.grid(lambda r, v: getattr(e.ir, instruction)(pick(x, r, v), pick(y, r, v)))
+
+        return shape, emit
+
+    return rule
+
+
+for _name, _instruction in (
+    ("add", "add"),
+    ("sub", "sub"),
+    ("mul", "mul"),
+    ("and", "and_"),
+    ("or", "or_"),
+    ("xor", "xor"),
+    ("lshift", "shl"),
+    ("rshift", "lshr"),
+):
+    for _function in (getattr(operator, f"__{_name}__"), getattr(operator, f"__i{_name}__")):
+        _mixes = [(TileType, TileType), (TileType, types.Integer), (types.Integer, TileType)]
+        define(_function, _elementwise(_instruction), _mixes)

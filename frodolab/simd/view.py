@@ -1,0 +1,79 @@
+"""Matrices as a plan sees them: places in memory that does not exist yet."""
+
+import itertools
+from typing import NamedTuple
+
+
+class View(NamedTuple):
+    """A row-major matrix at `offset` bytes from the address that a run binds to `slot`."""
+
+    slot: int
+    offset: int
+    rows: int
+    cols: int
+    stride: int  # bytes from one row to the next
+    itemsize: int = 2
+    constant_stride: bool = False
+
+    @property
+    def size(self) -> int:
+        return self.rows * self.cols
+
+    def part(self, rows: slice = slice(None), cols: slice = slice(None)) -> "View":
+        """A submatrix. Like a Python slice, it stops at the edges."""
+        top, bottom, _ = rows.indices(self.rows)
+        left, right, _ = cols.indices(self.cols)
+        offset = self.offset + top * self.stride + left * self.itemsize
+        return View(self.slot, offset, max(bottom - top, 0), max(right - left, 0), self.stride, self.itemsize)
+
+    def columns(self, start: int, count: int) -> "View":
+        return self.part(cols=slice(start, start + count))
+
+    def cast(self, itemsize: int) -> "View":
+        """The same bytes as entries of another width."""
+        return self._replace(cols=self.cols * self.itemsize // itemsize, itemsize=itemsize)
+
+    def reshape(self, rows: int, cols: int) -> "View":
+        """The first rows × cols entries of a matrix that has no gaps between its rows."""
+        assert self.rows == 1 or self.stride == self.cols * self.itemsize
+        assert rows * cols <= self.size
+        return self._replace(rows=rows, cols=cols, stride=cols * self.itemsize)
+
+    def baked(self) -> "View":
+        """Have the stride compiled into the routine, which frees a hot loop of its address arithmetic.
+
+        Each stride costs a compilation, so small and odd ones stay run-time values.
+        """
+        return self._replace(constant_stride=self.stride >= 512 and self.stride % 32 == 0)
+
+    def repeat(self, rows: int) -> "View":
+        """The first row, `rows` times."""
+        return self._replace(rows=rows, stride=0)
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+def spans(length: int, step: int) -> list[slice]:
+    """Cut a range into pieces of `step`; the last may be shorter."""
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def even_spans(length: int, limit: int, multiple: int) -> list[slice]:
+    """Cut a range at multiples of `multiple` into as few pieces of about equal length as `limit` allows."""
+    units = -(-length // multiple)
+    pieces = -(-units // (limit // multiple))
+    edges = [min(units * piece // pieces * multiple, length) for piece in range(pieces + 1)]
+    return [slice(start, stop) for start, stop in itertools.pairwise(edges)]
+
+
+def halving_spans(length: int, step: int) -> list[tuple[slice, int]]:
+    """Cut a range into a part that `step` divides, then parts for smaller powers of two, each with its divisor."""
+    parts, start = [], 0
+    while start < length:
+        if count := (length - start) // step * step:
+            parts.append((slice(start, start + count), step))
+            start += count
+        step = 1 << max((step - 1).bit_length() - 1, 0)
+    return parts

@@ -1,0 +1,3 @@
+"""The ways to multiply: the interface, the registry, and one file for each strategy."""
+
+__all__: list[str] = []

@@ -1,0 +1,61 @@
+"""What a strategy is."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from frodolab.matrix.source import Source
+from frodolab.simd.isa import Isa
+from frodolab.simd.program import Program
+from frodolab.simd.view import View
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Strategy(ABC):
+    """A way to compute both products modulo 2^16. A subclass's fields are its options.
+
+    The two methods do not multiply: they write the steps that will into a program. No dimension is zero. A strategy
+    that cannot serve a problem raises `UnsupportedError`, and never hands it to another.
+    """
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        """out += S'A"""
+
+    @abstractmethod
+    def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        """out += AS"""
+
+    def chosen(self, isa: Isa, product: str, rows: int, a: Source) -> "Strategy":
+        """Who does the work of "sa" or "as" for `rows` rows of S' or columns of S. Only `auto` names another."""
+        return self
+
+    def __repr__(self) -> str:
+        """The string that `parse` turns back into this strategy. Options at their defaults are left out."""
+        values = ((field, getattr(self, field.name)) for field in dataclasses.fields(self) if field.repr)
+        options = ", ".join(f"{field.name}={value!r}" for field, value in values if value != field.default)
+        return f"{self.name}({options})" if options else self.name
+
+
+class KernelStrategy(Strategy):
+    """A strategy that needs only a kernel for matrices in memory. A generated A reaches it in panels of rows."""
+
+    @abstractmethod
+    def kernel(self, program: Program, out: View, x: View, y: View) -> None:
+        """out += x @ y"""
+
+    def panel_height(self, rows: int) -> int:
+        """How many rows of A to generate at a time, for `rows` rows of S' (or columns of S)."""
+        return 64
+
+    def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        for rows, panel in a.row_panels(program, self.panel_height(s.rows)):
+            with program.scope():
+                self.kernel(program, out, s.part(cols=rows), panel)
+
+    def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        for rows, panel in a.row_panels(program, self.panel_height(s.cols)):
+            with program.scope():
+                self.kernel(program, out.part(rows), panel, s)

@@ -1,0 +1,90 @@
+"""The order that section 3.3 of "The Matrix Reloaded" sketches and leaves: down the columns of A, with no transposition.
+
+AES can generate any block, so a strip of A one vector wide goes from the cipher to the multiplier without touching
+memory, and the two kinds of instruction share the core.
+"""
+
+from dataclasses import dataclass
+from typing import TypeGuard
+
+from frodolab.errors import UnsupportedError
+from frodolab.matrix.aes import AesSource
+from frodolab.matrix.source import Source, Stored
+from frodolab.simd.aes import aes_last_rounds
+from frodolab.simd.dot import dot, interleave, narrow
+from frodolab.simd.elementwise import clear, copy
+from frodolab.simd.isa import Isa
+from frodolab.simd.ops import broadcast_blocks, broadcast_pairs, load, store, zeros
+from frodolab.simd.program import Program
+from frodolab.simd.routine import Array, Body, routine
+from frodolab.simd.tile import Tile
+from frodolab.simd.view import View, halving_spans, round_up
+from frodolab.strategies.base import Strategy
+from frodolab.strategies.inner import add_as_by_rows
+from frodolab.strategies.tiled import multiply_tiles, tile_rows
+
+
+@routine
+def _generate_and_multiply(isa: Isa, rows: int) -> Body:
+    lanes = isa.lanes
+    SUMS, COLUMN, PAIR = Tile(rows, 2, lanes), Tile(rows, 1, lanes), Tile(2, 1, lanes)
+    VECTOR, KEYS = Tile(1, 1, lanes), Tile(8, 1, lanes)
+
+    def generate_and_multiply(out: Array, s: Array, last_keys: Array, row_parts: Array, column_parts: Array) -> None:
+        keys = broadcast_blocks(KEYS, last_keys, 0, 0)
+        for i in range(0, s.shape[0], rows):
+            for j in range(0, out.shape[1], lanes):
+                strip = load(VECTOR, column_parts, 0, j)
+                sums = zeros(SUMS)
+                for k in range(0, s.shape[1], 2):
+                    a = aes_last_rounds(strip ^ broadcast_blocks(PAIR, row_parts, k, 0), keys)
+                    sums = dot(sums, broadcast_pairs(COLUMN, s, i, k), interleave(a))
+                store(load(COLUMN, out, i, j) + narrow(sums), out, i, j)
+
+    return generate_and_multiply
+
+
+@dataclass(frozen=True, repr=False)
+class Columns(Strategy):
+    """Down the columns of A with no transposition, and AES fused into the loop. Each tile of rows generates A anew."""
+
+    name = "columns"
+
+    def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        if isinstance(a, Stored):
+            multiply_tiles(program, out, s, a.view, pack=False, depth=s.cols)
+            return
+        if not can_fuse(a):
+            raise UnsupportedError(
+                "columns needs A stored, or generated with AES and reduced modulo its own q. "
+                "SHAKE generates whole rows and cannot generate by columns."
+            )
+        keys, row_parts, column_parts = a.schedule(program)
+        strips = column_parts.reshape(1, column_parts.size)
+        wide, even = _padded(program, out, program.isa.lanes), _padded(program, s, 2)
+        for rows, height in halving_spans(s.rows, tile_rows(program.isa)):
+            program.call(
+                _generate_and_multiply(height), wide.part(rows), even.part(rows).baked(), keys, row_parts, strips
+            )
+            program.cost.generated += (rows.stop - rows.start) // height * a.n**2
+        if wide != out:
+            copy(program, out, wide.columns(0, out.cols))
+        program.count_product(s, out.cols)
+
+    def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        """AS reads A along its rows in any order of work, so this is the tuned form of the shared routine."""
+        add_as_by_rows(program, out, a, s, height=8, tuned=True)
+
+
+def can_fuse(a: Source) -> TypeGuard[AesSource]:
+    return isinstance(a, AesSource) and a.q == 2**16
+
+
+def _padded(program: Program, matrix: View, multiple: int) -> View:
+    """The matrix with zero columns appended up to a multiple; a copy, unless there are none to append."""
+    if matrix.cols % multiple == 0:
+        return matrix
+    wide = program.scratch(matrix.rows, round_up(matrix.cols, multiple))
+    copy(program, wide.columns(0, matrix.cols), matrix)
+    clear(program, wide.part(cols=slice(matrix.cols, None)))
+    return wide

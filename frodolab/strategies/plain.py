@@ -1,0 +1,23 @@
+"""The baseline that needs no compiled kernel."""
+
+from dataclasses import dataclass
+
+from frodolab.simd.memory import Words
+from frodolab.simd.program import Program
+from frodolab.simd.view import View
+from frodolab.strategies.base import KernelStrategy
+
+
+def _add_product(out: Words, x: Words, y: Words) -> None:
+    out += x @ y
+
+
+@dataclass(frozen=True, repr=False)
+class Numpy(KernelStrategy):
+    """The plain baseline: numpy's `@` on uint16, which has no BLAS behind it."""
+
+    name = "numpy"
+
+    def kernel(self, program: Program, out: View, x: View, y: View) -> None:
+        program.call(_add_product, out, x, y)
+        program.count_product(x, y.cols)

@@ -1,0 +1,78 @@
+"""Our cubic kernel: a tile of the result stays in registers while pairs of rows of y stream past."""
+
+from dataclasses import dataclass
+
+from frodolab.matrix.source import Source, Stored
+from frodolab.simd.dot import dot, interleave, narrow
+from frodolab.simd.isa import Isa
+from frodolab.simd.ops import broadcast_pairs, load, store, zero_before, zeros
+from frodolab.simd.program import Program
+from frodolab.simd.routine import Array, Body, routine
+from frodolab.simd.tile import Tile
+from frodolab.simd.view import View, halving_spans
+from frodolab.strategies.base import KernelStrategy
+from frodolab.strategies.inner import add_as_by_rows
+from frodolab.strategies.packed import BLOCK_DEPTH, can_pack, multiply_packed
+from frodolab.strategies.rwcf import Rwcf
+
+UNPACKED_ROWS = 16  # up to here, packing y costs more than it saves
+UNPACKED_DEPTH = 64  # rows of y that are read side by side
+
+
+def tile_rows(isa: Isa) -> int:
+    """Two vectors of sums for each row take half of the registers."""
+    return isa.registers // 4
+
+
+@routine
+def _multiply_unpacked(isa: Isa, rows: int) -> Body:
+    lanes = isa.lanes
+    SUMS, COLUMN, PAIR = Tile(rows, 2, lanes), Tile(rows, 1, lanes), Tile(2, 1, lanes)
+
+    def multiply_unpacked(out: Array, x: Array, y: Array, step: int) -> None:
+        depth, cols = y.shape
+        for top in range(0, depth, step):
+            for i in range(0, x.shape[0], rows):
+                for left in range(0, cols, lanes):
+                    j = min(left, cols - lanes)  # the last tile overlaps its neighbour if the row is ragged
+                    sums = zeros(SUMS)
+                    for k in range(top, min(top + step, depth), 2):
+                        sums = dot(sums, broadcast_pairs(COLUMN, x, i, k), interleave(load(PAIR, y, k, j)))
+                    store(load(COLUMN, out, i, j) + zero_before(narrow(sums), left - j), out, i, j)
+
+    return multiply_unpacked
+
+
+def multiply_tiles(program: Program, out: View, x: View, y: View, *, pack: bool, depth: int) -> None:
+    """out += x @ y for any shape. Without packing, a tile takes in `depth` rows of y before it is stored."""
+    if y.cols < program.isa.lanes:
+        add_as_by_rows(program, out, Stored(x), y, height=8, tuned=True)
+        return
+    if x.cols % 2:  # one column has no partner
+        Rwcf().add_sa(program, out, x.part(cols=slice(-1, None)), Stored(y.part(slice(-1, None))))
+        x, y = x.part(cols=slice(-1)), y.part(slice(-1))
+    if pack and can_pack(program.isa, y):
+        multiply_packed(program, out, x, y)
+    elif x.cols:
+        for rows, height in halving_spans(x.rows, tile_rows(program.isa)):
+            program.call(_multiply_unpacked(height), out.part(rows), x.part(rows).baked(), y, depth)
+        program.count_product(x, y.cols)
+
+
+@dataclass(frozen=True, repr=False)
+class Tiled(KernelStrategy):
+    """Our best cubic kernel: register tiles, packing, and the CPU's widest multiply-add."""
+
+    name = "tiled"
+
+    def panel_height(self, rows: int) -> int:
+        return UNPACKED_DEPTH if rows <= UNPACKED_ROWS else 128 if rows < 128 else BLOCK_DEPTH
+
+    def kernel(self, program: Program, out: View, x: View, y: View) -> None:
+        multiply_tiles(program, out, x, y, pack=x.rows > UNPACKED_ROWS, depth=UNPACKED_DEPTH)
+
+    def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        if s.cols < 2 * program.isa.lanes:  # too narrow for tiles
+            add_as_by_rows(program, out, a, s, height=8, tuned=True)
+        else:
+            super().add_as(program, out, a, s)

@@ -1,0 +1,27 @@
+"""Algorithm 3 of "The Matrix Reloaded", its "x64" baseline."""
+
+from dataclasses import dataclass
+
+from frodolab.matrix.source import Source
+from frodolab.simd.elementwise import transpose
+from frodolab.simd.program import Program
+from frodolab.simd.view import View
+from frodolab.strategies.base import Strategy
+from frodolab.strategies.inner import add_as_by_rows, inner_products
+
+
+@dataclass(frozen=True, repr=False)
+class Transpose(Strategy):
+    """The paper's x64 baseline (Algorithm 3): transpose eight columns of A, then take inner products."""
+
+    name = "transpose"
+
+    def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        room = program.scratch(8, s.cols)
+        for cols, a_cols in a.column_panels(program):  # lines 8 to 11
+            at_cols = room.part(slice(a_cols.cols))
+            transpose(program, at_cols, a_cols)  # lines 12 to 14
+            inner_products(program, out.part(cols=cols), s, at_cols)  # lines 15 to 20
+
+    def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        add_as_by_rows(program, out, a, s, height=8)

@@ -1,0 +1,24 @@
+import os
+import tempfile
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Keep the user's compile cache out of it. Workers and subprocesses inherit the folder."""
+    if "FRODOLAB_CACHE_DIR" not in os.environ:
+        folder = tempfile.TemporaryDirectory(prefix="frodolab-tests-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["FRODOLAB_CACHE_DIR"] = folder.name
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(2021)

@@ -1,0 +1,116 @@
+"""Every strategy against the reference, on every instruction set."""
+
+import numpy as np
+import pytest
+from helpers import SEED, every_isa, random_words, reference_a, reference_product
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import frodolab
+from frodolab.simd import memory
+from frodolab.strategies.plans import Plan, Problem
+from frodolab.strategies.registry import BUILT_IN, parse
+
+SPECS = [
+    *BUILT_IN,
+    "rwcf(panel=3)",
+    "rwcf(panel=16)",
+    "strassen(levels=2, leaf=tiled)",
+    "strassen(levels=3, leaf=transpose)",
+    "strassen(levels=4)",
+    "strassen(leaf=numpy)",
+]
+BY_COLUMNS = {"transpose", "columns"}
+GUARD = 256  # words on each side of an operand
+
+every_spec = pytest.mark.parametrize("spec", SPECS)
+sides = st.integers(1, 70) | st.sampled_from([8, 16, 32, 64, 96])
+
+
+def run_guarded(problem, spec, target, s, a, e):
+    """Run with a dirty workspace and result, and check that nothing around them or in the inputs changes."""
+    plan = Plan(problem, parse(spec), target)
+    room = np.full(e.size + 2 * GUARD, 0xA5A5, np.uint16)
+    workspace = memory.aligned_bytes(plan.scratch_bytes + GUARD)
+    workspace[:] = 0xFF
+    memory.give_back(workspace)
+    before = [operand.copy() for operand in (s, a, e)]
+    plan._executable.run(room[GUARD:].ctypes.data, s.ctypes.data, a.ctypes.data, e.ctypes.data)
+    assert memory.borrow(0) is workspace
+    assert (workspace[plan.scratch_bytes :] == 0xFF).all()
+    assert (room[:GUARD] == 0xA5A5).all()
+    assert (room[-GUARD:] == 0xA5A5).all()
+    assert all(np.array_equal(*pair) for pair in zip(before, (s, a, e), strict=True))
+    return room[GUARD:-GUARD].reshape(e.shape)
+
+
+@every_isa
+@every_spec
+@settings(max_examples=25)
+@given(m=sides, k=sides, n=sides, product=st.sampled_from(["sa", "as"]), seed=st.integers(0, 2**32))
+def test_stored_matrices_of_any_shape(target, spec, m, k, n, product, seed):
+    rng = np.random.default_rng(seed)
+    x, y, e = random_words(rng, m, k), random_words(rng, k, n), random_words(rng, m, n)
+    s, a = (x, y) if product == "sa" else (y, x)
+    result = run_guarded(Problem(product, "stored", m, k, n), spec, target, s, a, e)
+    assert np.array_equal(result, reference_product(x, y, e))
+
+
+@every_isa
+@every_spec
+@settings(max_examples=10)
+@given(rows=st.sampled_from([1, 4, 8, 12, 17]), n=sides, source=st.sampled_from(["aes", "shake"]))
+def test_generated_matrices_of_any_size(target, spec, rows, n, source):
+    rng, seed = np.random.default_rng(n), np.frombuffer(SEED, np.uint8)
+    a = reference_a(f"FrodoKEM-976-{source}", n)
+    s, e = random_words(rng, n, rows), random_words(rng, n, rows)
+    result = run_guarded(Problem("as", source, n, n, rows), spec, target, s, seed, e)
+    assert np.array_equal(result, reference_product(a, s, e))
+    if source == "aes" or spec not in BY_COLUMNS:
+        s, e = s.reshape(rows, n), e.reshape(rows, n)
+        result = run_guarded(Problem("sa", source, rows, n, n), spec, target, s, seed, e)
+        assert np.array_equal(result, reference_product(s, a, e))
+
+
+@pytest.fixture(scope="module", params=["FrodoKEM-640-SHAKE", "FrodoKEM-976-AES", "FrodoKEM-1344-AES"])
+def full_size(request):
+    a, rng = frodolab.PublicMatrix(request.param, SEED), np.random.default_rng(1)
+    s, e, stored = random_words(rng, 8, a.shape[0]), random_words(rng, 8, a.shape[0]), reference_a(request.param)
+    return a, stored, s, e, reference_product(s, stored, e, a.q), reference_product(stored, s.T, e.T, a.q)
+
+
+@every_isa
+def test_full_sizes(target, full_size):
+    a, stored, s, e, sa, as_ = full_size
+    for spec in ("auto", "transpose", "rwcf", "tiled", "strassen", "strassen(levels=2, leaf=tiled)"):
+        options = {"strategy": spec, "isa": target, "q": a.q}
+        assert np.array_equal(frodolab.matmul(a, s.T, e.T, **options), as_), spec
+        assert np.array_equal(frodolab.matmul(s, stored, e, **options), sa), spec
+        if a.params.generator == "aes" or spec not in BY_COLUMNS:
+            # 40 rows reach the packed kernel; repeating 8 keeps the reference's share small.
+            repeated = frodolab.matmul(np.tile(s, (5, 1)), a, np.tile(e, (5, 1)), **options)
+            assert np.array_equal(repeated, np.tile(sa, (5, 1))), spec
+            assert np.array_equal(frodolab.matmul(s, a, e, **options), sa), spec
+
+
+@every_isa
+@every_spec
+def test_extreme_entries_do_not_overflow(target, spec):
+    for fill_x, fill_y in ((0xFFFF, 0xFFFF), (0x8000, 0x8000), (0x7FFF, 0x8001)):
+        x, y = np.full((18, 67), fill_x, np.uint16), np.full((67, 64), fill_y, np.uint16)
+        assert (frodolab.matmul(x, y, strategy=spec, isa=target) == 67 * fill_x * fill_y % 2**16).all()
+
+
+@every_spec
+def test_one_off_diagonal_entry_picks_the_right_row_and_column(spec):
+    a, stored = frodolab.PublicMatrix("FrodoKEM-640-AES", SEED, n=48), reference_a("FrodoKEM-640-AES", 48)
+    s = np.zeros((8, 48), np.int8)
+    s[2, 5] = 1
+    assert np.array_equal(frodolab.matmul(s, a, strategy=spec)[2], stored[5])
+    assert np.array_equal(frodolab.matmul(a, s.T, strategy=spec)[:, 2], stored[:, 5])
+
+
+@pytest.mark.parametrize("spec", sorted(BY_COLUMNS))
+def test_shake_by_columns_is_refused(spec):
+    with pytest.raises(frodolab.UnsupportedError, match=r"cannot generate.* by columns"):
+        frodolab.matmul(np.ones((8, 640), int), frodolab.PublicMatrix("FrodoKEM-640-SHAKE", SEED), strategy=spec)
