@@ -5,22 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from frodolab import params, reference
-    from frodolab.bench.reproduction import reproduce
+    from frodolab.bench.machine import info
+    from frodolab.bench.reproduction import Reproduction, reproduce
     from frodolab.bench.results import Results, load
     from frodolab.bench.sweeps import sweep
-    from frodolab.errors import InputError, InputTypeError, UnsupportedError
+    from frodolab.errors import CheckError, InputError, InputTypeError, UnsupportedError
     from frodolab.matrix.public import PublicMatrix
     from frodolab.simd.cache import clear_cache
-    from frodolab.bench.machine import info
     from frodolab.strategies.api import matmul, plan
     from frodolab.strategies.registry import list_strategies
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "CheckError",
     "InputError",
     "InputTypeError",
     "PublicMatrix",
+    "Reproduction",
     "Results",
     "UnsupportedError",
     "clear_cache",
@@ -37,9 +39,11 @@ __all__ = [
 
 # Names load on first use, so that the reference and `frodolab --help` start without numpy or numba.
 _HOMES = {
+    "CheckError": "errors",
     "InputError": "errors",
     "InputTypeError": "errors",
     "PublicMatrix": "matrix.public",
+    "Reproduction": "bench.reproduction",
     "Results": "bench.results",
     "UnsupportedError": "errors",
     "clear_cache": "simd.cache",

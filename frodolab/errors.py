@@ -5,7 +5,7 @@ import operator
 from collections.abc import Iterable
 from typing import Any
 
-__all__ = ["InputError", "InputTypeError", "UnsupportedError"]
+__all__ = ["CheckError", "InputError", "InputTypeError", "UnsupportedError"]
 
 
 class InputError(ValueError):
@@ -18,6 +18,10 @@ class InputTypeError(InputError, TypeError):
 
 class UnsupportedError(InputError):
     """The request is well formed, but this strategy or this machine cannot serve it."""
+
+
+class CheckError(RuntimeError):
+    """Something that was checked turned out to be wrong."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -8,8 +8,10 @@ import sys
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from frodolab import params
+from frodolab.cli import main
 from frodolab.reference import drbg, matrices
 from frodolab.reference.functions import Functions
 from frodolab.simd import isa
@@ -71,3 +73,9 @@ def instruction_sets():
 
 
 every_isa = pytest.mark.parametrize("target", instruction_sets().values(), ids=instruction_sets())
+
+
+def cli(*arguments, status=0, input=None):
+    result = CliRunner().invoke(main, [str(argument) for argument in arguments], input=input, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result

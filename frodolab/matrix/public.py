@@ -32,6 +32,7 @@ class PublicMatrix:
         self._seed = np.frombuffer(octets("seed", seed), np.uint8)
         if len(self._seed) != LEN_SEED_A:
             raise InputError(f"seed must have {LEN_SEED_A} bytes, got {len(self._seed)}.")
+        self._form = self._params.generator, self.shape, self.q
 
     @property
     def params(self) -> Params:

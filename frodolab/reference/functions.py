@@ -67,7 +67,7 @@ class Functions:
     def decode_entry(self, c: int) -> int:
         """The nearest digit; halves round up."""
         B, D = self.p.B, self.p.D
-        return ((c + 2 ** (D - B - 1)) >> (D - B)) % 2**B
+        return ((c + (1 << (D - B - 1))) >> (D - B)) % (1 << B)
 
     def decode(self, M: Matrix) -> bytes:
         k = sum(self.decode_entry(c) << self.p.B * i for i, c in enumerate(flatten(M)))

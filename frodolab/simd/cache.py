@@ -1,7 +1,7 @@
 """Machine code on disk.
 
 An entry is named after everything that went into it and carries a checksum of that name and its content, so a stale,
-damaged or misplaced entry is a miss. Entries appear by an atomic rename. A cache that cannot be written costs only time.
+damaged or misplaced entry is a miss. Entries appear by an atomic rename. An unwritable cache costs only time.
 """
 
 import contextlib

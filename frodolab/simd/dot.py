@@ -77,7 +77,7 @@ def _sum_across(tile: Tile, pairs: bool) -> Defined:
             if tile.lanes == 1:
                 return e.join(vectors)
             vectors = (vectors * 8)[:8]
-            # Each round halves both the vectors and the lanes that belong to one of them. The last adds odd lanes to even.
+            # Each round halves both the vectors and the lanes of each. The last adds odd lanes to even.
             for group in (1, 2, 4):
                 zipped = [e.zip(a, b, group) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
                 vectors = [low if group == 4 and first_lanes_only else e.ir.add(low, high) for low, high in zipped]

@@ -101,3 +101,8 @@ def resolve(name: str | Isa = "auto") -> Isa:
     if name not in available():
         raise UnsupportedError(f"This CPU does not run {name}. It runs: {', '.join(available())}.")
     return available()[name]
+
+
+def microarchitecture() -> str:
+    """LLVM's name for this core, such as "icelake-server". A virtual machine's model name often hides it."""
+    return str(llvm.get_host_cpu_name())

@@ -9,21 +9,20 @@ from frodolab.simd.tile import Tile
 
 
 @routine
-def _multiply(isa: Isa, rows: int, pairs: bool) -> Body:
+def _multiply(isa: Isa, rows: int) -> Body:
     SUMS, X, Y = Tile(rows, 2, isa.lanes), Tile(rows, 1, isa.lanes), Tile(1, 2, isa.lanes)
 
     def multiply(data: Array, repeats: int) -> None:
         sums, x, y = load(SUMS, data, 0, 0), load(X, data, rows, 0), load(Y, data, 2 * rows, 0)
         for _ in range(repeats):
             y = opaque(y)
-            sums = dot(sums, x, y) if pairs else sums + x * y
+            sums = dot(sums, x, y)
         store(sums, data, 0, 0)
 
     return multiply
 
 
-def multiply_loop(program: Program, repeats: int, *, pairs: bool) -> int:
-    """Write a loop of `dot` if `pairs`, else of 16-bit multiplications and additions. Return its multiply-adds."""
-    rows, lanes = program.isa.registers // 4 - 1, program.isa.lanes
-    program.call(_multiply(rows, pairs), program.scratch(2 * rows + 1, 2 * lanes), repeats)
-    return repeats * rows * 2 * lanes
+def multiply_loop(program: Program, multiplications: int) -> None:
+    """That many multiply-adds with `dot`, in enough independent sums to hide its latency."""
+    rows, lanes = program.isa.registers // 4 - (program.isa.registers < 32), program.isa.lanes
+    program.call(_multiply(rows), program.scratch(2 * rows + 1, 2 * lanes), multiplications // (2 * rows * lanes))

@@ -16,6 +16,7 @@ Words: TypeAlias = NDArray[np.uint16]
 LINE = 64  # bytes in a cache line, and in the widest vector
 _SMALL = 2**26  # bytes that are worth neither a look at the free memory nor giving back
 
+WORD, _BYTE = np.dtype(np.uint16), np.dtype(np.uint8)
 _pointer_at = ctypes.c_size_t.from_address
 _OBJECT_HEADER = object.__basicsize__
 
@@ -25,32 +26,44 @@ def address(array: NDArray[Any]) -> int:
     return _pointer_at(id(array) + _OBJECT_HEADER).value
 
 
-def aligned_bytes(size: int) -> NDArray[np.uint8]:
+def aligned(shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> NDArray[Any]:
+    """An uninitialised array of `size` bytes that starts on a cache line."""
     if size > _SMALL:
         require(size, "This product")
-    raw = np.empty(size + LINE, np.uint8)
-    start = -address(raw) % LINE
-    return raw[start : start + size]
+    raw = np.empty(size + LINE, _BYTE)
+    return np.ndarray(shape, dtype, raw, -_pointer_at(id(raw) + _OBJECT_HEADER).value % LINE)
+
+
+def aligned_bytes(size: int) -> NDArray[np.uint8]:
+    return aligned((size,), _BYTE, size)
 
 
 def aligned_words(rows: int, cols: int) -> Words:
-    return np.ndarray((rows, cols), np.uint16, aligned_bytes(2 * rows * cols))
+    return aligned((rows, cols), WORD, 2 * rows * cols)
+
+
+class Workspace:
+    __slots__ = ("address", "bytes", "size")
+
+    def __init__(self, size: int) -> None:
+        self.bytes = aligned_bytes(size)
+        self.address, self.size = address(self.bytes), size
 
 
 # A run takes a workspace out of the pool and puts it back, so threads and nested runs never share one.
-_workspaces: list[NDArray[np.uint8]] = []
+_workspaces: list[Workspace] = []
 
 
-def borrow(size: int) -> NDArray[np.uint8]:
+def borrow(size: int) -> Workspace:
     try:
         workspace = _workspaces.pop()
     except IndexError:
-        return aligned_bytes(size)
-    return workspace if len(workspace) >= size else aligned_bytes(size)
+        return Workspace(size)
+    return workspace if workspace.size >= size else Workspace(size)
 
 
-def give_back(workspace: NDArray[np.uint8]) -> None:
-    if len(workspace) <= _SMALL:
+def give_back(workspace: Workspace) -> None:
+    if workspace.size <= _SMALL:
         _workspaces.append(workspace)
 
 

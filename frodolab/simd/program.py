@@ -129,7 +129,7 @@ class Executable:
     def run(self, *operands: int) -> None:
         """Run on the operands at these addresses. Nothing is checked: the caller vouches for their shapes."""
         workspace = memory.borrow(self._scratch_bytes)
-        bases = self._pack(0, memory.address(workspace), *operands)
+        bases = self._pack(0, workspace.address, *operands)
         for runner in self._runners:
             runner(bases)
         memory.give_back(workspace)
@@ -157,7 +157,7 @@ def _interpret(step: Step, bases: bytes) -> None:
     def array(view: View) -> NDArray[Any]:
         start = memoryview(bases).cast("Q")[view.slot] + view.offset
         extent = (view.rows - 1) * view.stride + view.cols * view.itemsize
-        buffer = (ctypes.c_char * extent).from_address(start)
+        buffer = memoryview((ctypes.c_char * extent).from_address(start))
         return np.ndarray((view.rows, view.cols), f"u{view.itemsize}", buffer, strides=(view.stride, view.itemsize))
 
     assert not isinstance(step.action, Routine)

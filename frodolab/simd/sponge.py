@@ -34,7 +34,7 @@ def _sponge(isa: Isa, words: int, lanes: int) -> Body:
 
 
 class Shake:
-    """Writes steps that hash `count` messages. It owns their padding: to whole blocks, and to whole vectors of lanes."""
+    """Writes steps that hash `count` messages. It owns their padding: to whole blocks and whole vectors."""
 
     def __init__(self, program: Program, strength: int, count: int) -> None:
         self._program, self._rate, self._count = program, RATES[strength], count
@@ -61,5 +61,5 @@ class Shake:
     def run(self, digests: View, messages: View) -> None:
         """Hash each of these messages into the same row of `digests`."""
         digests = digests.part(slice(messages.rows))
-        assert digests.rows == messages.rows and digests.rows % self._lanes == 0
+        assert digests.rows == messages.rows
         self._program.call(_sponge(self._rate // 8, self._lanes), digests.cast(8), messages.cast(8))

@@ -98,7 +98,8 @@ class Emitter:
 
     def zip(self, a: Value, b: Value, group: int = 1) -> list[Value]:
         """Alternate groups of lanes of a and b within every 128 bits, as one instruction does on each CPU."""
-        lanes, block = a.type.count, 128 // a.type.element.width
+        lanes: int = a.type.count
+        block: int = 128 // a.type.element.width
 
         def source(lane: int, half: int) -> int:
             pair, within = divmod(lane % block, 2 * group)

@@ -9,15 +9,19 @@ from numpy.typing import ArrayLike, NDArray
 from frodolab.errors import InputError, InputTypeError, integer
 from frodolab.matrix.public import PublicMatrix
 from frodolab.simd import memory
-from frodolab.simd.isa import Isa, resolve
-from frodolab.simd.memory import Words, address
+from frodolab.simd.isa import resolve
+from frodolab.simd.memory import WORD, Words, address
+from frodolab.simd.program import Executable
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.plans import Plan, Problem
 from frodolab.strategies.registry import parse
 
 Operand: TypeAlias = ArrayLike | PublicMatrix
+Shape: TypeAlias = tuple[int, ...]
+# The product; the shape of S; the source, shape and modulus of A; the shape of the addend. Plain tuples are fastest.
+Shapes: TypeAlias = tuple[str, Shape, tuple[str, Shape, int], Shape | None]
 
-_WORD_TYPES = (np.dtype(np.uint16), np.dtype(np.int16))
+_WORD_TYPES = (WORD, np.dtype(np.int16))
 
 
 def matmul(
@@ -34,9 +38,12 @@ def matmul(
     The operands are integer matrices, taken modulo 2^16, or a `PublicMatrix`, which is generated on the fly. `q` is a
     power of two; it defaults to a `PublicMatrix`'s modulus, else to 2^16.
     """
-    problem, s, a, e = _pose(x, y, add, q)
-    executable = _plan(problem, strategy, isa)._executable
-    out = memory.aligned_words(problem.m, problem.n)
+    shapes, s, a, e = _operands(x, y, add)
+    try:
+        executable, shape, size = _compiled(shapes, q, strategy, isa)
+    except TypeError:  # perhaps an option that cannot be a cache key; without the cache, its own check speaks
+        executable, shape, size = _compiled.__wrapped__(shapes, q, strategy, isa)
+    out = memory.aligned(shape, WORD, size)
     executable.run(address(out), address(s), address(a), 0 if e is None else address(e))
     return out
 
@@ -51,48 +58,44 @@ def plan(
     isa: str = "auto",
 ) -> Plan:
     """What `matmul` would run for these arguments, and its cost. Nothing is compiled or multiplied."""
-    return Plan(_pose(x, y, add, q)[0], parse(strategy), resolve(isa))
+    return Plan(_problem(_operands(x, y, add)[0], q), parse(strategy), resolve(isa))
 
 
-def _plan(problem: Problem, strategy: str | Strategy, isa: str) -> Plan:
-    if type(strategy) is str and type(isa) is str:
-        return _cached_plan(problem, strategy, isa)
-    return _cached_plan(problem, parse(strategy), resolve(isa))
+@functools.lru_cache(maxsize=64, typed=True)
+def _compiled(
+    shapes: Shapes, q: int | None, strategy: str | Strategy, isa: str
+) -> tuple[Executable, tuple[int, int], int]:
+    """All that can be decided from shapes is decided once. Returns the code, and the result's shape and bytes."""
+    problem = _problem(shapes, q)
+    return Plan(problem, parse(strategy), resolve(isa))._executable, (problem.m, problem.n), 2 * problem.m * problem.n
 
 
-@functools.lru_cache(maxsize=64)
-def _cached_plan(problem: Problem, strategy: str | Strategy, isa: str | Isa) -> Plan:
-    return Plan(problem, parse(strategy), resolve(isa))
+def _operands(x: Any, y: Any, add: Any) -> tuple[Shapes, NDArray[Any], NDArray[Any], NDArray[Any] | None]:
+    """The shapes, and the arrays of S, of A or its seed, and of the addend."""
+    e = None if add is None else _words("add", add)
+    addend = None if e is None else e.shape
+    if isinstance(y, PublicMatrix):
+        s = _words("x", x)
+        return ("sa", s.shape, y._form, addend), s, y._seed, e
+    if isinstance(x, PublicMatrix):
+        s = _words("y", y)
+        return ("as", s.shape, x._form, addend), s, x._seed, e
+    x, y = _words("x", x), _words("y", y)
+    product, s, a = ("as", y, x) if x.shape[0] == x.shape[1] and y.shape[0] != y.shape[1] else ("sa", x, y)
+    return (product, s.shape, ("stored", a.shape, 2**16), addend), s, a, e
 
 
-def _pose(x: Any, y: Any, add: Any, q: int | None) -> tuple[Problem, NDArray[Any], NDArray[Any], NDArray[Any] | None]:
-    """The problem, and the arrays of S, of A or its seed, and of the addend."""
-    public = y if isinstance(y, PublicMatrix) else x if isinstance(x, PublicMatrix) else None
-    if public is None:
-        x, y = _words("x", x), _words("y", y)
-        a_is_left = x.shape[0] == x.shape[1] and y.shape[0] != y.shape[1]
-        s, a = (y, x) if a_is_left else (x, y)
-        source, a_q = "stored", 2**16
-    else:
-        a_is_left = public is not y
-        s, a = _words("y", y) if a_is_left else _words("x", x), public._seed
-        x, y = (public, s) if a_is_left else (s, public)
-        source, a_q = public.params.generator, public.q
-    (m, k), (depth, n) = x.shape, y.shape
+def _problem(shapes: Shapes, q: int | None) -> Problem:
+    product, s, (source, a, a_q), addend = shapes
+    (m, k), (depth, n) = (s, a) if product == "sa" else (a, s)
     if k != depth:
         raise InputError(f"Cannot multiply {m} × {k} by {depth} × {n}: x has {k} columns, but y has {depth} rows.")
-    e = None if add is None else _words("add", add)
-    if e is not None and e.shape != (m, n):
-        raise InputError(f"add must be {m} × {n} like the product, got {e.shape[0]} × {e.shape[1]}.")
-    q = a_q if q is None else _modulus(q)
-    return Problem("as" if a_is_left else "sa", source, m, k, n, e is not None, q, a_q), s, a, e
-
-
-def _modulus(q: int) -> int:
-    q = integer("q", q, 2, 2**16)
+    if addend is not None and addend != (m, n):
+        raise InputError(f"add must be {m} × {n} like the product, got {addend[0]} × {addend[1]}.")
+    q = a_q if q is None else integer("q", q, 2, 2**16)
     if q & (q - 1):
         raise InputError(f"q must be a power of two, got {q}.")
-    return q
+    return Problem(product, source, m, k, n, addend is not None, q, a_q)
 
 
 def _words(name: str, value: Any) -> NDArray[Any]:

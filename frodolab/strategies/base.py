@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from frodolab.matrix.source import Source
+from frodolab.simd.elementwise import copy
 from frodolab.simd.isa import Isa
 from frodolab.simd.program import Program
 from frodolab.simd.view import View
@@ -14,7 +15,7 @@ from frodolab.simd.view import View
 class Strategy(ABC):
     """A way to compute both products modulo 2^16. A subclass's fields are its options.
 
-    The two methods do not multiply: they write the steps that will into a program. No dimension is zero. A strategy
+    The methods do not multiply: they write the steps that will into a program. No dimension is zero. A strategy
     that cannot serve a problem raises `UnsupportedError`, and never hands it to another.
     """
 
@@ -27,6 +28,11 @@ class Strategy(ABC):
     @abstractmethod
     def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
         """out += AS"""
+
+    def write_sa(self, program: Program, out: View, s: View, a: Source, e: View) -> None:
+        """out = S'A + E'. A strategy that can read E' as it goes saves this pass over the result."""
+        copy(program, out, e)
+        self.add_sa(program, out, s, a)
 
     def chosen(self, isa: Isa, product: str, rows: int, a: Source) -> "Strategy":
         """Who does the work of "sa" or "as" for `rows` rows of S' or columns of S. Only `auto` names another."""

@@ -1,4 +1,4 @@
-"""The order that section 3.3 of "The Matrix Reloaded" sketches and leaves: down the columns of A, with no transposition.
+"""The order that section 3.3 of "The Matrix Reloaded" sketches and leaves: down the columns of A, untransposed.
 
 AES can generate any block, so a strip of A one vector wide goes from the cipher to the multiplier without touching
 memory, and the two kinds of instruction share the core.
@@ -10,7 +10,7 @@ from typing import TypeGuard
 from frodolab.errors import UnsupportedError
 from frodolab.matrix.aes import AesSource
 from frodolab.matrix.source import Source, Stored
-from frodolab.simd.aes import aes_last_rounds
+from frodolab.simd.aes import aes_last_rounds, aes_rounds
 from frodolab.simd.dot import dot, interleave, narrow
 from frodolab.simd.elementwise import clear, copy
 from frodolab.simd.isa import Isa
@@ -28,17 +28,22 @@ from frodolab.strategies.tiled import multiply_tiles, tile_rows
 def _generate_and_multiply(isa: Isa, rows: int) -> Body:
     lanes = isa.lanes
     SUMS, COLUMN, PAIR = Tile(rows, 2, lanes), Tile(rows, 1, lanes), Tile(2, 1, lanes)
-    VECTOR, KEYS = Tile(1, 1, lanes), Tile(8, 1, lanes)
+    VECTOR, KEYS = Tile(1, 1, lanes), Tile(4, 1, lanes)
 
     def generate_and_multiply(out: Array, s: Array, last_keys: Array, row_parts: Array, column_parts: Array) -> None:
-        keys = broadcast_blocks(KEYS, last_keys, 0, 0)
+        early, late = broadcast_blocks(KEYS, last_keys, 0, 0), broadcast_blocks(KEYS, last_keys, 4, 0)
         for i in range(0, s.shape[0], rows):
             for j in range(0, out.shape[1], lanes):
                 strip = load(VECTOR, column_parts, 0, j)
                 sums = zeros(SUMS)
+                # Three pairs of rows are under way at once, so no instruction waits for the eight rounds. The last
+                # two pairs come from the blocks after the row parts, and are dropped.
+                a = aes_last_rounds(aes_rounds(strip ^ broadcast_blocks(PAIR, row_parts, 0, 0), early), late)
+                halfway = aes_rounds(strip ^ broadcast_blocks(PAIR, row_parts, 2, 0), early)
                 for k in range(0, s.shape[1], 2):
-                    a = aes_last_rounds(strip ^ broadcast_blocks(PAIR, row_parts, k, 0), keys)
                     sums = dot(sums, broadcast_pairs(COLUMN, s, i, k), interleave(a))
+                    a = aes_last_rounds(halfway, late)
+                    halfway = aes_rounds(strip ^ broadcast_blocks(PAIR, row_parts, k + 4, 0), early)
                 store(load(COLUMN, out, i, j) + narrow(sums), out, i, j)
 
     return generate_and_multiply

@@ -22,13 +22,14 @@ def _pack(isa: Isa) -> Body:
     lanes = isa.lanes
     PAIR = Tile(2, 1, lanes)
 
-    def pack(strips: Array, y: Array) -> None:
+    def pack(strips: Array, y: Array, overlap_once: int) -> None:
         depth, cols = y.shape
         for k in range(0, depth, 2):
             for strip in range(strips.shape[0]):
-                j = min(strip * lanes, cols - lanes)  # the last strip overlaps its neighbour, with zeros
+                j = min(strip * lanes, cols - lanes)  # the last strip overlaps its neighbour if the row is ragged
                 prefetch(PAIR, y, k + 4, j)
-                store(interleave(zero_before(load(PAIR, y, k, j), strip * lanes - j)), strips, strip, k * lanes)
+                pair = zero_before(load(PAIR, y, k, j), (strip * lanes - j) * overlap_once)
+                store(interleave(pair), strips, strip, k * lanes)
 
     return pack
 
@@ -38,7 +39,7 @@ def _multiply(isa: Isa, rows: int) -> Body:
     lanes, two_strips = isa.lanes, isa.registers >= 32
     SUMS, COLUMN, PAIR = Tile(rows, 2, lanes), Tile(rows, 1, lanes), Tile(1, 2, lanes)
 
-    def multiply(out: Array, x: Array, buffer: Array, strips: Array) -> None:
+    def multiply(out: Array, addend: Array, x: Array, buffer: Array, strips: Array) -> None:
         count, depth, last = strips.shape[0], x.shape[1], out.shape[1] - lanes
         for i in range(0, x.shape[0], rows):
             for left in range(0, depth, lanes):
@@ -48,8 +49,9 @@ def _multiply(isa: Isa, rows: int) -> Body:
             while strip < count:
                 # While this tile is computed, fetch its place in the result and a share of the next rows of x.
                 j, next_j = min(strip * lanes, last), min(strip * lanes + lanes, last)
-                prefetch(COLUMN, out, i, j)
-                prefetch(COLUMN, out, i, next_j)
+                for column in (j, next_j):
+                    prefetch(COLUMN, out, i, column)
+                    prefetch(COLUMN, addend, i, column)
                 for k in range(strip * depth // count, (strip + 2) * depth // count, 32):
                     prefetch(COLUMN, x, i + rows, k)
                 sums = next_sums = zeros(SUMS)
@@ -58,13 +60,13 @@ def _multiply(isa: Isa, rows: int) -> Body:
                         pairs = broadcast_pairs(COLUMN, buffer, 0, k)
                         sums = dot(sums, pairs, load(PAIR, strips, strip, k * lanes))
                         next_sums = dot(next_sums, pairs, load(PAIR, strips, strip + 1, k * lanes))
-                    store(load(COLUMN, out, i, next_j) + narrow(next_sums), out, i, next_j)
+                    store(load(COLUMN, addend, i, next_j) + narrow(next_sums), out, i, next_j)
                     strip += 2
                 else:
                     for k in range(0, depth, 2):
                         sums = dot(sums, broadcast_pairs(COLUMN, buffer, 0, k), load(PAIR, strips, strip, k * lanes))
                     strip += 1
-                store(load(COLUMN, out, i, j) + narrow(sums), out, i, j)
+                store(load(COLUMN, addend, i, j) + narrow(sums), out, i, j)
 
     return multiply
 
@@ -73,8 +75,8 @@ def can_pack(isa: Isa, y: View) -> bool:
     return y.rows % 2 == 0 and min(y.rows, y.cols) >= isa.lanes
 
 
-def multiply_packed(program: Program, out: View, x: View, y: View) -> None:
-    """out += x @ y, if `can_pack`."""
+def multiply_packed(program: Program, out: View, x: View, y: View, addend: View) -> None:
+    """out = x @ y + addend, if `can_pack`. The addend is `out` itself, or lies apart from it."""
     lanes = program.isa.lanes
     for inner in even_spans(y.rows, BLOCK_DEPTH, 2):
         depth = inner.stop - inner.start
@@ -83,7 +85,9 @@ def multiply_packed(program: Program, out: View, x: View, y: View) -> None:
                 buffer = program.scratch(TILE_ROWS, BLOCK_DEPTH).baked()
                 # An odd number of cache lines in a strip spreads the strips over the cache's sets.
                 strips = program.scratch(-(-(cols.stop - cols.start) // lanes), depth * lanes | 32)
-                program.call(_pack(), strips, y.part(inner, cols))
+                program.call(_pack(), strips, y.part(inner, cols), int(addend == out))
                 for rows, height in halving_spans(x.rows, TILE_ROWS):
-                    program.call(_multiply(height), out.part(rows, cols), x.part(rows, inner), buffer, strips)
+                    parts = out.part(rows, cols), addend.part(rows, cols), x.part(rows, inner)
+                    program.call(_multiply(height), *parts, buffer, strips)
+        addend = out
     program.count_product(x, y.cols)

@@ -3,14 +3,15 @@
 import functools
 from typing import NamedTuple
 
+import numpy as np
+
 from frodolab.matrix.public import GENERATORS
 from frodolab.matrix.source import Source, Stored
 from frodolab.params import LEN_SEED_A
 from frodolab.simd import memory
-from frodolab.simd.elementwise import clear, copy, reduce
+from frodolab.simd.elementwise import copy, reduce
 from frodolab.simd.isa import Isa
 from frodolab.simd.program import Executable, Program
-from frodolab.simd.view import View
 from frodolab.strategies.base import Strategy
 
 PRODUCTS = {"sa": "S'A", "as": "AS"}
@@ -52,12 +53,16 @@ class Plan:
         out = program.operand(m, n)
         s = program.operand(m, k) if product == "sa" else program.operand(k, n)
         a = self._source((k, n) if product == "sa" else (m, k))
-        self._start(out, program.operand(m, n) if add else program.operand(0, 0))
+        e = program.operand(m, n)
+        if not add:
+            e = program.constant(np.zeros((1, n), np.uint16)).repeat(m)
         strategy = strategy.chosen(program.isa, product, m if product == "sa" else n, a)
         if m and k and n and product == "sa":
-            strategy.add_sa(program, out, s, a)
-        elif m and k and n:
-            strategy.add_as(program, out, a, s)
+            strategy.write_sa(program, out, s, a, e)
+        else:
+            copy(program, out, e)
+            if m and k and n:
+                strategy.add_as(program, out, a, s)
         reduce(program, out, q)
         memory.require(2 * m * n + program.cost.scratch_bytes, f"{strategy} on {m:,} × {k:,} × {n:,}")
         return strategy
@@ -68,12 +73,6 @@ class Plan:
             return Stored(self._program.operand(*shape))
         seed = self._program.operand(1, LEN_SEED_A, 1)
         return GENERATORS[problem.source](seed, problem.k, problem.a_q if problem.q > problem.a_q else 2**16)
-
-    def _start(self, out: View, addend: View) -> None:
-        if addend.size:
-            copy(self._program, out, addend)
-        else:
-            clear(self._program, out)
 
     @functools.cached_property
     def _executable(self) -> Executable:

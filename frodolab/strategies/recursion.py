@@ -49,14 +49,18 @@ def fringes(scheme: Scheme, out: View, x: View, y: View) -> Iterator[tuple[View,
         yield out.part(slice(m, None)), x.part(slice(m, None)), y
 
 
-def _is_plain(terms: Terms) -> bool:
-    return len(terms) == 1 and terms[0][0] == 1
+def _in_place(terms: Terms, reuses: int) -> bool:
+    """Whether the terms are one block that can be used where it lies.
+
+    The right half of a matrix of 976 columns starts in the middle of a vector. If it is read often, a copy costs less.
+    """
+    [(coefficient, block), *others] = terms
+    return not others and coefficient == 1 and (block.offset % 32 == 0 or reuses < 16)
 
 
-def summed(program: Program, terms: Terms) -> View:
-    """The sum of the terms as one matrix: in scratch memory, unless it exists already."""
+def _summed(program: Program, terms: Terms, reuses: int) -> View:
     first = terms[0][1]
-    if _is_plain(terms):
+    if _in_place(terms, reuses):
         return first
     total = program.scratch(first.rows, first.cols)
     combine(program, total, terms)
@@ -66,8 +70,9 @@ def summed(program: Program, terms: Terms) -> View:
 def multiply_blocks(program: Program, product: BlockProduct, kernel: Kernel) -> None:
     """Form both sums in memory, multiply them with `kernel`, and hand the result out."""
     with program.scope():
-        x, y = summed(program, product.xs), summed(program, product.ys)
-        if _is_plain(product.outs):
+        x = _summed(program, product.xs, reuses=1)
+        y = _summed(program, product.ys, reuses=x.rows)
+        if _in_place(product.outs, reuses=x.cols // 8):
             kernel(product.outs[0][1], x, y)
             return
         result = program.scratch(x.rows, y.cols)

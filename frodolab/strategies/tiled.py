@@ -52,7 +52,7 @@ def multiply_tiles(program: Program, out: View, x: View, y: View, *, pack: bool,
         Rwcf().add_sa(program, out, x.part(cols=slice(-1, None)), Stored(y.part(slice(-1, None))))
         x, y = x.part(cols=slice(-1)), y.part(slice(-1))
     if pack and can_pack(program.isa, y):
-        multiply_packed(program, out, x, y)
+        multiply_packed(program, out, x, y, out)
     elif x.cols:
         for rows, height in halving_spans(x.rows, tile_rows(program.isa)):
             program.call(_multiply_unpacked(height), out.part(rows), x.part(rows).baked(), y, depth)
@@ -70,6 +70,12 @@ class Tiled(KernelStrategy):
 
     def kernel(self, program: Program, out: View, x: View, y: View) -> None:
         multiply_tiles(program, out, x, y, pack=x.rows > UNPACKED_ROWS, depth=UNPACKED_DEPTH)
+
+    def write_sa(self, program: Program, out: View, s: View, a: Source, e: View) -> None:
+        if isinstance(a, Stored) and s.rows > UNPACKED_ROWS and can_pack(program.isa, a.view):
+            multiply_packed(program, out, s, a.view, e)
+        else:
+            super().write_sa(program, out, s, a, e)
 
     def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
         if s.cols < 2 * program.isa.lanes:  # too narrow for tiles

@@ -31,13 +31,13 @@ def run_guarded(problem, spec, target, s, a, e):
     """Run with a dirty workspace and result, and check that nothing around them or in the inputs changes."""
     plan = Plan(problem, parse(spec), target)
     room = np.full(e.size + 2 * GUARD, 0xA5A5, np.uint16)
-    workspace = memory.aligned_bytes(plan.scratch_bytes + GUARD)
-    workspace[:] = 0xFF
+    workspace = memory.Workspace(plan.scratch_bytes + GUARD)
+    workspace.bytes[:] = 0xFF
     memory.give_back(workspace)
     before = [operand.copy() for operand in (s, a, e)]
     plan._executable.run(room[GUARD:].ctypes.data, s.ctypes.data, a.ctypes.data, e.ctypes.data)
     assert memory.borrow(0) is workspace
-    assert (workspace[plan.scratch_bytes :] == 0xFF).all()
+    assert (workspace.bytes[plan.scratch_bytes :] == 0xFF).all()
     assert (room[:GUARD] == 0xA5A5).all()
     assert (room[-GUARD:] == 0xA5A5).all()
     assert all(np.array_equal(*pair) for pair in zip(before, (s, a, e), strict=True))

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: reproduce quick test test-all lint smoke
+
+reproduce: .venv/.installed
+	$(BIN)/frodolab reproduce $(ARGS)
+
+quick: .venv/.installed
+	$(BIN)/frodolab reproduce --quick $(ARGS)
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -q -n auto -m "not slow" $(ARGS)
+
+test-all: .venv/.installed-dev
+	$(BIN)/pytest -q -n auto -rs $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+smoke: .venv/.installed
+	for cpu in nehalem haswell aarch64; do tests/emulate $$cpu tests/on_cpu.py 0 || exit 1; done
+
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "frodolab needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(PIP_INSTALL) --editable .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(PIP_INSTALL) --editable ".[dev]"
+	touch $@

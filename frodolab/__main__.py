@@ -1,0 +1,3 @@
+from frodolab.cli import main
+
+main(prog_name="frodolab")

@@ -1,0 +1,105 @@
+"""A cell: the contenders that are checked and then timed in the same rounds, on the same operands."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frodolab.bench.timer import race
+from frodolab.errors import CheckError
+from frodolab.matrix.public import PublicMatrix
+from frodolab.params import LEN_SEED_A, NBAR
+from frodolab.simd import memory
+from frodolab.simd.isa import resolve
+from frodolab.simd.memory import Words, address
+from frodolab.strategies.plans import Plan, Problem
+from frodolab.strategies.registry import parse
+
+Row: TypeAlias = dict[str, str | int]
+
+
+class Contender(NamedTuple):
+    operation: str
+    strategy: str
+
+
+class Cell(NamedTuple):
+    experiment: str
+    source: str
+    isa: str
+    n: int
+    batch: int
+    rounds: int
+    contenders: tuple[Contender, ...]
+
+    @property
+    def key(self) -> tuple[str, str, str, int, int]:
+        return self.experiment, self.source, self.isa, self.n, self.batch
+
+    @property
+    def effort(self) -> int:
+        """Roughly in proportion to the time that the cell takes, for estimating the time left."""
+        return len(self.contenders) * (self.rounds + 3) * (self.batch * self.n**2 + 8_000_000)
+
+    def __str__(self) -> str:
+        return f"{self.experiment}: {self.isa}, {self.source}, n = {self.n}, batch {self.batch}"
+
+
+def exact_product(x: NDArray[np.uint16], y: NDArray[np.uint16]) -> Words:
+    """x @ y modulo 2^16 through float64, which is exact while the inner dimension is at most 2^21."""
+    return (x.astype(np.float64) @ y.astype(np.float64)).astype(np.int64).astype(np.uint16)
+
+
+def _plan(cell: Cell, contender: Contender) -> Plan:
+    rows, n = NBAR * cell.batch, cell.n
+    m, cols = (rows, n) if contender.operation == "sa" else (n, rows)
+    return Plan(Problem(contender.operation, cell.source, m, n, cols), parse(contender.strategy), resolve(cell.isa))
+
+
+def validate(cell: Cell) -> None:
+    """Raise whatever would stop this cell from being measured."""
+    memory.require(10 * cell.n**2 + 32 * NBAR * cell.batch * cell.n, f"Measuring n = {cell.n} at batch {cell.batch}")
+    for contender in cell.contenders:
+        _plan(cell, contender)
+
+
+def _checked_products(cell: Cell) -> dict[Contender, Callable[[], object]]:
+    rng = np.random.default_rng([cell.n, cell.batch])
+    a = PublicMatrix("FrodoKEM-976-" + ("SHAKE" if cell.source == "shake" else "AES"), rng.bytes(LEN_SEED_A), n=cell.n)
+    stored = np.asarray(a)
+    s, e, out = (memory.aligned_words(NBAR * cell.batch, cell.n) for _ in range(3))
+    s[:], e[:] = rng.integers(0, 2**16, (2, *s.shape), np.uint16)
+
+    @functools.cache
+    def expected(product: str) -> Words:
+        x, y = (s, stored) if product == "sa" else (stored, s.reshape(cell.n, -1))
+        return exact_product(x, y).reshape(e.shape) + e
+
+    operands = out, s, stored if cell.source == "stored" else a._seed, e
+    calls: dict[Contender, Callable[[], object]] = {}
+    for contender in cell.contenders:
+        call = functools.partial(_plan(cell, contender)._executable.run, *map(address, operands))
+        call.operands = operands  # type: ignore[attr-defined]  # they must outlive their addresses
+        out[:] = 0
+        call()
+        if not np.array_equal(out, expected(contender.operation)):
+            raise CheckError(f"{contender.strategy} gave a wrong result ({cell}), so it was not timed.")
+        calls[contender] = call
+    return calls
+
+
+def measure(cell: Cell) -> list[Row]:
+    """One row for each sample. Compiling, planning and allocating are done before the clock starts."""
+    place: Row = {name: getattr(cell, name) for name in ("experiment", "source", "isa", "n", "batch")}
+    return [
+        {
+            **place,
+            **sample.name._asdict(),
+            "round": sample.round,
+            "calls": sample.calls,
+            "nanoseconds": sample.nanoseconds,
+        }
+        for sample in race(_checked_products(cell), cell.rounds)
+    ]

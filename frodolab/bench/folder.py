@@ -1,0 +1,125 @@
+"""A run on disk: `run.json` says what is measured and where, and `samples.csv` grows by a cell at a time."""
+
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from frodolab.bench import samples
+from frodolab.bench.cells import Cell, Contender, Row
+from frodolab.errors import InputError
+from frodolab.text import read_text, replacing
+
+Record: TypeAlias = dict[str, Any]
+
+FORMAT, VERSION = "frodolab-run", 1
+RECORD, SAMPLES = "run.json", "samples.csv"
+_FIELDS = {"kind": str, "started": str, "finished": bool, "machine": dict, "cells": list}
+
+
+def cells_of(record: Record) -> list[Cell]:
+    return [
+        Cell(**{**cell, "contenders": tuple(Contender(*c) for c in cell["contenders"])}) for cell in record["cells"]
+    ]
+
+
+def read_record(path: Path) -> Record:
+    try:
+        record = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise InputError(f"{path} is not the record of a frodolab run.")
+    if record.get("version") != VERSION:
+        raise InputError(
+            f"{path} has format version {record.get('version')!r}; this frodolab reads {VERSION}. Upgrade it."
+        )
+    if damaged := [name for name, kind in _FIELDS.items() if not isinstance(record.get(name), kind)]:
+        raise InputError(f"{path} is damaged: {', '.join(damaged)} is missing or of the wrong type.")
+    try:
+        cells_of(record)
+    except (KeyError, TypeError):
+        raise InputError(f"{path} is damaged: its list of cells cannot be read.") from None
+    return record
+
+
+def read(path: Path) -> tuple[pd.DataFrame, Record]:
+    """Open a run's folder or either of its files. Samples without a record beside them get an empty one."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    table = path / SAMPLES if path.is_dir() else path.with_name(SAMPLES) if path.name == RECORD else path
+    if not table.is_file():
+        raise InputError(f"{table.parent} holds no results: it has no {SAMPLES}.")
+    record = read_record(table.with_name(RECORD)) if table.name == SAMPLES and table.with_name(RECORD).exists() else {}
+    text = read_text(table)
+    if record.get("finished", True):
+        return samples.decode(text, str(table)), record
+    # A kill can cut the last write anywhere, so keep only whole lines and whole cells.
+    frame = samples.decode(text[: max(text.rfind("\n"), text.rfind("\r")) + 1], str(table))
+    sizes: dict[Any, int] = {cell.key: len(cell.contenders) * cell.rounds for cell in cells_of(record)}
+    whole = frame.groupby(samples.CELL).filter(lambda cell: len(cell) >= sizes.get(cell.name, 0))
+    return whole.reset_index(drop=True), record
+
+
+def claim(folder: Path, overwrite: bool, advice: str) -> None:
+    """Make sure that a new run may be written here."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; results need a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    if not overwrite and any(path.suffix in (".csv", ".json", ".html", ".png", ".svg") for path in folder.iterdir()):
+        raise InputError(f"{folder} already holds results. {advice}")
+
+
+def write_record(folder: Path, record: Record) -> None:
+    with replacing(folder / RECORD) as file:
+        fields = {"format": FORMAT, "version": VERSION, **record}
+        cells = ",\n".join(f"  {json.dumps(cell)}" for cell in fields.pop("cells"))  # a line each keeps it readable
+        file.write(f'{json.dumps(fields, indent=1)[:-2]},\n "cells": [\n{cells}\n ]\n}}\n'.encode())
+
+
+def write(folder: Path, frame: pd.DataFrame, record: Record) -> None:
+    with replacing(folder / SAMPLES) as file:
+        file.write(samples.header() + samples.encode(frame.to_dict("records")))
+    if record:
+        write_record(folder, record)
+    else:
+        (folder / RECORD).unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep a second process from measuring into the same folder."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"Another run is writing to {folder}.") from None
+        except OSError:
+            pass  # some network file systems have no locks
+        yield
+    finally:
+        os.close(handle)
+
+
+@contextlib.contextmanager
+def appending(folder: Path) -> Iterator[Callable[[list[Row]], None]]:
+    """Yield a function that puts a finished cell safely on disk."""
+    with (folder / SAMPLES).open("ab") as file:
+
+        def append(rows: list[Row]) -> None:
+            file.write(samples.encode(rows))
+            file.flush()
+            os.fsync(file.fileno())
+
+        yield append

@@ -1,0 +1,53 @@
+"""The cells that the reproduction measures."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+from frodolab.bench.cells import Cell, Contender
+from frodolab.bench.paper.published import STRATEGIES
+from frodolab.params import SIZES
+from frodolab.simd.isa import available
+from frodolab.strategies.rwcf import Rwcf
+from frodolab.strategies.strassen import Strassen
+from frodolab.strategies.tiled import Tiled
+
+PAPER_ISA = "avx2"
+EXPERIMENTS = ("table2", "figure2", "levels", "shake", "panel")
+SHARED_AS = Contender("as", "rwcf")  # the one routine for AS + E behind all three columns of Table 2
+
+_FINE = (1, 2, 3, 4, 6, 8, 10, 12, 15, 19, 24, 32, 40, 48, 64, 80, 96, 128)  # has the paper's crossovers 8, 15 and 19
+_COARSE = (1, 2, 4, 8, 16, 32, 48, 64, 96, 128)
+_QUICK = (1, 4, 8, 16, 32, 128)
+_SKETCH = (1, 16, 128)
+
+
+def _sa(strategies: Iterable[object]) -> tuple[Contender, ...]:
+    return tuple(Contender("sa", str(strategy)) for strategy in strategies)
+
+
+def _pass(isa: str, best: bool, quick: bool) -> Iterator[Cell]:
+    """All experiments on one instruction set. Our own strategies join on the CPU's best."""
+
+    def grid(name: str, sources: Iterable[str], batches: Iterable[int], *contenders: Contender) -> Iterator[Cell]:
+        for source, n, batch in itertools.product(sources, SIZES, batches):
+            rounds = (9 if quick else 15) * (
+                3 if batch == 1 else 1
+            )  # single operations are cheap, and carry most claims
+            yield Cell(name, source, isa, n, batch, rounds, contenders)
+
+    both, ours = ("stored", "aes"), ["tiled", "auto"] if best else []
+    fine, coarse = (_QUICK, _SKETCH) if quick else (_FINE, _COARSE)
+    depths = (1, 2) if quick else (1, 2, 3, 4)
+    yield from grid("table2", both, [1], *_sa([*STRATEGIES, *ours]), SHARED_AS, *(Contender("as", s) for s in ours[1:]))
+    yield from grid("figure2", both, fine, *_sa([*STRATEGIES, *ours[1:]]))
+    yield from grid("levels", ["stored"], coarse, *_sa(["rwcf", *map(Strassen, depths)]))
+    if best:
+        yield from grid("levels-tiled", ["stored"], coarse, *_sa(["tiled", *(Strassen(d, Tiled()) for d in depths)]))
+    yield from grid("shake", ["shake"], coarse, *_sa(["rwcf", "strassen", *ours[1:]]))
+    yield from grid("panel", both, [1], *_sa(map(Rwcf, (4, 8, 16) if quick else (1, 2, 4, 8, 16, 32))))
+
+
+def cells(quick: bool, only: Iterable[str], best: str) -> list[Cell]:
+    """First under the paper's conditions, if this CPU has AVX2, then on `best`."""
+    passes = dict.fromkeys([PAPER_ISA, best] if PAPER_ISA in available() else [best])
+    return [cell for isa in passes for cell in _pass(isa, isa == best, quick) if cell.experiment.split("-")[0] in only]

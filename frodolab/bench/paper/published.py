@@ -1,0 +1,38 @@
+"""Figures from the paper. None of them is measured here, and no measurement depends on them."""
+
+CITATION = (
+    "J. W. Bos, M. Ofner, J. Renes, T. Schneider and C. van Vredendaal, "
+    "“The Matrix Reloaded: Multiplication Strategies in FrodoKEM”"
+)
+MACHINE = "one core of an AMD Ryzen 9 3900XT, in C with AVX2"
+
+STRATEGIES = ("transpose", "strassen", "rwcf")  # its columns x64, Strassen and RWCF
+
+# Table 2, in thousands of cycles, by n, operation and source of A. "stored" is its "pre".
+TABLE2 = {
+    (640, "as", "stored"): (208, 212, 212),
+    (640, "sa", "stored"): (396, 282, 202),
+    (640, "as", "aes"): (473, 477, 477),
+    (640, "sa", "aes"): (661, 547, 467),
+    (976, "as", "stored"): (507, 508, 501),
+    (976, "sa", "stored"): (931, 759, 493),
+    (976, "as", "aes"): (1095, 1096, 1089),
+    (976, "sa", "aes"): (1519, 1347, 1081),
+    (1344, "as", "stored"): (1060, 1031, 1024),
+    (1344, "sa", "stored"): (1888, 1412, 1012),
+    (1344, "as", "aes"): (2140, 2111, 2104),
+    (1344, "sa", "aes"): (2968, 2492, 2092),
+}
+
+# Section 4.2. The paper does not say whether A was stored for these.
+CROSSOVER_ROWS = {640: 120, 976: 152, 1344: 64}
+GAIN_OVER_RWCF = {640: 9, 976: 5, 1344: 10}  # percent, at batch 128
+GAIN_OVER_X64 = {640: 26, 976: 16, 1344: 16}
+
+# The introduction and the conclusion give the same two gains as ranges.
+GAIN_RANGE_OVER_RWCF = (5, 11)
+GAIN_RANGE_OVER_X64 = (19, 35)
+
+
+def kilocycles(n: int, operation: str, source: str, strategy: str) -> int:
+    return TABLE2[n, operation, source][STRATEGIES.index(strategy)]

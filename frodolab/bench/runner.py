@@ -1,0 +1,75 @@
+"""Measure a list of cells, keeping each on disk as soon as it is finished."""
+
+import contextlib
+import datetime
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from frodolab.bench import folder, machine, samples
+from frodolab.bench.cells import Cell, Row, measure, validate
+from frodolab.bench.progress import track
+from frodolab.bench.results import Results
+from frodolab.errors import InputError
+
+Place = str | os.PathLike[str]
+
+
+def run(kind: str, cells: Sequence[Cell], out: Place | None, overwrite: bool, progress: bool) -> Results:
+    """Start a run. Without `out` it stays in memory."""
+    for cell in {(c.source, c.isa, c.n, c.contenders): c for c in sorted(cells, key=lambda c: c.batch)}.values():
+        validate(cell)  # the largest of each kind
+    record = {
+        "kind": kind,
+        "started": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        "finished": False,
+        "machine": machine.info(),
+        "cells": [cell._asdict() for cell in cells],
+    }
+    if out is None:
+        rows: list[Row] = []
+        _measure(cells, rows.extend, progress)
+        return Results(samples.to_frame(rows), {**record, "finished": True})
+    path = Path(out)
+    folder.claim(path, overwrite, "Resume that run (--resume), replace it (--overwrite), or choose another folder.")
+    with folder.locked(path):
+        folder.write(path, samples.to_frame([]), record)
+        return _continue(path, progress)
+
+
+def resume(kind: str, out: Place | None, progress: bool, expected: Sequence[Cell] | None = None) -> Results:
+    """Go on with the run in `out`. If cells are `expected`, they must be that run's."""
+    if out is None or not (Path(out) / folder.RECORD).is_file():
+        raise InputError(f"There is no run to resume in {out}." if out else "Say which folder to resume with `out`.")
+    path = Path(out)
+    record = folder.read_record(path / folder.RECORD)
+    if record["kind"] != kind:
+        raise InputError(f"{path} holds a run of `{record['kind']}`, not of `{kind}`.")
+    if expected and list(expected) != folder.cells_of(record):
+        raise InputError(f"{path} was started with other settings. Repeat those, or give no strategies.")
+    if record["finished"]:
+        return Results(*folder.read(path))
+    if changed := [
+        key for key, value in machine.info().items() if key != "cores" and record["machine"].get(key) != value
+    ]:
+        raise InputError(
+            f"{path} was started with another {' and '.join(changed)}. One run must come from one machine."
+        )
+    with folder.locked(path):
+        return _continue(path, progress)
+
+
+def _continue(path: Path, progress: bool) -> Results:
+    frame, record = folder.read(path)
+    folder.write(path, frame, record)  # without whatever a kill cut short
+    done = set(frame[samples.CELL].itertuples(index=False, name=None))
+    with folder.appending(path) as append:
+        _measure([cell for cell in folder.cells_of(record) if cell.key not in done], append, progress)
+    folder.write_record(path, {**record, "finished": True})
+    return Results(*folder.read(path))
+
+
+def _measure(cells: Sequence[Cell], keep: Callable[[list[Row]], None], progress: bool) -> None:
+    with contextlib.closing(track(cells) if progress else (cell for cell in cells)) as queue:
+        for cell in queue:
+            keep(measure(cell))

@@ -1,0 +1,88 @@
+"""The samples file: tidy CSV, read back even after a spreadsheet has saved it again.
+
+Every number in it is a whole number, so no locale's decimal mark can change a value.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from frodolab.errors import InputError
+from frodolab.params import NBAR
+
+CELL = ["experiment", "source", "isa", "n", "batch"]
+COLUMNS = [*CELL, "operation", "strategy", "round", "calls", "nanoseconds"]
+_LEAST = {"n": 1, "batch": 1, "round": 0, "calls": 1, "nanoseconds": 1}
+
+# Digits, perhaps in groups of three, perhaps with a fraction of zeros.
+_WHOLE = re.compile(r"(\d+|\d{1,3}([.,'\s])\d{3}(?:\2\d{3})*)(?:[.,]0{1,2})?")
+
+
+def header() -> bytes:
+    return ",".join(COLUMNS).encode() + b"\n"
+
+
+def encode(rows: Iterable[Mapping[Any, Any]]) -> bytes:
+    text = io.StringIO()
+    csv.DictWriter(text, COLUMNS, extrasaction="ignore", lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
+
+
+def to_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    """The samples, with the `rows` of S' and the `seconds` of one call worked out."""
+    frame = pd.DataFrame(list(rows), columns=COLUMNS).astype(dict.fromkeys(_LEAST, "int64"))
+    return frame.assign(rows=NBAR * frame["batch"], seconds=frame["nanoseconds"] / frame["calls"] / 1e9)
+
+
+def decode(text: str, name: str) -> pd.DataFrame:
+    """`name` is the file's, for messages."""
+    try:
+        frame = to_frame(_rows(io.StringIO(text, newline=None).readlines(), name))
+    except csv.Error as error:
+        raise InputError(f"{name} is not readable as CSV: {error}.") from None
+    repeats = frame[frame.duplicated([*CELL, "operation", "strategy", "round"])]
+    if len(repeats):
+        row = repeats.iloc[0]
+        raise InputError(
+            f"{name} has round {row['round']} of {row['strategy']} twice (n = {row['n']}, batch {row['batch']})."
+        )
+    return frame
+
+
+def _find_header(lines: list[str], name: str) -> tuple[int, str, list[str]]:
+    """The header's index, delimiter and names. Titles and notes may stand above it."""
+    missing = COLUMNS
+    for index, line in enumerate(lines[:50]):
+        for delimiter in ",;\t|":
+            names = [field.strip().lower() for field in next(csv.reader([line], delimiter=delimiter), [])]
+            missing = min(missing, [column for column in COLUMNS if column not in names], key=len)
+            if twice := [column for column in COLUMNS if not missing and names.count(column) > 1]:
+                raise InputError(f"{name}, line {index + 1}: the column {twice[0]} appears twice.")
+            if not missing:
+                return index, delimiter, names
+    raise InputError(f"{name} is not a file of samples: it lacks the columns {', '.join(missing)}.")
+
+
+def _rows(lines: list[str], name: str) -> Iterator[dict[str, Any]]:
+    start, delimiter, names = _find_header(lines, name)
+    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
+    for fields in reader:
+        fields = [field.strip() for field in fields]
+        if not any(fields) or fields[0].startswith("#") or [field.lower() for field in fields] == names:
+            continue
+        where = f"{name}, line {start + 1 + reader.line_num}"
+        if any(fields[len(names) :]):
+            raise InputError(f"{where}: expected {len(names)} fields, got {len(fields)}.")
+        row: dict[str, Any] = dict(zip(names, fields, strict=False))
+        if empty := [column for column in COLUMNS if not row.get(column)]:
+            raise InputError(f"{where}: no value for {', '.join(empty)}.")
+        for column, least in _LEAST.items():
+            found = _WHOLE.fullmatch(row[column][:40])
+            if not found or not least <= (number := int(re.sub(r"\D", "", found[1]))) < 2**63:
+                raise InputError(f"{where}: {column} must be a whole number of at least {least}, got {row[column]!r}.")
+            row[column] = number
+        yield row

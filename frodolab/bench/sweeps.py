@@ -1,0 +1,63 @@
+"""Measure chosen strategies over sizes and batches."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+from frodolab.bench import runner
+from frodolab.bench.cells import Cell, Contender
+from frodolab.bench.results import Results
+from frodolab.bench.statistics import MIN_ROUNDS
+from frodolab.errors import InputError, choice, integer
+from frodolab.matrix.public import MAX_N
+from frodolab.params import SIZES
+from frodolab.simd.isa import resolve
+from frodolab.strategies.base import Strategy
+from frodolab.strategies.plans import PRODUCTS, SOURCES
+from frodolab.strategies.registry import parse
+
+BATCHES = (1, 2, 4, 8, 16, 32, 64, 128)
+ROUNDS = 15
+_MOST_VALUES = 10_000
+
+
+def _several(name: str, value: Any) -> list[Any]:
+    """One value or many, as a list."""
+    many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    values = list(itertools.islice(value, _MOST_VALUES + 1)) if many else [value]
+    if not 0 < len(values) <= _MOST_VALUES:
+        raise InputError(f"{name} needs from 1 to {_MOST_VALUES:,} values, got {'more' if values else 'none'}.")
+    return values
+
+
+def sweep(
+    strategies: str | Strategy | Iterable[str | Strategy],
+    n: int | Iterable[int] = SIZES,
+    batches: int | Iterable[int] = BATCHES,
+    source: str | Iterable[str] = "stored",
+    *,
+    operation: str = "sa",
+    isa: str = "auto",
+    rounds: int = ROUNDS,
+    out: runner.Place | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> Results:
+    """Check and then time the strategies, on one thread, for each n, batch size and source of A.
+
+    `source` is "stored", "aes" or "shake". `operation` is "sa" for S'A + E' or "as" for AS + E. With `out`, every
+    finished measurement is kept in that folder, and the same call with `resume=True` goes on after an interruption.
+    """
+    operation = choice("operation", operation, PRODUCTS)
+    contenders = tuple(dict.fromkeys(Contender(operation, str(parse(s))) for s in _several("strategies", strategies)))
+    rounds = integer("rounds", rounds, MIN_ROUNDS, 10_000)
+    cells = [
+        Cell("sweep", kind, resolve(isa).name, size, batch, rounds, contenders)
+        for kind in dict.fromkeys(choice("source", kind, SOURCES) for kind in _several("source", source))
+        for size in sorted({integer("n", size, 1, MAX_N) for size in _several("n", n)})
+        for batch in sorted({integer("A batch size", batch, 1) for batch in _several("batches", batches)})
+    ]
+    if resume:
+        return runner.resume("sweep", out, progress, cells)
+    return runner.run("sweep", cells, out, overwrite, progress)

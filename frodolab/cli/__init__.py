@@ -1,0 +1,50 @@
+"""The command line: parsing and printing only. Commands import what they need when they run, so --help is instant."""
+
+import os
+from typing import Any
+
+import click
+
+import frodolab
+from frodolab.cli import cache, info, plot, reproduce, strategies, sweep
+from frodolab.errors import CheckError, InputError
+
+__all__ = ["main"]
+
+
+class _Failure(click.ClickException):
+    def __init__(self, message: str, exit_code: int) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code  # type: ignore[misc]
+
+
+class _Commands(click.Group):
+    """Turns expected errors into one line and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CheckError as error:
+            raise _Failure(str(error), 1) from None
+        except InputError as error:
+            raise _Failure(str(error), 2) from None
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            raise _Failure(f"{error.filename}: {error.strerror}." if error.filename else str(error), 2) from None
+        except MemoryError:
+            raise _Failure("There is not enough memory for this size.", 2) from None
+        except KeyboardInterrupt:
+            raise click.exceptions.Exit(130) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(frodolab.__version__, prog_name="frodolab")
+def main() -> None:
+    """A lab for matrix multiplication in FrodoKEM. Start with `frodolab reproduce --quick`."""
+    # BLAS checks results between timings, and its idle threads would spin beside the next one.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+for _module in (reproduce, sweep, plot, strategies, info, cache):
+    main.add_command(_module.command)

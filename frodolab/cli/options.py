@@ -1,0 +1,72 @@
+"""Options that several commands share."""
+
+import contextlib
+import datetime
+import json
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from frodolab.errors import InputError
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_RESULTS = Path("results")
+
+isa_option = click.option(
+    "--isa", default="auto", show_default=True, metavar="NAME", help="Instruction set: avx512, avx2, neon or portable."
+)
+
+
+def run_options(command: Command) -> Command:
+    """Where a run goes, and what happens to one that is there."""
+    out = click.option(
+        "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: a new folder in results/]"
+    )
+    resume = click.option("--resume", is_flag=True, help="Go on with the run in --out, or the latest unfinished one.")
+    overwrite = click.option("--overwrite", is_flag=True, help="Replace the results in --out.")
+    return out(resume(overwrite(command)))
+
+
+def _unfinished(record: Path) -> bool:
+    try:
+        return json.loads(record.read_bytes())["finished"] is False
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+
+
+@contextlib.contextmanager
+def run_folder(kind: str, out: Path | None, resume: bool, overwrite: bool) -> Iterator[Path]:
+    """The folder of a run. If the run is interrupted, say how to go on."""
+    if resume and overwrite:
+        raise InputError("--resume keeps a run and --overwrite replaces it. Choose one.")
+    if out is None and resume:
+        out = max(
+            (record.parent for record in _RESULTS.glob(f"{kind}-*/run.json") if _unfinished(record)), default=None
+        )
+        if out is None:
+            raise InputError(f"There is no unfinished run of {kind} in {_RESULTS}/. Name its folder with --out.")
+    out = out or _RESULTS / f"{kind}-{datetime.datetime.now():%Y%m%d-%H%M%S}"
+    try:
+        yield out
+    except KeyboardInterrupt:
+        if (out / "run.json").exists():
+            advice = f"frodolab {kind} --resume --out {shlex.quote(str(out))}"
+            click.echo(f"\nInterrupted. Finished measurements are kept; go on with: {advice}", err=True)
+        raise
+
+
+def numbers(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[int]:
+    """Read lists such as `1,2,8-16,32-128:32`."""
+    values: list[int] = []
+    for item in ",".join(texts).replace(",", " ").split():
+        found = re.fullmatch(r"(\d{1,12})(?:(?:-|\.\.)(\d{1,12})(?::([1-9]\d{0,11}))?)?", item)
+        span = range(int(found[1]), int(found[2] or found[1]) + 1, int(found[3] or 1)) if found else None
+        if not span or len(span) > 10_000:
+            raise click.BadParameter(f"expected numbers or rising ranges, such as 1,2,8-16 or 8-128:8, got {item!r}.")
+        values += span
+    return values

@@ -1,0 +1,50 @@
+"""Printing tables and JSON to stdout."""
+
+import json
+import re
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+
+
+def print_json(value: Any) -> None:
+    """Frames become lists of objects, with null for a missing or unbounded number."""
+
+    def plain(item: Any) -> Any:
+        return (
+            json.loads(item.to_json(orient="records", double_precision=15)) if hasattr(item, "to_json") else str(item)
+        )
+
+    click.echo(json.dumps(value, indent=1, default=plain))
+
+
+def print_table(frame: "pd.DataFrame", title: str = "") -> None:
+    print_rows(frame.to_dict("records"), title)
+
+
+def print_rows(rows: list[dict[Any, Any]], title: str = "") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    if not rows:
+        return
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = 200  # a file or a pipe has no edge to wrap at
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    for column in rows[0]:
+        numeric = all(re.fullmatch(r"[\d.,%×()\[\] µs-]*", str(row[column])) for row in rows)
+        table.add_column(Text(str(column)), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(value)) for value in row.values()))
+    if title:
+        console.print(Text(title, "bold"))
+    console.print(table)
+    console.print()

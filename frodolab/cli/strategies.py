@@ -1,0 +1,15 @@
+import click
+
+import frodolab
+from frodolab.cli.output import json_option, print_json, print_rows
+
+
+@click.command("strategies")
+@json_option
+def command(as_json: bool) -> None:
+    """List the strategies and their options."""
+    strategies = frodolab.list_strategies()
+    if as_json:
+        print_json(strategies)
+    else:
+        print_rows([{**s, "options": ", ".join(f"{k}={v}" for k, v in s["options"].items())} for s in strategies])

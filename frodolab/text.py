@@ -1,0 +1,35 @@
+"""Reading and writing users' files."""
+
+import codecs
+import contextlib
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+__all__: list[str] = []
+
+
+def encoding_of(start: bytes) -> str:
+    """The codec for a text that starts with these bytes: UTF-16 if it says so, else UTF-8 with or without a mark."""
+    return "utf-16" if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+
+
+def read_text(path: Path) -> str:
+    content = path.read_bytes()
+    return content.decode(encoding_of(content), errors="replace")
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file that appears under its name only when it is complete."""
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

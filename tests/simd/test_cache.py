@@ -1,0 +1,79 @@
+import os
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from helpers import python
+
+import frodolab
+from frodolab.simd import cache
+
+# Prints a product, and how many routines had to be compiled for it.
+CODE = """
+import frodolab
+from frodolab.simd import compiler
+built, build = [], compiler.build
+compiler.build = lambda *arguments: built.append(1) or build(*arguments)
+print(frodolab.matmul([[2]], [[3]], strategy="rwcf")[0, 0], len(built))
+"""
+
+
+def run(folder, **options):
+    return python(CODE, os.environ | {"FRODOLAB_CACHE_DIR": str(folder)}, **options)
+
+
+def test_racing_processes_fill_a_cache_that_then_saves_all_compiling(tmp_path):
+    with ThreadPoolExecutor() as pool:
+        assert [output[0] for output in pool.map(run, [tmp_path] * 3)] == ["6"] * 3
+    assert run(tmp_path) == "6 0"
+
+
+def test_damaged_and_misplaced_entries_are_compiled_again(tmp_path):
+    assert run(tmp_path) == "6 2"
+    first, second = tmp_path.iterdir()
+    content = bytearray(first.read_bytes())
+    second.write_bytes(content)
+    content[len(content) // 3] ^= 1
+    first.write_bytes(content)
+    assert run(tmp_path) == "6 2"
+    first.write_bytes(first.read_bytes()[:100])
+    assert run(tmp_path) == "6 1"
+
+
+def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path):
+    (tmp_path / "file").touch()
+    assert run(tmp_path / "file" / "cache") == "6 2"
+
+
+def test_an_edit_to_an_operation_in_another_file_is_not_hidden(tmp_path):
+    shutil.copytree(Path(frodolab.__file__).parent, tmp_path / "frodolab")
+    assert run(tmp_path / "cache", cwd=tmp_path) == "6 2"
+    tile = tmp_path / "frodolab/simd/tile.py"
+    tile.write_text(tile.read_text().replace('("mul", "mul")', '("mul", "add")'))
+    assert run(tmp_path / "cache", cwd=tmp_path) == "5 2"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("FRODOLAB_CACHE_DIR", str(tmp_path))
+    (tmp_path / "notes.txt").touch()
+    return tmp_path
+
+
+def test_clearing_spares_other_files(folder):
+    cache.write("key", b"code")
+    assert cache.read("key") == b"code"
+    assert frodolab.clear_cache() == 1
+    assert [path.name for path in folder.iterdir()] == ["notes.txt"]
+
+
+def test_entries_unused_for_long_are_pruned(folder):
+    cache.write("old", b"code")
+    for path in folder.iterdir():
+        os.utime(path, (time.time() - 100 * 86400,) * 2)
+    cache._prune.cache_clear()
+    cache.write("new", b"code")
+    assert (cache.read("old"), cache.read("new")) == (None, b"code")
+    assert (folder / "notes.txt").exists()

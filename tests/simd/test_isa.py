@@ -1,0 +1,76 @@
+import os
+import re
+
+import pytest
+from helpers import python
+
+import frodolab
+from frodolab.simd import isa, routine
+from frodolab.strategies.plans import Plan, Problem
+from frodolab.strategies.registry import parse
+
+
+def assembly(target, spec, source):
+    steps = Plan(Problem("sa", source, 24, 64, 64), parse(spec), target)._program.steps
+    return "".join(
+        routine.assembly(action, target, kinds) for action, kinds in {(s.action, s.signature) for s in steps}
+    )
+
+
+@pytest.mark.skipif("avx2" not in isa.available(), reason="needs AVX2")
+@pytest.mark.parametrize(
+    ("spec", "source", "expected"),
+    [("transpose", "stored", "vpmullw"), ("strassen", "shake", "vpmullw"), ("tiled", "aes", "vpmaddwd")],
+)
+def test_avx2_is_nothing_but_avx2(spec, source, expected):
+    text = assembly(isa.resolve("avx2"), spec, source)
+    assert re.search(rf"{expected}\s.*%ymm", text)
+    assert not re.search(r"%zmm|%k[0-7]|%[xy]mm(1[6-9]|[23]\d)|vpdp|vpternlog|vprol|vaes\w+\s.*%ymm", text)
+
+
+@pytest.mark.skipif(not {"vaes", "avx512vnni"} <= isa.resolve().features, reason="needs VAES and VNNI")
+def test_the_best_path_uses_vaes_and_vnni():
+    text = assembly(isa.resolve(), "tiled", "aes")
+    assert re.search(r"vaesenc\s.*%zmm", text)
+    assert re.search(r"vpdpwssd\s.*%zmm", text)
+    assert "vpmaddwd" not in text
+
+
+@pytest.mark.skipif(isa.architecture() != "x86_64", reason="reads x86 assembly")
+def test_portable_code_needs_only_the_baseline():
+    assert not re.search(r"%[yz]mm|\saesenc|\svp|\spshufb", assembly(isa.resolve("portable"), "tiled", "aes"))
+
+
+@pytest.mark.parametrize(
+    ("features", "expected"),
+    [
+        ("", ["portable"]),
+        ("sse2 aes avx", ["portable"]),
+        ("avx avx2 avx512f", ["avx2", "portable"]),
+        ("avx avx2 avx512f avx512bw avx512dq avx512vl", ["avx512", "avx2", "portable"]),
+        ("neon", ["neon", "portable"]),
+    ],
+)
+def test_an_instruction_set_needs_all_its_features(features, expected):
+    offered = isa.offered_by(frozenset(features.split()))
+    assert list(offered) == expected
+    assert all(target.features <= set(features.split()) for target in offered.values())
+
+
+def test_an_instruction_set_that_the_cpu_lacks_is_refused():
+    absent = next(name for name in isa.NAMES if name not in isa.available())
+    with pytest.raises(frodolab.UnsupportedError, match=f"does not run {absent}"):
+        frodolab.matmul([[1]], [[1]], isa=absent)
+    with pytest.raises(ValueError, match="Did you mean 'avx512'"):
+        frodolab.matmul([[1]], [[1]], isa="avx-512")
+
+
+def test_numbas_variables_can_only_take_features_away():
+    code = "import frodolab; print(*frodolab.info()['instruction_sets'], frodolab.matmul([[2]], [[3]]))"
+    foreign = "+neon" if isa.architecture() == "x86_64" else "+avx,+avx2"
+    assert python(code, os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": foreign}) == "portable [[6]]"
+
+
+def test_disabled_jit_is_explained():
+    code = "import frodolab\ntry: frodolab.matmul([[2]], [[3]])\nexcept ValueError as error: print(error)"
+    assert "NUMBA_DISABLE_JIT" in python(code, os.environ | {"NUMBA_DISABLE_JIT": "1"})

@@ -1,0 +1,58 @@
+"""The project from outside: other CPUs, an installed wheel, the notebooks and the drivers."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+pytestmark = pytest.mark.slow
+REPO = Path(__file__).parent.parent
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or not shutil.which("qemu-aarch64"), reason="needs qemu-user on x86-64"
+)
+@pytest.mark.parametrize(
+    ("cpu", "expected"),
+    [
+        ("aarch64", ["neon 128-bit vectors, ARMv8 AES", "portable"]),
+        ("nehalem", ["portable"]),
+        ("haswell", ["avx2 256-bit vectors, AES-NI", "portable"]),
+    ],
+)
+def test_every_strategy_on_an_emulated_cpu(cpu, expected):
+    lines = run(REPO / "tests/emulate", cpu, REPO / "tests/on_cpu.py", "4", env=os.environ | {"PYTHON": sys.executable})
+    assert [line[: len(start)] for line, start in zip(lines.splitlines(), expected, strict=True)] == expected
+
+
+@pytest.mark.parametrize("path", sorted(REPO.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
+def test_notebook_runs(path, tmp_path):
+    notebook = nbclient.execute(nbformat.read(path, as_version=4), cwd=str(tmp_path), timeout=900)
+    assert any(cell.get("outputs") for cell in notebook.cells)
+
+
+@pytest.mark.parametrize("path", sorted(REPO.glob("experiments/*.py")), ids=lambda path: path.name)
+def test_driver_runs(path, tmp_path):
+    assert "640" in run(sys.executable, path, cwd=tmp_path)
+
+
+def test_a_wheel_works_outside_the_checkout(tmp_path):
+    ignore = shutil.ignore_patterns(".*", "build", "results", "*.egg-info")
+    shutil.copytree(REPO, tmp_path / "source", ignore=ignore)
+    run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, tmp_path / "source")
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", "-q", "-c", REPO / "constraints.txt", *tmp_path.glob("*.whl"))
+    run(tmp_path / "venv/bin/frodolab", "reproduce", "--quick", "--only", "table2", "--out", "run", cwd=tmp_path)
+    assert "published" in (tmp_path / "run/report.html").read_text()
