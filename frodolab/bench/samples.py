@@ -7,6 +7,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 import pandas as pd
@@ -67,6 +68,15 @@ def _find_header(lines: list[str], name: str) -> tuple[int, str, list[str]]:
     raise InputError(f"{name} is not a file of samples: it lacks the columns {', '.join(missing)}.")
 
 
+def _whole(text: str) -> int | None:
+    if found := _WHOLE.fullmatch(text):
+        return int(re.sub(r"\D", "", found[1]))
+    if re.fullmatch(r"\d([.,]\d+)?[eE]\+?\d\d?", text):  # a spreadsheet's form for long numbers
+        number = Fraction(text.replace(",", "."))
+        return int(number) if number.denominator == 1 else None
+    return None
+
+
 def _rows(lines: list[str], name: str) -> Iterator[dict[str, Any]]:
     start, delimiter, names = _find_header(lines, name)
     reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
@@ -81,8 +91,8 @@ def _rows(lines: list[str], name: str) -> Iterator[dict[str, Any]]:
         if empty := [column for column in COLUMNS if not row.get(column)]:
             raise InputError(f"{where}: no value for {', '.join(empty)}.")
         for column, least in _LEAST.items():
-            found = _WHOLE.fullmatch(row[column][:40])
-            if not found or not least <= (number := int(re.sub(r"\D", "", found[1]))) < 2**63:
+            number = _whole(row[column][:40])
+            if number is None or not least <= number < 2**63:
                 raise InputError(f"{where}: {column} must be a whole number of at least {least}, got {row[column]!r}.")
             row[column] = number
         yield row

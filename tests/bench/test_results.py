@@ -59,7 +59,7 @@ def test_format_version_1_opens(stored):
         lambda text: (
             "My run,,\n\n" + text.replace("400000", '"400,000.00"').title()[:72] + text[72:] + ",,,\n"
         ).encode(),
-        lambda text: text.replace("\n", "\r").rstrip().encode(),
+        lambda text: text.replace("\n", "\r").replace("400000", "4.00E+05").rstrip().encode(),
     ],
 )
 def test_samples_that_a_spreadsheet_saved_again_read_the_same(stored, resave):
