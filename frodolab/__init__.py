@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from frodolab import params, reference
+    from frodolab.batch.kem import KEM
+    from frodolab.batch.keys import PreparedKey
     from frodolab.bench.machine import info
+    from frodolab.bench.operations import benchmark
     from frodolab.bench.reproduction import Reproduction, reproduce
     from frodolab.bench.results import Results, load
     from frodolab.bench.sweeps import sweep
@@ -18,13 +21,16 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "KEM",
     "CheckError",
     "InputError",
     "InputTypeError",
+    "PreparedKey",
     "PublicMatrix",
     "Reproduction",
     "Results",
     "UnsupportedError",
+    "benchmark",
     "clear_cache",
     "info",
     "list_strategies",
@@ -39,13 +45,16 @@ __all__ = [
 
 # Names load on first use, so that the reference and `frodolab --help` start without numpy or numba.
 _HOMES = {
+    "KEM": "batch.kem",
     "CheckError": "errors",
     "InputError": "errors",
     "InputTypeError": "errors",
+    "PreparedKey": "batch.keys",
     "PublicMatrix": "matrix.public",
     "Reproduction": "bench.reproduction",
     "Results": "bench.results",
     "UnsupportedError": "errors",
+    "benchmark": "bench.operations",
     "clear_cache": "simd.cache",
     "info": "bench.machine",
     "list_strategies": "strategies.registry",

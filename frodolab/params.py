@@ -53,9 +53,10 @@ class Params:
 
     def length(self, field: str) -> int:
         """The length of "pk", "sk", "ct", "ss", "keygen coins" or "encaps coins"."""
-        if field not in self._lengths:
-            raise unknown("field", field, self._lengths)
-        return self._lengths[field]
+        try:
+            return self._lengths[field]
+        except KeyError:
+            raise unknown("field", field, self._lengths) from None
 
     def __str__(self) -> str:
         return self.name

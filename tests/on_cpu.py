@@ -7,8 +7,10 @@ import dataclasses
 import sys
 
 import numpy as np
+from official import OFFICIAL
 
 import frodolab
+from frodolab.reference.drbg import record_coins, record_seeds
 from frodolab.reference.functions import Functions
 from frodolab.reference.matrices import multiply
 from frodolab.simd.isa import available
@@ -28,6 +30,17 @@ def check(x, y, spec, isa):
     )
 
 
+def check_kem(kem):
+    keygen_coins, coins = record_coins(kem.params, next(record_seeds()))
+    pk, sk = kem.keygen(keygen_coins)
+    cts, secrets = kem.encaps_batch(pk, 3, coins=[coins] * 3)
+    [(bit, rejected), *_] = OFFICIAL[kem.params.name].rejections.items()
+    assert bit == 0
+    invalid = bytes([cts[2][0] ^ 0x80]) + cts[2][1:]  # the official rejection secret depends on all of sk and ct
+    assert kem.decaps_batch(sk, [cts[0], invalid]) == [secrets[0], bytes.fromhex(rejected)]
+    assert kem.decaps(sk, cts[1]) == secrets[1]
+
+
 def words(*shape):
     return rng.integers(0, 2**16, shape, np.uint16)
 
@@ -45,4 +58,6 @@ for isa in list(available())[: None if shapes else 1]:
         for _ in range(shapes):
             m, k, n = rng.integers(1, 60, 3)
             check(words(m, k), words(k, n), spec, isa)
+    for name in ("FrodoKEM-640-AES", "eFrodoKEM-976-SHAKE") if shapes else ():
+        check_kem(frodolab.KEM(name, isa=isa))
     print(isa, available()[isa].describe())

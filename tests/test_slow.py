@@ -11,6 +11,8 @@ import nbclient
 import nbformat
 import pytest
 
+from frodolab.simd import isa
+
 pytestmark = pytest.mark.slow
 REPO = Path(__file__).parent.parent
 
@@ -45,6 +47,8 @@ def test_notebook_runs(path, tmp_path):
 
 @pytest.mark.parametrize("path", sorted(REPO.glob("experiments/*.py")), ids=lambda path: path.name)
 def test_driver_runs(path, tmp_path):
+    if path.stem == "kernel_shares" and not {"vaes", "avx512vnni"} <= isa.resolve().features:
+        pytest.skip("needs VAES and VNNI")
     assert "640" in run(sys.executable, path, cwd=tmp_path)
 
 

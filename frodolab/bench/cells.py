@@ -7,10 +7,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from frodolab.batch.kem import KEM
+from frodolab.bench.kem_calls import OPERATIONS, checked_call
 from frodolab.bench.timer import race
-from frodolab.errors import CheckError
+from frodolab.errors import CheckError, InputError
 from frodolab.matrix.public import PublicMatrix
-from frodolab.params import LEN_SEED_A, NBAR
+from frodolab.params import LEN_SEED_A, NBAR, SIZES
 from frodolab.simd import memory
 from frodolab.simd.isa import resolve
 from frodolab.simd.memory import Words, address
@@ -58,14 +60,27 @@ def _plan(cell: Cell, contender: Contender) -> Plan:
     return Plan(Problem(contender.operation, cell.source, m, n, cols), parse(contender.strategy), resolve(cell.isa))
 
 
+def _kem(cell: Cell, contender: Contender) -> KEM:
+    """The paper measured eFrodoKEM, but large batches belong to the salted sets. A stored A is a prepared AES key."""
+    if cell.n not in SIZES:
+        raise InputError(f"Whole operations need n = {', '.join(map(str, SIZES))}, got {cell.n}.")
+    if (contender.operation, cell.source) == ("keygen", "stored"):
+        raise InputError("KeyGen makes a new A, so it cannot use a stored one. Choose the source aes or shake.")
+    family = "eFrodoKEM" if cell.experiment == "table2" else "FrodoKEM"
+    return KEM(f"{family}-{cell.n}-{cell.source.replace('stored', 'aes')}", contender.strategy, isa=cell.isa)
+
+
 def validate(cell: Cell) -> None:
     """Raise whatever would stop this cell from being measured."""
     memory.require(10 * cell.n**2 + 32 * NBAR * cell.batch * cell.n, f"Measuring n = {cell.n} at batch {cell.batch}")
     for contender in cell.contenders:
+        if contender.operation in OPERATIONS:
+            _kem(cell, contender)
+            contender = Contender("as" if contender.operation == "keygen" else "sa", contender.strategy)
         _plan(cell, contender)
 
 
-def _checked_products(cell: Cell) -> dict[Contender, Callable[[], object]]:
+def _checked_products(cell: Cell, contenders: list[Contender]) -> dict[Contender, Callable[[], object]]:
     rng = np.random.default_rng([cell.n, cell.batch])
     a = PublicMatrix("FrodoKEM-976-" + ("SHAKE" if cell.source == "shake" else "AES"), rng.bytes(LEN_SEED_A), n=cell.n)
     stored = np.asarray(a)
@@ -79,7 +94,7 @@ def _checked_products(cell: Cell) -> dict[Contender, Callable[[], object]]:
 
     operands = out, s, stored if cell.source == "stored" else a._seed, e
     calls: dict[Contender, Callable[[], object]] = {}
-    for contender in cell.contenders:
+    for contender in contenders:
         call = functools.partial(_plan(cell, contender)._executable.run, *map(address, operands))
         call.operands = operands  # type: ignore[attr-defined]  # they must outlive their addresses
         out[:] = 0
@@ -92,6 +107,12 @@ def _checked_products(cell: Cell) -> dict[Contender, Callable[[], object]]:
 
 def measure(cell: Cell) -> list[Row]:
     """One row for each sample. Compiling, planning and allocating are done before the clock starts."""
+    products = [contender for contender in cell.contenders if contender.operation not in OPERATIONS]
+    calls = _checked_products(cell, products) if products else {}
+    for contender in cell.contenders:
+        if contender.operation in OPERATIONS:
+            kem = _kem(cell, contender)
+            calls[contender] = checked_call(kem, contender.operation, cell.batch, prepared=cell.source == "stored")
     place: Row = {name: getattr(cell, name) for name in ("experiment", "source", "isa", "n", "batch")}
     return [
         {
@@ -101,5 +122,5 @@ def measure(cell: Cell) -> list[Row]:
             "calls": sample.calls,
             "nanoseconds": sample.nanoseconds,
         }
-        for sample in race(_checked_products(cell), cell.rounds)
+        for sample in race(calls, cell.rounds)
     ]

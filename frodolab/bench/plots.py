@@ -17,6 +17,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
 from frodolab.bench.analysis import VIEW, groups, strategies_of
+from frodolab.bench.kem_calls import OPERATIONS
 from frodolab.errors import InputError
 from frodolab.params import NBAR
 from frodolab.strategies.plans import PRODUCTS, SOURCES
@@ -90,7 +91,10 @@ def _batch_axis(axes: Axes, batches: "pd.Series[int]") -> None:
 
 
 def _title(view: Mapping[str, Any], cpu: str) -> str:
-    operation, source = PRODUCTS.get(view["operation"], view["operation"]), SOURCES.get(view["source"], view["source"])
+    operation, source = (
+        (PRODUCTS | OPERATIONS).get(view["operation"], view["operation"]),
+        SOURCES.get(view["source"], view["source"]),
+    )
     return f"{operation}, {source}, {view['isa']}: measured on {cpu}"
 
 
@@ -99,7 +103,8 @@ def _draw_size(
 ) -> None:
     for key, curve in groups(points, ["strategy"]):
         look = looks[key["strategy"]]
-        time.plot(curve["batch"], curve["seconds"] * 1e3, **look)
+        whole = curve["operation"].iloc[0] in OPERATIONS
+        time.plot(curve["batch"], curve["batch"] / curve["seconds"] if whole else curve["seconds"] * 1e3, **look)
         ratio.plot(curve["batch"], curve["ratio"], **look)
         band = curve["batch"], curve["ratio_low"], curve["ratio_high"]
         if len(curve) > 1:
@@ -130,7 +135,7 @@ def _draw_size(
 def batching_figure(
     summary: pd.DataFrame, crossovers: pd.DataFrame, cpu: str, published_rows: Mapping[int, int] | None = None
 ) -> Figure:
-    """For each view of the samples, a column for each n: time above, ratio to the baseline below."""
+    """For each view of the samples, a column for each n: time or throughput above, ratio to the baseline below."""
     views, looks = list(groups(summary, VIEW)), _looks(strategies_of(summary))
     across = min(summary["n"].nunique(), 4)
     strips = [
@@ -152,7 +157,7 @@ def batching_figure(
                 _draw_size(time, ratio, points[points["n"] == n], crossings[crossings["n"] == n], looks)
                 if published_rows and n in published_rows:
                     ratio.axvline(published_rows[n] / NBAR, color=_GREY, linestyle=":")
-            grid[0, 0].set_ylabel("time (ms)")
+            grid[0, 0].set_ylabel("operations per second" if view["operation"] in OPERATIONS else "time (ms)")
             grid[1, 0].set_ylabel(f"time ÷ {points['baseline'].iloc[0]}")
             keys: dict[str, Any] = {name: Line2D([], [], **looks[name]) for name in strategies_of(points)}
             keys["95% interval"] = Patch(color=_GREY, alpha=0.25, linewidth=0)

@@ -61,8 +61,8 @@ def reproduce(
     """Measure Table 2, Figure 2 and the paper's open questions: with AVX2 like the paper, and then with `isa`.
 
     With `out`, that folder gets the samples as they are finished, and then the figures and the report. `resume` goes on
-    with the run in it, under the settings that it was started with. `only` picks from "table2", "figure2", "levels",
-    "shake" and "panel".
+    with the run in it, under the settings that it was started with. `only` picks from "table2", "figure2", "decaps",
+    "levels", "shake" and "panel".
     """
     if resume:
         results = runner.resume("reproduce", out, progress)

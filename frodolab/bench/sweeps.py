@@ -6,6 +6,7 @@ from typing import Any
 
 from frodolab.bench import runner
 from frodolab.bench.cells import Cell, Contender
+from frodolab.bench.kem_calls import OPERATIONS
 from frodolab.bench.results import Results
 from frodolab.bench.statistics import MIN_ROUNDS
 from frodolab.errors import InputError, choice, integer
@@ -46,10 +47,11 @@ def sweep(
 ) -> Results:
     """Check and then time the strategies, on one thread, for each n, batch size and source of A.
 
-    `source` is "stored", "aes" or "shake". `operation` is "sa" for S'A + E' or "as" for AS + E. With `out`, every
-    finished measurement is kept in that folder, and the same call with `resume=True` goes on after an interruption.
+    `source` is "stored", "aes" or "shake". `operation` is "sa" for S'A + E', "as" for AS + E, or a whole "keygen",
+    "encaps" or "decaps". With `out`, every finished measurement is kept in that folder, and the same call with
+    `resume=True` goes on after an interruption.
     """
-    operation = choice("operation", operation, PRODUCTS)
+    operation = choice("operation", operation, PRODUCTS | OPERATIONS)
     contenders = tuple(dict.fromkeys(Contender(operation, str(parse(s))) for s in _several("strategies", strategies)))
     rounds = integer("rounds", rounds, MIN_ROUNDS, 10_000)
     cells = [

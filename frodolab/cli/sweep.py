@@ -15,7 +15,7 @@ from frodolab.cli.output import json_option, print_json, print_table
     "--batches", multiple=True, callback=numbers, metavar="LIST", help="Such as 1-16,32-128:32.  [default: 1,2,4,…,128]"
 )
 @click.option("--source", multiple=True, metavar="NAME", help="stored, aes or shake. Repeatable.  [default: stored]")
-@click.option("--operation", default="sa", show_default=True, metavar="NAME", help="sa for S'A + E', as for AS + E.")
+@click.option("--operation", default="sa", show_default=True, metavar="NAME", help="sa, as, keygen, encaps or decaps.")
 @click.option("--rounds", type=int, default=15, show_default=True, help="Samples of each measurement.")
 @click.option("--baseline", metavar="STRATEGY", help="What ratios refer to.  [default: rwcf, if it is swept]")
 @isa_option

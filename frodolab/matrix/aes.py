@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frodolab.matrix.source import Generated, Panels
+from frodolab.matrix.source import GENERATE, Generated, Panels
 from frodolab.simd.aes import aes_last_rounds, aes_next_key, aes_rounds
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_blocks, load, store, zeros
@@ -73,7 +73,8 @@ class AesSource(Generated):
         blocks[padded:, 1] = np.arange(0, padded, 8)
         keys, parts = program.dense_scratch(11, 8), program.dense_scratch(len(blocks), 8)
         inputs = program.constant(blocks.reshape(1, -1))
-        program.call(_prepare(), keys, parts.reshape(1, parts.size), self.seed.cast(2), inputs, 8 * padded)
+        with program.stage(GENERATE):
+            program.call(_prepare(), keys, parts.reshape(1, parts.size), self.seed.cast(2), inputs, 8 * padded)
         return Schedule(keys.part(slice(3, None)), parts.part(slice(padded)), parts.part(slice(padded, None)))
 
     def row_panels(self, program: Program, height: int) -> Panels:
@@ -81,7 +82,8 @@ class AesSource(Generated):
         room = program.scratch(min(height, self.n), round_up(self.n, program.isa.aes_lanes))
         for rows in spans(self.n, height):
             panel = room.part(slice(rows.stop - rows.start))
-            program.call(_encrypt(), panel, keys, row_parts.part(rows), column_parts.reshape(1, panel.cols))
+            with program.stage(GENERATE):
+                program.call(_encrypt(), panel, keys, row_parts.part(rows), column_parts.reshape(1, panel.cols))
             yield rows, self._finish(program, panel.columns(0, self.n))
 
     def column_panels(self, program: Program) -> Panels:
@@ -90,5 +92,6 @@ class AesSource(Generated):
         for index, cols in enumerate(spans(self.n, 8)):
             # A column of blocks is one long row in memory, with the roles of the two parts exchanged.
             down, across = column_parts.part(slice(index, index + 1)), row_parts.reshape(1, room.size)
-            program.call(_encrypt(), room.reshape(1, room.size), keys, down, across)
+            with program.stage(GENERATE):
+                program.call(_encrypt(), room.reshape(1, room.size), keys, down, across)
             yield cols, self._finish(program, room.part(slice(self.n), slice(cols.stop - cols.start)))

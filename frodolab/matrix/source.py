@@ -9,6 +9,7 @@ from frodolab.simd.elementwise import reduce
 from frodolab.simd.program import Program
 from frodolab.simd.view import View, spans
 
+GENERATE = "generate A"  # the stage of a profile
 Panels: TypeAlias = Iterator[tuple[slice, View]]  # which rows or columns, and where they are until the next panel
 
 

@@ -1,6 +1,7 @@
 """The round of Keccak-f[1600] (FIPS 202), on one independent state in each lane of a tile of 25 rows."""
 
 import functools
+import itertools
 
 from llvmlite import ir
 
@@ -44,14 +45,17 @@ def _xor3(e: Emitter, a: Value, b: Value, c: Value) -> Value:
 
 def _round(e: Emitter, state: list[Value], index: Value) -> list[Value]:
     parity = [_xor3(e, _xor3(e, *state[x:15:5]), state[x + 15], state[x + 20]) for x in range(5)]
-    turned = [_rotate(e, column, 1) for column in parity]
+    turned = functools.cache(lambda x: _rotate(e, parity[(x + 1) % 5], 1))
+    theta = functools.cache(lambda x, y: _xor3(e, state[x + 5 * y], parity[x - 1], turned(x)))
+    if state[0].type.count == 8:  # column by column nothing spills, which pays where spills are 64 bytes
+        for x, y in itertools.product(range(5), repeat=2):
+            theta(x, y)
     result = []
     for y in range(5):  # a plane at a time keeps few values alive
         plane = []
         for x in range(5):
             from_x, from_y = (x + 3 * y) % 5, x  # pi
-            theta = _xor3(e, state[from_x + 5 * from_y], parity[from_x - 1], turned[(from_x + 1) % 5])
-            plane.append(_rotate(e, theta, _offsets()[from_x, from_y]))  # rho
+            plane.append(_rotate(e, theta(from_x, from_y), _offsets()[from_x, from_y]))  # rho
         result += [e.ir.xor(plane[x], e.ir.and_(e.ir.not_(plane[(x + 1) % 5]), plane[(x + 2) % 5])) for x in range(5)]
     iota = e.table("keccak_round_constants", I64, _round_constants(), index)
     return [e.ir.xor(result[0], e.splat(iota, result[0].type.count)), *result[1:]]

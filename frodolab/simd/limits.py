@@ -1,5 +1,6 @@
 """Loops of nothing but one kind of instruction: what the core can do when no operand has to move."""
 
+from frodolab.simd.aes import aes_rounds
 from frodolab.simd.dot import dot
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import load, opaque, store
@@ -26,3 +27,31 @@ def multiply_loop(program: Program, multiplications: int) -> None:
     """That many multiply-adds with `dot`, in enough independent sums to hide its latency."""
     rows, lanes = program.isa.registers // 4 - (program.isa.registers < 32), program.isa.lanes
     program.call(_multiply(rows), program.scratch(2 * rows + 1, 2 * lanes), multiplications // (2 * rows * lanes))
+
+
+_CHAINS = 12
+
+
+@routine
+def _chains(isa: Isa, lanes: int, aes: bool) -> Body:
+    STATE, KEY = Tile(_CHAINS, 1, lanes), Tile(1, 1, lanes)
+
+    def chains(data: Array, repeats: int) -> None:
+        state, key = load(STATE, data, 0, 0), load(KEY, data, _CHAINS, 0)
+        for _ in range(repeats):
+            state = opaque(aes_rounds(state, key) if aes else state + key)
+        store(state, data, 0, 0)
+
+    return chains
+
+
+def aes_loop(program: Program, block_rounds: int) -> None:
+    """That many rounds of single AES blocks, in the widest vectors that the instruction takes."""
+    lanes = program.isa.aes_lanes
+    program.call(_chains(lanes, True), program.scratch(_CHAINS + 1, lanes), block_rounds * 8 // lanes // _CHAINS)
+
+
+def vector_loop(program: Program, instructions: int) -> None:
+    """That many vector additions, which every vector port can run."""
+    lanes = program.isa.lanes
+    program.call(_chains(lanes, False), program.scratch(_CHAINS + 1, lanes), instructions // _CHAINS)

@@ -19,11 +19,17 @@ _SMALL = 2**26  # bytes that are worth neither a look at the free memory nor giv
 WORD, _BYTE = np.dtype(np.uint16), np.dtype(np.uint8)
 _pointer_at = ctypes.c_size_t.from_address
 _OBJECT_HEADER = object.__basicsize__
+_BYTES_HEADER = bytes.__basicsize__ - 1
 
 
 def address(array: NDArray[Any]) -> int:
     """`array.ctypes.data` in a tenth of the time: numpy's C interface puts the data pointer first in an array."""
     return _pointer_at(id(array) + _OBJECT_HEADER).value
+
+
+def bytes_address(data: bytes) -> int:
+    """Where the content of a bytes object lies: CPython keeps it inline, after the header."""
+    return id(data) + _BYTES_HEADER
 
 
 def aligned(shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> NDArray[Any]:

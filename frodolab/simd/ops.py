@@ -29,6 +29,13 @@ def zeros(shape: Tile) -> Defined:
 
 
 @operation
+def lane_numbers(shape: Tile) -> Defined:
+    """The tile that holds 0, 1, 2, … along each row."""
+    lanes = shape.lanes
+    return shape, lambda e: shape.grid(lambda r, v: ir.Constant(shape.vector, [v * lanes + i for i in range(lanes)]))
+
+
+@operation
 def load(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
     """The tile whose top left entry is array[i, j]."""
     _expect_array(array, shape)
@@ -124,6 +131,23 @@ def sum_rows(tile: Tile) -> Defined:
     return tile.but(rows=1), lambda e, grid: [
         [functools.reduce(e.ir.add, column) for column in zip(*grid, strict=True)]
     ]
+
+
+@operation
+def count_less(bounds: Tile, value: Tile) -> Defined:
+    """In each lane, how many rows of `bounds` are less than `value`. Both must have their top bits clear."""
+    expect(bounds.but(rows=1) == value, f"{value} is not a row of {bounds}")
+
+    def emit(e: Emitter, rows: Grid, grid: Grid) -> Grid:
+        def count(_: int, v: int) -> Value:
+            total = ir.Constant(value.vector, None)
+            for row in rows:
+                total = e.ir.sub(total, e.ir.sext(e.ir.icmp_signed("<", row[v], grid[0][v]), value.vector))
+            return total
+
+        return value.grid(count)
+
+    return value, emit
 
 
 def _transpose_blocks(e: Emitter, vectors: list[Value]) -> list[Value]:

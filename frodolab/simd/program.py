@@ -44,6 +44,7 @@ class Cost:
 class Step(NamedTuple):
     action: Routine | Callable[..., None]
     arguments: tuple[Argument, ...]
+    stage: str  # for profiles
 
     @property
     def signature(self) -> Signature:
@@ -57,6 +58,7 @@ class Program:
         self.steps: list[Step] = []
         self._slots = _FIRST_OPERAND
         self._top = 0
+        self._stage = "other"
         self._constants: list[NDArray[np.uint8]] = []
 
     def operand(self, rows: int, cols: int, itemsize: int = 2) -> View:
@@ -87,11 +89,18 @@ class Program:
         yield
         self._top = top
 
+    @contextlib.contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        """Label the steps that are written inside."""
+        outer, self._stage = self._stage, name
+        yield
+        self._stage = outer
+
     def call(self, action: Routine | Callable[..., None], *arguments: Argument) -> None:
         """Append a step. A Python function in place of a routine gets its matrices as numpy arrays."""
         if len(self.steps) == _MAX_STEPS:
             raise UnsupportedError(f"This plan takes more than {_MAX_STEPS:,} steps. Use fewer levels of recursion.")
-        self.steps.append(Step(action, arguments))
+        self.steps.append(Step(action, arguments, self._stage))
 
     def count_product(self, x: View, cols: int) -> None:
         """Charge the schoolbook cost of multiplying x by a matrix with `cols` columns."""

@@ -1,5 +1,7 @@
 """SHAKE of many messages of one length, each in its own lane."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from frodolab.simd.elementwise import copy
@@ -33,12 +35,29 @@ def _sponge(isa: Isa, words: int, lanes: int) -> Body:
     return sponge
 
 
+def _lanes_for(isa: Isa, count: int) -> int:
+    """Narrow vectors have more ports. One state goes to the integer unit, except with AVX-512's rotations."""
+    if isa.name == "avx512":
+        return 2 if count <= 2 else 4 if count <= 4 else 8
+    return 1 if count == 1 else isa.keccak_lanes
+
+
+def shake(program: Program, strength: int, parts: Sequence[View], length: int) -> View:
+    """The digest of each row of the joined parts, as bytes in scratch memory. A part with one row is common to all."""
+    count = max(part.rows for part in parts)
+    hasher = Shake(program, strength, count)
+    digests = hasher.digests(count, length)
+    with program.scope():
+        hasher.run(digests, hasher.messages(*parts))
+    return digests.part(slice(count), slice(length))
+
+
 class Shake:
     """Writes steps that hash `count` messages. It owns their padding: to whole blocks and whole vectors."""
 
     def __init__(self, program: Program, strength: int, count: int) -> None:
         self._program, self._rate, self._count = program, RATES[strength], count
-        self._lanes = program.isa.keccak_lanes
+        self._lanes = _lanes_for(program.isa, count)
 
     def messages(self, *parts: View) -> View:
         """Join the parts of each message, row by row, and pad it. A part with one row is common to all."""

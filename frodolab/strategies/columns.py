@@ -23,6 +23,8 @@ from frodolab.strategies.base import Strategy
 from frodolab.strategies.inner import add_as_by_rows
 from frodolab.strategies.tiled import multiply_tiles, tile_rows
 
+FUSED = "generate A + multiply"  # the stage of a profile
+
 
 @routine
 def _generate_and_multiply(isa: Isa, rows: int) -> Body:
@@ -68,9 +70,9 @@ class Columns(Strategy):
         strips = column_parts.reshape(1, column_parts.size)
         wide, even = _padded(program, out, program.isa.lanes), _padded(program, s, 2)
         for rows, height in halving_spans(s.rows, tile_rows(program.isa)):
-            program.call(
-                _generate_and_multiply(height), wide.part(rows), even.part(rows).baked(), keys, row_parts, strips
-            )
+            with program.stage(FUSED):
+                operands = wide.part(rows), even.part(rows).baked(), keys, row_parts, strips
+                program.call(_generate_and_multiply(height), *operands)
             program.cost.generated += (rows.stop - rows.start) // height * a.n**2
         if wide != out:
             copy(program, out, wide.columns(0, out.cols))

@@ -38,7 +38,7 @@ def agreeing():
 
 def test_the_papers_own_figures_confirm_every_claim(agreeing):
     claims = agreeing.claims()
-    assert claims["claim"].nunique() >= 14
+    assert claims["claim"].nunique() >= 20
     assert set(claims["verdict"]) == {"confirmed"}
 
 

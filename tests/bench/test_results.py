@@ -173,3 +173,12 @@ def test_a_figure_has_time_and_ratio_for_each_size_and_source():
     figure = frodolab.sweep(**SWEEP | {"n": [16, 32]}, source=["aes", "shake"], operation="as").plot()
     assert [axes.get_title() for axes in figure.axes] == ["n = 16", "n = 32", "", ""] * 2
     assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("operation", "source"), [("keygen", "shake"), ("encaps", "aes"), ("decaps", "stored")])
+def test_whole_operations_can_be_swept(operation, source):
+    results = frodolab.sweep(**SWEEP | {"n": 640}, operation=operation, source=source)
+    assert set(results.frame["operation"]) == {operation}
+    assert results.plot().axes[0].get_ylabel() == "operations per second"
+    with pytest.raises(ValueError, match="need n = 640, 976, 1344"):
+        frodolab.sweep(**SWEEP, operation=operation, source=source)

@@ -54,6 +54,15 @@ def _judge(claim: str, theirs: str, ours: Estimate | None, claimed: tuple[float,
 
 
 def _single(samples: pd.DataFrame, n: int, source: str) -> Iterator[Claim]:
+    whole = [
+        (claim.format(operation.title()), Contender(operation, strategy), Contender(operation, "transpose"), claimed)
+        for operation in (("encaps", "decaps") if source == "aes" else ())
+        for claim, strategy, claimed in (
+            ("RWCF makes {} faster (RWCF ÷ x64)", "rwcf", FASTER),
+            ("RWCF makes {} faster by about the published share, up to 22% (RWCF ÷ x64)", "rwcf", None),
+            ("Strassen makes {} faster (Strassen ÷ x64)", "strassen", FASTER),
+        )
+    ]
     for claim, top, bottom, claimed in (
         ("RWCF is faster than x64 (RWCF ÷ x64)", RWCF, X64, FASTER),
         ("RWCF is faster than x64 by about the published factor (RWCF ÷ x64)", RWCF, X64, None),
@@ -61,6 +70,7 @@ def _single(samples: pd.DataFrame, n: int, source: str) -> Iterator[Claim]:
         ("For one operation Strassen is slower than RWCF (Strassen ÷ RWCF)", STRASSEN, RWCF, SLOWER),
         ("With x64, S'A + E' is slower than AS + E (S'A ÷ AS)", X64, SHARED_AS, SLOWER),
         ("With RWCF, S'A + E' takes about as long as AS + E (S'A ÷ AS)", RWCF, SHARED_AS, _about(1)),
+        *whole,
     ):
         above, below = (published.kilocycles(n, who.operation, source, who.strategy) for who in (top, bottom))
         yield from _judge(

@@ -1,5 +1,6 @@
 """The cells that the reproduction measures."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +13,7 @@ from frodolab.strategies.strassen import Strassen
 from frodolab.strategies.tiled import Tiled
 
 PAPER_ISA = "avx2"
-EXPERIMENTS = ("table2", "figure2", "levels", "shake", "panel")
+EXPERIMENTS = ("table2", "figure2", "decaps", "levels", "shake", "panel")
 SHARED_AS = Contender("as", "rwcf")  # the one routine for AS + E behind all three columns of Table 2
 
 _FINE = (1, 2, 3, 4, 6, 8, 10, 12, 15, 19, 24, 32, 40, 48, 64, 80, 96, 128)  # has the paper's crossovers 8, 15 and 19
@@ -21,8 +22,11 @@ _QUICK = (1, 4, 8, 16, 32, 128)
 _SKETCH = (1, 16, 128)
 
 
-def _sa(strategies: Iterable[object]) -> tuple[Contender, ...]:
-    return tuple(Contender("sa", str(strategy)) for strategy in strategies)
+def _each(operation: str, strategies: Iterable[object]) -> list[Contender]:
+    return [Contender(operation, str(strategy)) for strategy in strategies]
+
+
+_sa = functools.partial(_each, "sa")
 
 
 def _pass(isa: str, best: bool, quick: bool) -> Iterator[Cell]:
@@ -38,8 +42,16 @@ def _pass(isa: str, best: bool, quick: bool) -> Iterator[Cell]:
     both, ours = ("stored", "aes"), ["tiled", "auto"] if best else []
     fine, coarse = (_QUICK, _SKETCH) if quick else (_FINE, _COARSE)
     depths = (1, 2) if quick else (1, 2, 3, 4)
-    yield from grid("table2", both, [1], *_sa([*STRATEGIES, *ours]), SHARED_AS, *(Contender("as", s) for s in ours[1:]))
+    products = [*_sa([*STRATEGIES, *ours]), *_each("as", [SHARED_AS.strategy, *ours])]
+    whole = [
+        *_each("keygen", [SHARED_AS.strategy, *ours]),
+        *_each("encaps", [*STRATEGIES, *ours]),
+        *_each("decaps", [*STRATEGIES, *ours]),
+    ]
+    yield from grid("table2", ["stored"], [1], *products)
+    yield from grid("table2", ["aes"], [1], *products, *whole)
     yield from grid("figure2", both, fine, *_sa([*STRATEGIES, *ours[1:]]))
+    yield from grid("decaps", ["aes"], coarse, *_each("decaps", [*STRATEGIES, *ours]))
     yield from grid("levels", ["stored"], coarse, *_sa(["rwcf", *map(Strassen, depths)]))
     if best:
         yield from grid("levels-tiled", ["stored"], coarse, *_sa(["tiled", *(Strassen(d, Tiled()) for d in depths)]))

@@ -26,7 +26,11 @@ def figures(frame: pd.DataFrame, cpu: str) -> Iterator[tuple[str, Figure]]:
             f"{key['isa']}: measured on {cpu}",
         )
         if experiment == "table2":
-            table = table2(samples).query("operation != 'as'").rename(columns={"published_ratio": "published"})
+            table = (
+                table2(samples)
+                .query("operation not in ['as', 'keygen']")
+                .rename(columns={"published_ratio": "published"})
+            )
             table.loc[table["strategy"] == "transpose", "published"] = None
             bars = _bars(table, [LABELS[row] for row in zip(table["operation"], table["source"], strict=True)])
             yield stem, bar_figure(bars, f"One operation, {where}", "time ÷ transpose (x64)")

@@ -32,9 +32,8 @@ def _levels(samples: pd.DataFrame) -> str:
     ratios = _ratios(samples, batch)  # by ascending depth
     ladder = [base, *ratios]
     steps = [_crossover(samples, deeper, shallower) for shallower, deeper in itertools.pairwise(ladder)]
-    paying = [
-        f"level {level} pays: {step['crossover']}" for level, step in enumerate(steps, 1) if pd.notna(step["batch_low"])
-    ]
+    gains = itertools.takewhile(lambda step: pd.notna(step["batch_low"]), steps)  # beating a loser is no gain
+    paying = [f"level {level} pays: {step['crossover']}" for level, step in enumerate(gains, 1)]
     best = min(ratios, key=ratios.__getitem__)
     verdict = "; ".join(paying).capitalize() if paying else "No level pays in range"
     return f"{verdict}. At batch {batch} the best depth is {ladder.index(best)}, at {ratios[best]} of {base}'s time."

@@ -68,7 +68,7 @@ def _section(isa: str, samples: pd.DataFrame, images: Mapping[str, bytes]) -> It
     if len(table := table2(samples)):
         yield _tag("h3", "Table 2")
         yield _tag("p", "In parentheses, the ratio to transpose, which is the paper's x64. As in the paper, its three "
-                   "strategies share one routine for AS + E, so that is measured once. "
+                   "strategies share one routine for AS + E, so that and keypair are measured once. "
                    "The published ratios are worked out from the published cycle counts.")  # fmt: skip
         yield _table(laid_out(table))
         yield from _images(images, [f"table2-{isa}"])
@@ -76,6 +76,12 @@ def _section(isa: str, samples: pd.DataFrame, images: Mapping[str, bytes]) -> It
         yield _tag("h3", "Figure 2")
         yield from _images(images, [f"figure2-{isa}-"])
         yield _table(crossovers_by_size(batched))
+    if "decaps" in set(samples["experiment"]):
+        yield _tag("h3", "Whole decapsulations in batches")
+        yield _tag(
+            "p", "The paper batches the product alone. These are whole operations of the salted sets, from key bytes."
+        )
+        yield from _images(images, [f"decaps-{isa}-"])
     if len(judged := claims(samples)):
         yield _tag("h3", f"The paper's claims: {tally(judged)}")
         yield _table(_claims_by_size(judged))

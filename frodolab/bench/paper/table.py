@@ -15,6 +15,9 @@ LABELS = {
     ("sa", "stored"): "S'A + E', A stored",
     ("as", "aes"): "AS + E, A generated",
     ("sa", "aes"): "S'A + E', A generated",
+    ("keygen", "aes"): "keypair",
+    ("encaps", "aes"): "enc",
+    ("decaps", "aes"): "dec",
 }
 
 
@@ -42,7 +45,7 @@ def table2(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _entry(cell: pd.DataFrame, n: int, operation: str, source: str, strategy: str) -> dict[str, Any] | None:
     def measured(name: str) -> "pd.Series[float]":
-        shared = operation == "as" and name in published.STRATEGIES
+        shared = operation in ("as", "keygen") and name in published.STRATEGIES
         return times(cell, operation, SHARED_AS.strategy if shared else name)
 
     ratio = paired(measured(strategy), measured("transpose"))

@@ -1,0 +1,3 @@
+"""The fast KEM. A single operation is a batch of one."""
+
+__all__: list[str] = []

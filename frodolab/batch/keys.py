@@ -1,0 +1,20 @@
+"""A key together with what every operation would otherwise work out from it."""
+
+from frodolab.params import Params
+from frodolab.simd.memory import Words
+
+
+class PreparedKey(bytes):
+    """The bytes of a public or secret key, with A, the unpacked B and pkh attached. `KEM.prepare` makes one.
+
+    It never changes, so threads can share it.
+    """
+
+    params: Params
+    _pk: bytes
+    _expanded: tuple[Words, Words, Words]  # A, the transpose of B, and pkh
+
+    def __repr__(self) -> str:
+        return f"<prepared {'public' if len(self) == len(self._pk) else 'secret'} key for {self.params}>"
+
+    __str__ = __repr__

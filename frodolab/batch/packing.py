@@ -1,0 +1,86 @@
+"""Pack and Unpack: D bits for each entry, most significant first. Each matrix has a row for each operation.
+
+For D = 16 that swaps bytes. For D = 15, sixteen entries fill fifteen big-endian words, and each word is made of two
+neighbouring entries, shifted by their position. Those vectors reach one word past their data on either side, so they
+work only on scratch memory with margins.
+"""
+
+from frodolab.params import Params
+from frodolab.simd.elementwise import copy
+from frodolab.simd.isa import Isa
+from frodolab.simd.memory import LINE
+from frodolab.simd.ops import lane_numbers, load, store
+from frodolab.simd.program import Program
+from frodolab.simd.routine import Array, Body, routine
+from frodolab.simd.tile import Tile
+from frodolab.simd.view import View
+
+_GROUP = Tile(1, 1, 16)
+
+
+@routine
+def _swap_bytes(isa: Isa) -> Body:
+    lanes, VECTOR = isa.lanes, Tile(1, 1, isa.lanes)
+
+    def swap_bytes(out: Array, words: Array) -> None:
+        for i in range(out.shape[0]):
+            for j in range(0, out.shape[1], lanes):
+                x = load(VECTOR, words, i, j)
+                store(x << 8 | x >> 8, out, i, j)
+
+    return swap_bytes
+
+
+@routine
+def _pack15(isa: Isa) -> Body:
+    def pack15(words: Array, entries: Array) -> None:
+        position = lane_numbers(_GROUP)
+        for i in range(entries.shape[0]):
+            for group in range(entries.shape[1] // 16):
+                entry, following = load(_GROUP, entries, i, 16 * group), load(_GROUP, entries, i, 16 * group + 1)
+                x = entry << 1 << position | following << 1 >> (15 - position)
+                store(x << 8 | x >> 8, words, i, 15 * group)  # the next group overwrites the sixteenth word
+
+    return pack15
+
+
+@routine
+def _unpack15(isa: Isa) -> Body:
+    def unpack15(entries: Array, words: Array) -> None:
+        position = lane_numbers(_GROUP)
+        for i in range(entries.shape[0]):
+            for group in range(entries.shape[1] // 16):
+                x, y = load(_GROUP, words, i, 15 * group - 1), load(_GROUP, words, i, 15 * group)
+                previous, word = x << 8 | x >> 8, y << 8 | y >> 8
+                store((previous << (15 - position) | word >> 1 >> position) & 0x7FFF, entries, i, 16 * group)
+
+    return unpack15
+
+
+def _with_margins(program: Program, rows: int, length: int) -> View:
+    return program.scratch(rows, length + 2 * LINE, 1).columns(LINE, length)
+
+
+def pack(program: Program, p: Params, *matrices: View) -> View:
+    """The packed matrices side by side, as bytes in scratch memory. They must lie in scratch memory themselves."""
+    packed = _with_margins(program, matrices[0].rows, sum(p.D * matrix.cols // 8 for matrix in matrices))
+    start = 0
+    with program.stage("pack"):
+        for matrix in matrices:
+            place = packed.columns(start, p.D * matrix.cols // 8)
+            program.call(_pack15() if p.D == 15 else _swap_bytes(), place.cast(2), matrix)
+            start += place.cols
+    return packed
+
+
+def unpack(program: Program, p: Params, packed: View) -> View:
+    """The entries of each row of bytes, in scratch memory without gaps."""
+    entries = program.dense_scratch(packed.rows, 8 * packed.cols // p.D)
+    with program.stage("pack"), program.scope():
+        if p.D == 15:
+            safe = _with_margins(program, packed.rows, packed.cols)
+            copy(program, safe, packed)
+            program.call(_unpack15(), entries, safe.cast(2))
+        else:
+            program.call(_swap_bytes(), entries, packed.cast(2))
+    return entries

@@ -1,0 +1,58 @@
+from typing import Any
+
+import click
+
+import frodolab
+from frodolab.cli.options import isa_option
+from frodolab.cli.output import json_option, print_json, print_rows
+
+
+@click.command("bench", short_help="Time whole KEM operations, beside a C library.")
+@click.option("--params", multiple=True, metavar="SET", help="Repeatable.  [default: the library's, or the salted six]")
+@click.option("--peer", metavar="LIB", help="A shared library with NIST's signatures.")
+@click.option("--symbols", metavar="PATTERN", help="Its names, if unusual: such as 'mylib_{n}_{gen}_{op}'.")
+@click.option("--strategy", default="auto", show_default=True, metavar="SPEC", help="For the products with A.")
+@click.option("--batch", type=int, default=128, show_default=True, help="Ciphertexts in a batch.")
+@click.option("--threads", type=int, default=1, show_default=True, help="Also time the batch on this many threads.")
+@click.option("--prepared", is_flag=True, help="Use prepared keys, not key bytes.")
+@click.option("--rounds", type=int, default=21, show_default=True, help="Samples of each measurement.")
+@isa_option
+@json_option
+def command(as_json: bool, **settings: Any) -> None:
+    """Time KeyGen, Encaps and Decaps, singly and in a batch, and show where the time goes.
+
+    Times include Python's overhead. A peer is first checked to interoperate both ways, then timed in the same rounds.
+    """
+    click.echo("Checking against the reference, then measuring…", err=True)
+    frame = frodolab.benchmark(**settings)
+    if as_json:
+        print_json({"machine": frodolab.info(), "settings": settings, "operations": frame})
+        return
+    from frodolab.bench.operations import STAGES
+
+    rows = frame.to_dict("records")
+    if settings["peer"]:
+        for row in (row for row in rows if row["operation"] == "keygen"):
+            kind = "unsalted" if row["params"].startswith("e") else "salted"
+            click.echo(f"{row['peer_symbol']}: {row['params']} ({kind}); interoperates both ways")
+        click.echo()
+    print_rows([_times(row) for row in rows], f"Measured on {frodolab.info()['cpu']}, for one operation")
+    stages = [stage for stage in STAGES if frame[stage].any()]
+    shares = [_labels(row) | {stage: f"{row[stage]:.0%}" for stage in stages} for row in rows if row["threads"] == 1]
+    print_rows(shares, "Where the compiled part's time goes (time-stamp ticks)")
+
+
+def _labels(row: dict[Any, Any]) -> dict[str, Any]:
+    return {"set": row["params"], "operation": row["operation"], "batch": row["batch"]}
+
+
+def _times(row: dict[Any, Any]) -> dict[str, Any]:
+    def interval(name: str) -> str:
+        return f"{row[name]:.2f}× [{row[f'{name}_low']:.2f}, {row[f'{name}_high']:.2f}]"
+
+    entry = _labels(row) | {"threads": row["threads"], "µs": f"{row['microseconds']:,.1f}"}
+    if "speedup" in row:
+        entry |= {"peer µs": f"{row['peer_microseconds']:,.1f}", "speed-up [95%]": interval("speedup")}
+    if "thread_speedup" in row:
+        entry["over one thread"] = interval("thread_speedup") if row["threads"] > 1 else ""
+    return entry

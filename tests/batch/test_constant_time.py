@@ -1,0 +1,59 @@
+"""Run the compiled steps under valgrind with the secrets marked as uninitialised.
+
+Memcheck reports every branch and every address that depends on such bytes. It has no AVX-512, so this covers the AVX2
+and portable code.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")]
+
+SCRIPT = """
+import ctypes, sys
+import numpy as np
+import frodolab
+from frodolab.batch import programs
+from frodolab.matrix.public import _expander
+from frodolab.simd import isa
+
+libc = ctypes.CDLL(None)
+libc.malloc.restype = ctypes.c_size_t
+secret = lambda: libc.malloc(2**21)  # fresh from malloc, so uninitialised
+zeros = np.zeros(2**21, np.uint8)
+public = zeros.ctypes.data
+
+def report(name, executable, *operands):
+    print(f"<<{name}", file=sys.stderr, flush=True)
+    executable.run(*operands)
+    print(">>", file=sys.stderr, flush=True)
+
+for name in set(isa.available()) - {"avx512"}:
+    for p in map(frodolab.params.lookup, ["FrodoKEM-640-SHAKE", "FrodoKEM-976-AES"]):
+        setting = frodolab.KEM(p, isa=name)._setting
+        sk = secret()
+        ctypes.memset(sk + p.len_sec, 0, p.length("pk"))
+        coins = secret()
+        ctypes.memset(coins + p.len_sec + p.len_se, 0, 16)  # z gives the public seedA
+        report("keygen", programs.compiled(setting, "keygen"), secret(), coins)
+        for count in (1, 5):
+            report("encaps", programs.compiled(setting, "encaps", count, False), secret(), secret(), secret(), public)
+            report("decaps", programs.compiled(setting, "decaps", count, False), secret(), public, sk)
+report("control", _expander("aes", 8, 2**16, isa.resolve("portable")), secret(), secret())
+"""
+
+
+def test_no_branch_or_address_depends_on_a_secret():
+    environment = os.environ | {"PYTHONMALLOC": "malloc", "OPENBLAS_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, "-c", SCRIPT], env=environment, check=True, capture_output=True)  # fills the cache
+    command = ["valgrind", "-q", "--error-limit=no", sys.executable, "-c", SCRIPT]
+    log = subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stderr
+    *operations, control = re.findall(r"<<(\w+)\n(.*?)>>", log, re.DOTALL)
+    assert len(operations) >= 10
+    assert [(name, errors) for name, errors in operations if errors] == []
+    assert "uninitialised" in control[1]  # table AES under a secret key, which the test must notice
