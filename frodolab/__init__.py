@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from frodolab import params, reference
+    from frodolab import params, reference, vectors
     from frodolab.batch.kem import KEM
     from frodolab.batch.keys import PreparedKey
     from frodolab.bench.machine import info
@@ -41,6 +41,7 @@ __all__ = [
     "reference",
     "reproduce",
     "sweep",
+    "vectors",
 ]
 
 # Names load on first use, so that the reference and `frodolab --help` start without numpy or numba.

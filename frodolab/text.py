@@ -1,7 +1,7 @@
 """Reading and writing users' files."""
 
-import codecs
 import contextlib
+import json
 import os
 import secrets
 from collections.abc import Iterator
@@ -12,8 +12,8 @@ __all__: list[str] = []
 
 
 def encoding_of(start: bytes) -> str:
-    """The codec for a text that starts with these bytes: UTF-16 if it says so, else UTF-8 with or without a mark."""
-    return "utf-16" if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+    """The codec for a text that starts with these bytes: UTF-8, -16 or -32, with or without a mark."""
+    return json.detect_encoding(start[:4])
 
 
 def read_text(path: Path) -> str:

@@ -3,6 +3,7 @@
 import collections
 import os
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from frodolab.batch.kem import KEM
 from frodolab.bench.kem_calls import OPERATIONS, checked_call
 from frodolab.bench.peer import Peer, load_peers
 from frodolab.bench.statistics import MIN_ROUNDS, estimate
+from frodolab.bench.targets import multiply_limit
 from frodolab.bench.timer import race, seconds
 from frodolab.errors import InputError, integer
 from frodolab.isolation import isolated, step
@@ -62,6 +64,18 @@ def _interval(name: str, ratios: Any) -> dict[str, float]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), estimate(ratios), strict=True))
 
 
+def _arithmetic(multiplications: int, options: _Options) -> dict[str, Any]:
+    """A loop on registers, whole and shared out: what the machine gives to threads that have nothing in common."""
+    share = multiply_limit(multiplications // options.threads, options.isa)
+
+    def parallel() -> None:
+        with ThreadPoolExecutor(options.threads) as pool:
+            for _ in range(options.threads):
+                pool.submit(share)
+
+    return {"serial": multiply_limit(multiplications, options.isa), "parallel": parallel}
+
+
 def _rows(p: Params, peer: Peer | None, options: _Options) -> Iterator[dict[str, Any]]:
     kem, profiled = KEM(p, options.strategy, isa=options.isa), _ProfiledKEM(p, options)
     for operation in OPERATIONS:
@@ -71,8 +85,11 @@ def _rows(p: Params, peer: Peer | None, options: _Options) -> Iterator[dict[str,
             for batch, threads in dict.fromkeys(shapes)
             if batch > 1 or threads == 1
         }
+        others = {"peer": peer.calls[operation]} if peer else {}
+        if options.threads > 1 and operation != "keygen":
+            others |= _arithmetic(options.batch * 8 * p.n**2, options)
         with step(f"Timing {operation} of {p} beside the library"):
-            times = seconds(race(calls | ({"peer": peer.calls[operation]} if peer else {}), options.rounds))
+            times = seconds(race(calls | others, options.rounds))
         for batch, threads in calls:
             each = times[batch, threads] / batch
             row = {"params": p.name, "operation": operation, "batch": batch, "threads": threads}
@@ -85,6 +102,7 @@ def _rows(p: Params, peer: Peer | None, options: _Options) -> Iterator[dict[str,
                 }
             if threads > 1:
                 row |= _interval("thread_speedup", times[batch, 1] / times[batch, threads])
+                row |= _interval("machine_speedup", times["serial"] / times["parallel"])
             else:
                 call = checked_call(profiled, operation, batch, prepared=options.prepared)
                 row |= profiled.shares(call, repeats=21 if batch == 1 else 3)
@@ -125,7 +143,7 @@ def benchmark(
     The sets default to the library's, or else to the six salted ones.
     """
     sets = [lookup(p) for p in ([params] if isinstance(params, str | Params) else params)]
-    counts = integer("batch", batch, 1), integer("threads", threads, 1)
+    counts = integer("batch", batch, 1), integer("threads", threads, 1, 256)
     options = _Options(strategy, isa, *counts, prepared, integer("rounds", rounds, MIN_ROUNDS, 10_000))
     memory.require(batch * 3 * SETS[-1].length("ct"), f"A batch of {batch:,}")
     if peer is None and symbols is not None:

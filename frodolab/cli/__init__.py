@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import frodolab
-from frodolab.cli import bench, cache, info, plot, reproduce, strategies, sweep
+from frodolab.cli import bench, cache, info, plot, reproduce, strategies, sweep, vectors
 from frodolab.errors import CheckError, InputError
 
 __all__ = ["main"]
@@ -46,5 +46,5 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-for _module in (reproduce, sweep, plot, bench, strategies, info, cache):
+for _module in (reproduce, sweep, plot, bench, vectors, strategies, info, cache):
     main.add_command(_module.command)

@@ -1,4 +1,7 @@
-"""The supporting functions of the specification: SHAKE, Gen, Sample, Pack and Encode, and their inverses."""
+"""The supporting functions of the specification: SHAKE, Gen, Sample, Pack and Encode, and their inverses.
+
+They are methods, so that a subclass can try out a fault in one of them.
+"""
 
 import hashlib
 import struct
@@ -6,7 +9,7 @@ import struct
 from Crypto.Cipher import AES
 
 from frodolab.params import NBAR, Params
-from frodolab.reference.matrices import Matrix, flatten, reshape
+from frodolab.reference.matrices import Matrix, flatten, multiply, reshape
 
 
 def split(data: bytes, *lengths: int) -> list[bytes]:
@@ -30,6 +33,9 @@ class Functions:
     def words(self, data: bytes) -> list[int]:
         """Read 16-bit little-endian words."""
         return list(struct.unpack(f"<{len(data) // 2}H", data))
+
+    def multiply(self, X: Matrix, Y: Matrix) -> Matrix:
+        return multiply(X, Y, self.p.q)
 
     def gen(self, seedA: bytes) -> Matrix:
         """The public n × n matrix A."""

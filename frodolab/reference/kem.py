@@ -9,7 +9,7 @@ from typing import Any
 
 from frodolab.params import LEN_SEED_A, NBAR, Params, checked, lookup
 from frodolab.reference.functions import Functions, split
-from frodolab.reference.matrices import add, multiply, subtract, transpose
+from frodolab.reference.matrices import add, subtract, transpose
 
 Values = dict[str, Any]
 
@@ -22,7 +22,7 @@ def keygen(f: Functions, coins: bytes) -> Values:
     r = f.words(f.shake(b"\x5f" + seedSE, 2 * (2 * n * NBAR)))
     ST = f.sample_matrix(r[: n * NBAR], n)
     E = f.sample_matrix(r[n * NBAR :], NBAR)
-    B = add(multiply(A, transpose(ST), q), E, q)
+    B = add(f.multiply(A, transpose(ST)), E, q)
     b = f.pack(B)
     pk = seedA + b
     pkh = f.shake(pk, p.len_sec)
@@ -40,11 +40,11 @@ def encaps(f: Functions, pk: bytes, coins: bytes) -> Values:
     Sp = f.sample_matrix(r[: NBAR * n], n)
     Ep = f.sample_matrix(r[NBAR * n : 2 * NBAR * n], n)
     A = f.gen(seedA)
-    Bp = add(multiply(Sp, A, q), Ep, q)
+    Bp = add(f.multiply(Sp, A), Ep, q)
     c1 = f.pack(Bp)
     Epp = f.sample_matrix(r[2 * NBAR * n :], NBAR)
     B = f.unpack(b, NBAR)
-    V = add(multiply(Sp, B, q), Epp, q)
+    V = add(f.multiply(Sp, B), Epp, q)
     C = add(V, f.encode(mu), q)
     c2 = f.pack(C)
     ct = c1 + c2 + salt
@@ -59,17 +59,17 @@ def decaps(f: Functions, sk: bytes, ct: bytes) -> Values:
     ST = f.load_secret(secret)
     Bp = f.unpack(c1, n)
     C = f.unpack(c2, NBAR)
-    M = subtract(C, multiply(Bp, transpose(ST), q), q)
+    M = subtract(C, f.multiply(Bp, transpose(ST)), q)
     mu = f.decode(M)
     seedSE, k = split(f.shake(pkh + mu + salt, p.len_se + p.len_sec), p.len_se)
     r = f.words(f.shake(b"\x96" + seedSE, 2 * (2 * NBAR * n + NBAR * NBAR)))
     Sp = f.sample_matrix(r[: NBAR * n], n)
     Ep = f.sample_matrix(r[NBAR * n : 2 * NBAR * n], n)
     A = f.gen(seedA)
-    Bpp = add(multiply(Sp, A, q), Ep, q)
+    Bpp = add(f.multiply(Sp, A), Ep, q)
     Epp = f.sample_matrix(r[2 * NBAR * n :], NBAR)
     B = f.unpack(b, NBAR)
-    V = add(multiply(Sp, B, q), Epp, q)
+    V = add(f.multiply(Sp, B), Epp, q)
     Cp = add(V, f.encode(mu), q)
     accepted = Bp == Bpp and Cp == C
     kbar = k if accepted else s

@@ -1,0 +1,133 @@
+import dataclasses
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import frodolab
+from frodolab.cli.options import Command
+from frodolab.cli.output import json_option, print_json
+from frodolab.errors import choice
+from frodolab.text import read_text
+
+
+def _hex(_context: click.Context, _option: click.Parameter, text: str | None) -> bytes | None:
+    if text is None:
+        return None
+    digits = "".join((read_text(Path(text[1:])) if text.startswith("@") else text).split())
+    try:
+        return bytes.fromhex(digits.lower().removeprefix("0x"))
+    except ValueError:
+        raise click.BadParameter("expected an even number of hex digits, or @FILE with them.") from None
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, ())}
+
+
+def _input_options(function: Command) -> Command:
+    """Which operation runs, and on what."""
+    options = [
+        click.option("--operation", default="all", show_default=True, metavar="NAME", help="keygen, encaps or decaps."),
+        click.option("--record", type=int, help="Take the inputs from this official record.  [default: 0]"),
+        click.option("--seed", callback=_hex, metavar="HEX", help="Take them from the record with this 48-byte seed."),
+        *(
+            click.option(f"--{name}", callback=_hex, metavar="HEX", help=f"Your own {name}: hex digits, or @FILE.")
+            for name in ("coins", "pk", "sk", "ct")
+        ),
+        click.option(
+            "--flip", type=int, metavar="BIT", help="Flip this bit of ct before Decaps; 0 is the first byte's top."
+        ),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+@click.group("vectors")
+def command() -> None:
+    """Generate and verify test vectors, and find an implementation's fault."""
+
+
+@command.command()
+@click.argument("params", metavar="SET")
+@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="For mem, a folder.  [default: stdout]")
+@click.option("--format", metavar="F", help="rsp, req, digest, json, c or mem.  [default: by suffix, else rsp or json]")
+@click.option(
+    "--suite", multiple=True, metavar="NAME", help="kat (default), rejection, lengths, functions, all, … Repeatable."
+)
+@click.option("--count", type=int, help="Records in the kat suite.  [default: 100, or 3 beside other suites]")
+@click.option("--seed", callback=_hex, metavar="HEX", help="The master generator's 48 bytes.  [default: 00 01 … 2F]")
+@click.option("--word-bits", type=int, default=32, show_default=True, help="For mem: the width of a word.")
+@click.option("--byte-order", default="little", show_default=True, help="For mem: little puts the first byte lowest.")
+@click.option("--overwrite", is_flag=True, help="Replace a file that has other content.")
+def generate(params: str, out: Path | None, **options: Any) -> None:
+    """Write vectors for SET; by default the official .rsp file.
+
+    The suite `functions` is made of gen, sample, pack, encode, decode and products.
+    """
+    frodolab.vectors.generate(params, sys.stdout.buffer if out in (None, Path("-")) else out, **_given(options))
+
+
+@command.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("--params", metavar="SET", help="[default: worked out from the content]")
+@json_option
+def verify(files: tuple[str, ...], params: str | None, as_json: bool) -> None:
+    """Recompute every record of each FILE. `-` is standard input."""
+    results = []
+    for file in files:
+        results.append(frodolab.vectors.verify(file, params))
+        if not as_json:
+            click.echo(results[-1])
+    if as_json:
+        print_json(
+            [{"ok": r.ok, **vars(r), "mismatches": list(map(dataclasses.asdict, r.mismatches))} for r in results]
+        )
+    raise click.exceptions.Exit(0 if all(results) else 1)
+
+
+@command.command()
+@click.argument("params", metavar="SET")
+@_input_options
+@click.option("--only", multiple=True, metavar="NAME", help="Print just this value, such as Sp. Repeatable.")
+@json_option
+def trace(params: str, only: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Print every intermediate value, from the reference. With A, that is several megabytes."""
+    from frodolab.vectors import dumps, tracing
+
+    traced = frodolab.vectors.trace(params, **_given(options))
+    if only:
+        known = dict.fromkeys(name for values in traced.values() for name in values)
+        names = {name if name in known else choice("value", name, known) for name in map(dumps.canonical, only)}
+        traced = {key: {name: values[name] for name in values if name in names} for key, values in traced.items()}
+    if as_json:
+        click.echo(json.dumps(traced, default=bytes.hex))
+    else:
+        click.echo("\n".join(tracing.lines(traced)), nl=False)
+
+
+@command.command()
+@click.argument("params", metavar="SET")
+@click.argument("dump")
+@_input_options
+@json_option
+def diff(params: str, dump: str, as_json: bool, **options: Any) -> None:
+    """Name the first value in DUMP that differs from the reference's.
+
+    DUMP has lines such as `seedA = 5E41…` or `Sp[0] = 1 -2 0 …`, for any of the values that `trace` prints.
+    """
+    result = frodolab.vectors.diff(params, dump, **_given(options))
+    if as_json:
+        print_json({"ok": result.ok, **dataclasses.asdict(result)})
+    else:
+        click.echo(result)
+    raise click.exceptions.Exit(0 if result else 1)
+
+
+@command.command()
+def schema() -> None:
+    """Print the JSON Schema of the json format."""
+    print_json(frodolab.vectors.schema())

@@ -1,0 +1,144 @@
+"""The usual mistakes, as variants of the reference. One that reproduces a wrong value is its likely cause."""
+
+import hashlib
+import struct
+from collections.abc import Callable, Iterator, Mapping
+
+import numpy as np
+from Crypto.Cipher import AES
+
+from frodolab.matrix.public import PublicMatrix
+from frodolab.params import LEN_SEED_A, NBAR, Params
+from frodolab.reference import kem
+from frodolab.reference.drbg import DRBG
+from frodolab.reference.matrices import Matrix, flatten, reshape, transpose
+from frodolab.vectors.oracle import QuickFunctions, outputs, to_bytes
+
+
+class _Correct(QuickFunctions):
+    def gen(self, seedA: bytes) -> Matrix:
+        A: Matrix = np.asarray(PublicMatrix(self.p, seedA)).tolist()
+        return A
+
+
+class _StoredS(_Correct):
+    """S is not transposed: the secret key holds S (n × 8) where it must hold its transpose (8 × n)"""
+
+    def store_secret(self, ST: Matrix) -> bytes:
+        return super().store_secret(transpose(ST))
+
+
+class _SwappedS(_Correct):
+    """swapped byte order: the words of S in the secret key are big-endian"""
+
+    def store_secret(self, ST: Matrix) -> bytes:
+        return swap_bytes(super().store_secret(ST))
+
+
+class _ReducedS(_Correct):
+    """S is stored modulo q, where it must be stored as signed 16-bit words"""
+
+    def store_secret(self, ST: Matrix) -> bytes:
+        return to_bytes([s % self.p.q for s in flatten(ST)])
+
+
+class _SampledS(_Correct):
+    """S is not transposed: KeyGen fills S (n × 8) row by row where it must fill its transpose (8 × n)"""
+
+    def sample_matrix(self, r: list[int], columns: int) -> Matrix:
+        matrix = super().sample_matrix(r, columns)
+        return transpose(reshape(flatten(matrix), NBAR)) if columns == self.p.n else matrix
+
+
+class _SwappedPack(_Correct):
+    """swapped byte order: Pack writes 16-bit words with the low byte first"""
+
+    def pack(self, C: Matrix) -> bytes:
+        return swap_bytes(super().pack(C))
+
+
+class _SwappedNoise(_Correct):
+    """swapped byte order: the sampler's words are read big-endian"""
+
+    def words(self, data: bytes) -> list[int]:
+        return super().words(swap_bytes(data))
+
+
+class _SwappedA(QuickFunctions):
+    """swapped byte order: the words of A are read big-endian"""
+
+    def gen_row(self, seedA: bytes, i: int) -> bytes:
+        return swap_bytes(super().gen_row(seedA, i))
+
+
+class _SwappedWords(QuickFunctions):
+    """swapped byte order: the words of A and of the sampler are read big-endian"""
+
+    def words(self, data: bytes) -> list[int]:
+        return super().words(swap_bytes(data))
+
+
+class _SwappedIndex(QuickFunctions):
+    """swapped byte order: Gen encodes its row and column numbers big-endian"""
+
+    def gen_row(self, seedA: bytes, i: int) -> bytes:
+        if self.p.generator == "shake":
+            return hashlib.shake_128(struct.pack(">H", i) + seedA).digest(2 * self.p.n)
+        return AES.new(seedA, AES.MODE_ECB).encrypt(
+            b"".join(struct.pack(">HH12x", i, j) for j in range(0, self.p.n, 8))
+        )
+
+
+class _TransposedA(_Correct):
+    """A is transposed"""
+
+    def gen(self, seedA: bytes) -> Matrix:
+        return transpose(super().gen(seedA))
+
+
+_VARIANTS = {
+    "pk": (_SampledS, _SwappedPack, _SwappedNoise, _TransposedA, _SwappedA, _SwappedWords, _SwappedIndex),
+    "sk": (_StoredS, _SwappedS, _ReducedS),
+    "ct": (_SwappedPack, _SwappedNoise, _TransposedA, _SwappedA),
+}
+
+
+def swap_bytes(data: bytes) -> bytes:
+    return np.frombuffer(data, np.uint16, len(data) // 2).byteswap().tobytes()
+
+
+def relation(p: Params, other: Params) -> str:
+    """How `other` differs from the set that was asked for."""
+    differences = {
+        "salted against ephemeral": p.len_salt != other.len_salt and p.n == other.n,
+        "AES against SHAKE": p.generator != other.generator and p.n == other.n,
+    }
+    named = " and ".join(name for name, holds in differences.items() if holds) or "another size"
+    return f"{named}: this is a correct record of {other}"
+
+
+def _coins_in_pieces(p: Params, seed: bytes) -> Iterator[tuple[str, dict[str, bytes]]]:
+    whole_keygen, whole_encaps = [p.length("keygen coins")], [p.length("encaps coins")]
+    keygen, encaps = [p.len_sec, p.len_se, LEN_SEED_A], [p.len_sec, p.len_salt][: 1 + bool(p.len_salt)]
+    for what, *draws in (("mu and salt", whole_keygen, encaps), ("s, seedSE and z", keygen, whole_encaps)):
+        drbg = DRBG(seed)
+        coins = (b"".join(map(drbg.random_bytes, lengths)) for lengths in draws)
+        yield what, dict(zip(("keygenCoins", "encapsCoins"), coins, strict=True))
+
+
+def diagnose(p: Params, inputs: Mapping[str, bytes], field: str, matches: Callable[[bytes], bool]) -> str | None:
+    """Why a KEM record's first wrong field is wrong. `matches` says whether a value equals the file's."""
+    correct = outputs(p, "kem", inputs)
+    if matches(swap_bytes(correct[field])) or matches(correct[field][::-1]):
+        return f"swapped byte order: {field} is right, but its bytes are swapped or reversed"
+    for what, coins in _coins_in_pieces(p, inputs["seed"]) if "seed" in inputs else ():
+        if matches(outputs(p, "kem", coins)[field]):
+            return f"coins drawn in pieces: {what} must come from a single call of randombytes"
+    for variant in _VARIANTS.get(field, ()):
+        if field == "ct":
+            values = kem.encaps(variant(p), correct["pk"], inputs["encapsCoins"])
+        else:
+            values = kem.keygen(variant(p), inputs["keygenCoins"])
+        if matches(values[field]):
+            return variant.__doc__
+    return None

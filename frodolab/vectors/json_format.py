@@ -1,0 +1,192 @@
+"""Our JSON vectors, in the style of Wycheproof. They are written and read a test at a time."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from frodolab.params import NAMES, Params
+from frodolab.vectors.case import FLAGS, FUNCTIONS, Case
+from frodolab.vectors.reading import Record, Text
+
+VERSION = 1
+SCHEMA_NAME = "frodolab_vectors_schema_v1.json"
+_VALUE_LIMIT = 2**22  # characters in one test
+_SPACE = re.compile(r"[\s\ufeff]*")
+
+
+def schema() -> dict[str, Any]:
+    """The JSON Schema of the files that `generate` writes."""
+
+    def fields(names: Iterable[str]) -> dict[str, Any]:
+        return {"properties": {name: {"$ref": "#/$defs/hex"} for name in names}, "required": list(names)}
+
+    def when(**constants: str) -> dict[str, Any]:
+        return {"properties": {name: {"const": value} for name, value in constants.items()}}
+
+    def object_of(**properties: Any) -> dict[str, Any]:
+        return {"type": "object", "properties": properties, "required": list(properties)}
+
+    test = object_of(
+        tcId={"type": "integer", "minimum": 1},
+        function={"enum": list(FUNCTIONS)},
+        comment={"type": "string"},
+        flags={"type": "array", "items": {"type": "string"}, "description": "Keys of the file's notes."},
+        result={"enum": ["valid", "invalid"], "description": "If invalid, the inputs must be refused."},
+    )
+    test["allOf"] = [
+        rule
+        for name, (inputs, outputs) in FUNCTIONS.items()
+        for rule in (
+            {"if": when(function=name), "then": fields(inputs)},
+            {"if": when(function=name, result="valid"), "then": fields(outputs)},
+        )
+    ]
+    group = object_of(
+        type={"enum": list(FUNCTIONS)}, parameterSet={"enum": list(NAMES)}, tests={"type": "array", "items": test}
+    )
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "frodolab test vectors for FrodoKEM",
+        "description": "A matrix is its entries row by row, as 16-bit little-endian words.",
+        "$defs": {"hex": {"type": "string", "pattern": "^([0-9a-fA-F]{2})*$"}},
+        **object_of(
+            algorithm={"const": "FrodoKEM"},
+            schema={"const": SCHEMA_NAME},
+            formatVersion={"const": VERSION},
+            notes={"type": "object", "additionalProperties": object_of(description={"type": "string"})},
+            testGroups={"type": "array", "items": group},
+            numberOfTests={"type": "integer"},
+        ),
+    }
+
+
+def write(p: Params, cases: Iterable[Case]) -> Iterator[str]:
+    notes = {flag: {"description": text} for flag, text in FLAGS.items()}
+    head = {"algorithm": "FrodoKEM", "schema": SCHEMA_NAME, "formatVersion": VERSION, "notes": notes}
+    yield json.dumps(head, indent=2).removesuffix("\n}") + ',\n  "testGroups": ['
+    numbers = itertools.count(1)
+    for g, (function, group) in enumerate(itertools.groupby(cases, lambda case: case.function)):
+        yield f'{"," if g else ""}\n    {{\n      "type": "{function}",\n      "parameterSet": "{p}",\n      "tests": ['
+        for t, case in enumerate(group):
+            test = {"tcId": next(numbers), "function": function, "comment": case.comment, "flags": case.flags}
+            test |= {name: value.hex() for name, value in (case.inputs | case.outputs).items()} | {
+                "result": case.result
+            }
+            members = ",\n".join(f'          "{name}": {json.dumps(value)}' for name, value in test.items())
+            yield f"{',' if t else ''}\n        {{\n{members}\n        }}"
+        yield "\n      ]\n    }"
+    yield f'\n  ],\n  "numberOfTests": {next(numbers) - 1}\n}}\n'
+
+
+class _Scanner:
+    """Walks the outer levels of a document, and leaves each inner value to the standard decoder."""
+
+    def __init__(self, text: Text) -> None:
+        self._text, self._buffer, self._at, self.line = text, "", 0, 1
+        self.source = ""  # of the last value
+
+    def _advance(self, to: int) -> None:
+        self.line += self._buffer.count("\n", self._at, to)
+        self._at = to
+
+    def _read_more(self) -> bool:
+        more = self._text.stream.read(2**18)
+        self._buffer, self._at = self._buffer[self._at :] + more, 0
+        return bool(more)
+
+    def peek(self) -> str:
+        """The next character that is not space; empty at the end."""
+        while True:
+            self._advance(_SPACE.match(self._buffer, self._at).end())  # type: ignore[union-attr]
+            if self._at < len(self._buffer) or not self._read_more():
+                return self._buffer[self._at : self._at + 1]
+
+    def _take(self, expected: str) -> str:
+        found = self.peek()
+        if not found or found not in expected:
+            got = f"got {found!r}." if found else "but the file ends. Is it truncated?"
+            raise self._text.error(self.line, f"expected {' or '.join(map(repr, expected))}, {got}")
+        self._at += 1
+        return found
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = json.JSONDecoder().raw_decode(self._buffer, self._at)
+            except (ValueError, RecursionError) as error:
+                line = self.line + self._buffer.count("\n", self._at, getattr(error, "pos", self._at))
+                if len(self._buffer) - self._at > _VALUE_LIMIT or not self._read_more():
+                    problem = getattr(error, "msg", "too long or too deep").removesuffix(" starting at")
+                    raise self._text.error(line, f"the JSON is truncated, damaged or over-long: {problem}.") from None
+                continue
+            length = end - self._at
+            if end == len(self._buffer) and self._read_more():
+                continue  # a number may go on
+            self.source = self._buffer[self._at : self._at + length]
+            self._advance(self._at + length)
+            return value
+
+    def items(self, brackets: str) -> Iterator[Any]:
+        """Stop before each value of an array ("[]") or an object ("{}"), and yield its key if it has one."""
+        self._take(brackets[0])
+        if self.peek() == brackets[1]:
+            self._take(brackets[1])
+            return
+        while True:
+            key = self.value() if brackets == "{}" else None
+            if brackets == "{}":
+                self._take(":")
+            yield key
+            if self._take("," + brackets[1]) != ",":
+                return
+
+
+def read(text: Text) -> Iterator[Record]:
+    scanner = _Scanner(text)
+    while scanner.peek():  # documents may be joined
+        head: dict[str, Any] = {}
+        found = 0
+        for key in scanner.items("{}"):
+            if key == "testGroups":
+                for _ in scanner.items("[]"):
+                    for record in _group(text, scanner):
+                        found += 1
+                        yield record
+            elif (value := scanner.value()) != VERSION and key == "formatVersion":
+                raise text.error(scanner.line, f"format version {value!r} is not {VERSION}. Upgrade frodolab.")
+            elif key == "numberOfTests":
+                head[key] = value
+        if head.get("numberOfTests", found) != found:
+            raise text.error(scanner.line, f"numberOfTests is {head['numberOfTests']!r}, but the file has {found}.")
+
+
+def _group(text: Text, scanner: _Scanner) -> Iterator[Record]:
+    header = None
+    for key in scanner.items("{}"):
+        if key == "tests":
+            for _ in scanner.items("[]"):
+                scanner.peek()
+                line = scanner.line
+                yield _record(text, line, scanner.value(), scanner.source, header)
+        elif isinstance(value := scanner.value(), str) and key == "parameterSet":
+            header = value
+
+
+def _record(text: Text, line: int, test: Any, source: str, header: str | None) -> Record:
+    if not isinstance(test, dict) or test.get("function") not in list(FUNCTIONS):
+        raise text.error(line, f"a test needs a function, one of {', '.join(FUNCTIONS)}.")
+    if test.get("result") not in ("valid", "invalid"):
+        raise text.error(line, 'a test needs a result, "valid" or "invalid".')
+    label = f"tcId {test.get('tcId', '?')}: {test.get('comment', '')}"[:120]
+    record = Record(test["function"], line, label, header, valid=test["result"] == "valid")
+    inputs, outputs = FUNCTIONS[record.function]
+    for name in inputs + outputs * record.valid:
+        record.lines[name] = line + source.count("\n", 0, max(source.find(f'"{name}"'), 0))
+        if isinstance(test.get(name), str):
+            record.values[name] = text.hexadecimal(record.lines[name], name, test[name])
+        elif name != "seed":  # with explicit coins, it only says where they came from
+            raise text.error(line, f"the test lacks {name} as a string of hex digits.")
+    return record

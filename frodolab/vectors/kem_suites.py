@@ -1,0 +1,88 @@
+"""Suites for whole operations: the known answers, implicit rejection, and wrong lengths."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from frodolab.params import NBAR, SETS, Params
+from frodolab.reference.drbg import record_coins, record_seeds
+from frodolab.reference.functions import Functions, split
+from frodolab.reference.matrices import flatten
+from frodolab.vectors.case import Case
+from frodolab.vectors.oracle import case
+
+
+def known_answers(p: Params, master_seed: bytes) -> Iterator[Case]:
+    """The records of NIST's generator, without end."""
+    for count, seed in enumerate(record_seeds(master_seed)):
+        keygen_coins, encaps_coins = record_coins(p, seed)
+        yield case(
+            p, "kem", f"count = {count}", "Normal", seed=seed, keygenCoins=keygen_coins, encapsCoins=encaps_coins
+        )
+
+
+def _even_columns(p: Params, sk: bytes) -> list[int]:
+    """Where the top bit of an entry of B' drops out of B'S, because the column of the transposed S is all even."""
+    ST = np.frombuffer(sk[p.len_sec + p.length("pk") : -p.len_sec], "<i2").reshape(NBAR, p.n)
+    return [int(j) for j in np.flatnonzero(~(ST % 2).any(axis=0))]
+
+
+def _changes(p: Params, even: int) -> Iterator[tuple[str, dict[int, int], bool]]:
+    """What to XOR into which entries of B' ‖ C, and whether mu stays the same."""
+    n, top, C = p.n, p.q // 2, NBAR * p.n
+    names = {0: "B'[0,0]", C - 1: f"B'[7,{n - 1}]", C: "C[0,0]", C + 63: "C[7,7]"}
+    for index, name in names.items():
+        yield f"the low bit of {name}", {index: 1}, True
+        yield f"the top bit of {name}", {index: top}, False
+    for row in range(NBAR):  # a diagonal meets every row, and every position in a vector of eight
+        col = n * row // NBAR // 8 * 8 + 8 + row
+        yield f"the low bit of B'[{row},{col}]", {row * n + col: 1}, True
+    yield "the low bit of C[3,4]", {C + 28: 1}, True
+    yield "bit 8 of C[4,3]", {C + 35: 256}, True
+    for row in (0, 7):
+        yield f"the top bit of B'[{row},{even}], where S is even", {row * n + even: top}, True
+    yield "the low bits of B'[0,0] and B'[0,32], which cancel in an XOR", {0: 1, 32: 1}, True
+
+
+def rejection(p: Params, master_seed: bytes) -> Iterator[Case]:
+    records = known_answers(p, master_seed)
+    record = next(each for each in records if _even_columns(p, each.outputs["sk"])).outputs
+    sk, ct, f = record["sk"], record["ct"], Functions(p)
+    packed, salt = split(ct, p.len_c1 + p.len_c2)
+    entries = flatten(f.unpack(packed, NBAR))
+
+    def invalid(comment: str, ct: bytes, same_message: bool = False) -> Case:
+        return case(p, "decaps", comment, "ImplicitRejection" + " SameMessage" * same_message, sk=sk, ct=ct)
+
+    yield case(p, "decaps", "the unchanged ciphertext", "Normal", sk=sk, ct=ct)
+    for comment, masks, same_message in _changes(p, _even_columns(p, sk)[0]):
+        changed = [entry ^ masks.get(index, 0) for index, entry in enumerate(entries)]
+        yield invalid(f"flipped: {comment}", f.pack([changed]) + salt, same_message)
+    shifted = [entries[0] + 1, entries[1] - 1, *entries[2:]]
+    yield invalid("B'[0,0] + 1 and B'[0,1] - 1, which cancel in a sum", f.pack([shifted]) + salt, True)
+    if salt:
+        yield invalid("flipped: the top bit of the salt's first byte", packed + bytes([salt[0] ^ 0x80]) + salt[1:])
+        yield invalid("flipped: the low bit of the salt's last byte", ct[:-1] + bytes([salt[-1] ^ 1]))
+    yield invalid("all zeros", bytes(len(ct)))
+    yield invalid("all ones", b"\xff" * len(ct))
+    yield invalid("a ciphertext for another key", next(records).outputs["ct"])
+
+
+def lengths(p: Params, master_seed: bytes) -> Iterator[Case]:
+    record = next(known_answers(p, master_seed))
+    values = record.inputs | record.outputs
+    for function, names in (("encaps", ("pk", "encapsCoins")), ("decaps", ("sk", "ct"))):
+        inputs = {name: values[name] for name in names}
+        yield case(p, function, "the right lengths", "Normal", **inputs)
+        for name in (name for name in names if name != "encapsCoins"):
+            right = len(values[name])
+            wrong = {
+                other.length(name): f"of the length for {other}" for other in SETS if other.generator == p.generator
+            }
+            wrong |= {0: "empty", right - 1: "a byte short", right + 1: "a byte long"}
+            for length in sorted(wrong.keys() - {right}):
+                value = bytes(itertools.islice(itertools.cycle(values[name]), length))
+                yield Case(
+                    function, f"{name} is {wrong[length]}", ("WrongLength",), inputs | {name: value}, {}, "invalid"
+                )

@@ -1,0 +1,91 @@
+"""The outputs that a function's inputs must give.
+
+The KEM and the products take the fast path, which the tests hold to the reference and the official files. The small
+functions are the reference's own.
+"""
+
+import functools
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from frodolab.batch.kem import KEM
+from frodolab.errors import InputError
+from frodolab.matrix.public import PublicMatrix
+from frodolab.params import LEN_SEED_A, NBAR, Params
+from frodolab.reference.functions import Functions
+from frodolab.reference.matrices import Matrix, flatten, reshape
+from frodolab.simd.memory import Words
+from frodolab.strategies.api import matmul
+from frodolab.vectors.case import FUNCTIONS, Case
+
+kem_for = functools.cache(KEM)
+
+
+class QuickFunctions(Functions):
+    """The reference's functions with fast products, for trying many variants of the scheme."""
+
+    def multiply(self, X: Matrix, Y: Matrix) -> Matrix:
+        product: Matrix = matmul(np.array(X), np.array(Y), q=self.p.q).tolist()
+        return product
+
+
+def to_bytes(entries: Sequence[int] | Matrix | Words) -> bytes:
+    return np.asarray(entries, np.int64).astype("<u2").tobytes()
+
+
+def _sized(name: str, data: bytes, length: int, *, multiple: bool = False) -> bytes:
+    if not data or (len(data) % length if multiple else len(data) != length):
+        raise InputError(f"{name} must have {'a multiple of ' if multiple else ''}{length} bytes, got {len(data)}.")
+    return data
+
+
+def _matrix(name: str, data: bytes, cols: int, rows: int | None = None) -> Words:
+    return np.frombuffer(_sized(name, data, 2 * cols * (rows or 1), multiple=rows is None), "<u2").reshape(-1, cols)
+
+
+def _a(p: Params, given: Mapping[str, bytes]) -> PublicMatrix | Words:
+    if given["seedA"]:
+        return PublicMatrix(p, given["seedA"])
+    return np.resize(_matrix("aPattern", given["aPattern"], 1), (p.n, p.n))
+
+
+def _compute(p: Params, function: str, given: Mapping[str, bytes]) -> Sequence[bytes]:
+    f, n = Functions(p), p.n
+    match function:
+        case "kem":
+            pk, sk = kem_for(p).keygen(given["keygenCoins"])
+            return pk, sk, *kem_for(p).encaps(pk, given["encapsCoins"])
+        case "encaps":
+            return kem_for(p).encaps(given["pk"], given["encapsCoins"])
+        case "decaps":
+            return [kem_for(p).decaps(given["sk"], given["ct"])]
+        case "gen":
+            [i] = f.words(_sized("i", given["i"], 2))
+            return [to_bytes([c % p.q for c in f.words(f.gen_row(_sized("seedA", given["seedA"], LEN_SEED_A), i))])]
+        case "sample":
+            return [to_bytes([f.sample(r) for r in f.words(_sized("r", given["r"], 2, multiple=True))])]
+        case "pack":
+            return [f.pack(_matrix("matrix", given["matrix"], NBAR).tolist())]
+        case "unpack":
+            return [to_bytes(flatten(f.unpack(_sized("packed", given["packed"], p.D, multiple=True), NBAR)))]
+        case "encode":
+            return [to_bytes(f.encode(_sized("mu", given["mu"], p.len_sec)))]
+        case "decode":
+            return [f.decode(reshape(f.words(_sized("matrix", given["matrix"], 2 * NBAR * NBAR)), NBAR))]
+        case "mulAddAS":
+            ST, E = _matrix("ST", given["ST"], n, NBAR), _matrix("E", given["E"], NBAR, n)
+            return [to_bytes(matmul(_a(p, given), ST.T, E, q=p.q))]
+        case _:
+            Sp = _matrix("Sp", given["Sp"], n)
+            return [to_bytes(matmul(Sp, _a(p, given), _matrix("Ep", given["Ep"], n, len(Sp)), q=p.q))]
+
+
+def outputs(p: Params, function: str, inputs: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Raises InputError for inputs of a wrong length."""
+    return dict(zip(FUNCTIONS[function].outputs, _compute(p, function, inputs), strict=True))
+
+
+def case(p: Params, function: str, comment: str, flags: str, **inputs: bytes) -> Case:
+    """A valid case. `flags` are separated by spaces."""
+    return Case(function, comment, tuple(flags.split()), inputs, outputs(p, function, inputs))

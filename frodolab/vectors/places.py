@@ -1,0 +1,63 @@
+"""Name the place at which two values differ, in the scheme's terms."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frodolab.params import LEN_SEED_A, NBAR, Params
+
+
+class _Part(NamedTuple):
+    name: str
+    length: int  # in bytes
+    kind: str = "bytes"  # or "packed", "words" or "signed"
+    cols: int = 0  # of a matrix
+
+
+def _layout(p: Params, field: str, length: int) -> list[_Part]:
+    pk = [_Part("seedA", LEN_SEED_A), _Part("B", p.len_c1, "packed", NBAR)]
+    return {
+        "pk": pk,
+        "sk": [_Part("s", p.len_sec), *pk, _Part("S^T", 2 * NBAR * p.n, "signed", p.n), _Part("pkh", p.len_sec)],
+        "ct": [_Part("B'", p.len_c1, "packed", p.n), _Part("C", p.len_c2, "packed", NBAR), _Part("salt", p.len_salt)],
+        "b": pk[1:],
+        "c1": [_Part("B'", length, "packed", p.n)],
+        "c2": [_Part("C", length, "packed", NBAR)],
+        "keygenCoins": [_Part("s", p.len_sec), _Part("seedSE", p.len_se), _Part("z", LEN_SEED_A)],
+        "encapsCoins": [_Part("mu", p.len_sec), _Part("salt", p.len_salt)],
+        "row": [_Part("entry", length, "words")],
+        "e": [_Part("sample", length, "signed")],
+        "packed": [_Part("entry", length, "packed")],
+        "matrix": [_Part("entry", length, "words", NBAR)],
+        "B": [_Part("B", length, "words", NBAR)],
+        "Bp": [_Part("B'", length, "words", p.n)],
+    }.get(field, [_Part("byte", length)])
+
+
+def _entries(p: Params, kind: str, data: bytes) -> NDArray[np.int64]:
+    if kind == "packed":
+        bits = np.unpackbits(np.frombuffer(data, np.uint8)).reshape(-1, p.D).astype(np.int64)
+        return bits @ (1 << np.arange(p.D)[::-1])
+    return np.frombuffer(data, {"bytes": "u1", "words": "<u2", "signed": "<i2"}[kind]).astype(np.int64)
+
+
+def place_name(name: str, index: int, cols: int) -> str:
+    if name in ("byte", "entry", "sample") and not cols:
+        return f"{name} {index}"
+    return f"{name}[{index // cols},{index % cols}]" if cols else f"{name}[{index}]"
+
+
+def locate(p: Params, field: str, got: bytes, expected: bytes) -> tuple[str, str]:
+    """The first place that differs, such as "B'[3,17]", and what stands there."""
+    if len(got) != len(expected):
+        return "length", f"is {len(got)} bytes, expected {len(expected)}"
+    start = 0
+    for part in _layout(p, field, len(expected)):
+        ours, theirs = (_entries(p, part.kind, value[start : start + part.length]) for value in (expected, got))
+        if len(wrong := np.flatnonzero(ours != theirs)):
+            first, show = int(wrong[0]), "0x{:02X}" if part.kind == "bytes" else "{}"
+            detail = f"is {show.format(theirs[first])}, expected {show.format(ours[first])}"
+            return place_name(part.name, first, part.cols), f"{detail} ({len(wrong):,} of {len(ours):,} differ)"
+        start += part.length
+    raise AssertionError("the values are equal")
