@@ -4,25 +4,30 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from frodolab import params, reference, vectors
+    from frodolab import params, reference, simd, vectors
     from frodolab.batch.kem import KEM
     from frodolab.batch.keys import PreparedKey
+    from frodolab.bench.comparison import compare
     from frodolab.bench.machine import info
     from frodolab.bench.operations import benchmark
     from frodolab.bench.reproduction import Reproduction, reproduce
     from frodolab.bench.results import Results, load
     from frodolab.bench.sweeps import sweep
+    from frodolab.bench.tables import export_table
+    from frodolab.bench.tuner import tune
+    from frodolab.check.checker import CheckReport, check_strategy
     from frodolab.errors import CheckError, InputError, InputTypeError, UnsupportedError
     from frodolab.matrix.public import PublicMatrix
     from frodolab.simd.cache import clear_cache
     from frodolab.strategies.api import matmul, plan
-    from frodolab.strategies.registry import list_strategies
+    from frodolab.strategies.registry import list_strategies, strategy
 
 __version__ = "0.1.0"
 
 __all__ = [
     "KEM",
     "CheckError",
+    "CheckReport",
     "InputError",
     "InputTypeError",
     "PreparedKey",
@@ -31,7 +36,10 @@ __all__ = [
     "Results",
     "UnsupportedError",
     "benchmark",
+    "check_strategy",
     "clear_cache",
+    "compare",
+    "export_table",
     "info",
     "list_strategies",
     "load",
@@ -40,7 +48,10 @@ __all__ = [
     "plan",
     "reference",
     "reproduce",
+    "simd",
+    "strategy",
     "sweep",
+    "tune",
     "vectors",
 ]
 
@@ -64,6 +75,12 @@ _HOMES = {
     "plan": "strategies.api",
     "reproduce": "bench.reproduction",
     "sweep": "bench.sweeps",
+    "CheckReport": "check.checker",
+    "check_strategy": "check.checker",
+    "compare": "bench.comparison",
+    "export_table": "bench.tables",
+    "strategy": "strategies.registry",
+    "tune": "bench.tuner",
 }
 
 

@@ -1,12 +1,15 @@
 """Run foreign code in another process, so that its crash or hang becomes a message."""
 
 import contextlib
+import faulthandler
 import os
 import pickle
 import signal
 import subprocess
 import sys
 import tempfile
+import traceback
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,16 +25,50 @@ _folder: Path | None = None  # set in the child
 
 def isolated(function: Callable[..., Result], *arguments: object) -> Result:
     """Return `function(*arguments)`, or raise its InputError or CheckError. A death names its `step`."""
+
+    def start(folder: Path) -> int:
+        (folder / "task").write_bytes(pickle.dumps((function, arguments)))
+        command = [sys.executable, "-c", "import frodolab.isolation as child; child._serve_task()", str(folder)]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        return subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, check=False).returncode
+
+    outcome: Result = _outcome(start)
+    return outcome
+
+
+def forked(function: Callable[..., Result], *arguments: object) -> Result:
+    """Like `isolated`, for what cannot be pickled, such as a notebook's function. Without fork, it runs right here."""
+
+    def start(folder: Path) -> int:
+        sys.stdout.flush()
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # a notebook has idle threads
+            child = os.fork()
+        if not child:
+            try:
+                _serve(folder, function, arguments)
+            except Exception:
+                traceback.print_exc()
+            finally:
+                os._exit(1)
+        try:
+            return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        except KeyboardInterrupt:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+            raise
+
+    outcome: Result = _outcome(start) if hasattr(os, "fork") else function(*arguments)
+    return outcome
+
+
+def _outcome(start: Callable[[Path], int]) -> Any:
     with tempfile.TemporaryDirectory(prefix="frodolab-") as name:
         folder = Path(name)
-        (folder / "task").write_bytes(pickle.dumps((function, arguments)))
-        (folder / "step").write_text("Starting Python", encoding="utf-8")
-        command = [sys.executable, "-c", "import frodolab.isolation as child; child._serve()", name]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        status = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, check=False).returncode
+        (folder / "step").write_text("Starting a process", encoding="utf-8")
+        status = start(folder)
         if not (folder / "result").exists():
             raise CheckError(f"{(folder / 'step').read_text(encoding='utf-8')} {_ending(status)}.")
-        outcome: Result | Exception = pickle.loads((folder / "result").read_bytes())
+        outcome = pickle.loads((folder / "result").read_bytes())
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
@@ -58,14 +95,21 @@ def step(description: str, seconds: int = 0) -> Iterator[None]:
             alarm(0)
 
 
-def _serve() -> None:
+def _serve_task() -> None:
+    folder = Path(sys.argv[1])
+    _serve(folder, *pickle.loads((folder / "task").read_bytes()))
+
+
+def _serve(folder: Path, function: Callable[..., object], arguments: tuple[object, ...]) -> None:
     global _folder
-    _folder = Path(sys.argv[1])
+    _folder = folder
     os.dup2(2, 1)  # whatever the foreign code prints must not mix with results
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    function, arguments = pickle.loads((_folder / "task").read_bytes())
+    faulthandler.disable()
+    for name in ("SIGINT", "SIGALRM"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_DFL)
     try:
         outcome = function(*arguments)
     except (InputError, CheckError) as error:
         outcome = error
-    (_folder / "result").write_bytes(pickle.dumps(outcome))
+    (folder / "result").write_bytes(pickle.dumps(outcome))

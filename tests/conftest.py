@@ -12,7 +12,8 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """Keep the user's compile cache out of it. Workers and subprocesses inherit the folder."""
+    """Keep the user's compile cache and tuning out of it. Workers and subprocesses inherit the folder."""
+    os.environ["FRODOLAB_TUNING"] = os.path.join(os.devnull, "none")
     if "FRODOLAB_CACHE_DIR" not in os.environ:
         folder = tempfile.TemporaryDirectory(prefix="frodolab-tests-")
         config.add_cleanup(folder.cleanup)

@@ -17,7 +17,9 @@ from frodolab.simd.isa import available
 
 shapes = int(sys.argv[1])
 rng = np.random.default_rng(7)
-specs = [entry["name"] for entry in frodolab.list_strategies()] + ["strassen(levels=2, leaf=tiled)"]
+specs = [entry["name"] for entry in frodolab.list_strategies() if entry["name"] != "scheme"] + [
+    "strassen(levels=2, leaf=tiled)"
+]
 
 
 def check(x, y, spec, isa):
@@ -58,6 +60,8 @@ for isa in list(available())[: None if shapes else 1]:
         for _ in range(shapes):
             m, k, n = rng.integers(1, 60, 3)
             check(words(m, k), words(k, n), spec, isa)
+    if shapes:
+        check(words(14, 40), words(40, 70), "fused-strassen", isa)
     for name in ("FrodoKEM-640-AES", "eFrodoKEM-976-SHAKE") if shapes else ():
         check_kem(frodolab.KEM(name, isa=isa))
     print(isa, available()[isa].describe())

@@ -2,6 +2,8 @@
 
 import os
 import platform
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -49,7 +51,7 @@ def test_notebook_runs(path, tmp_path):
 def test_driver_runs(path, tmp_path):
     if path.stem == "kernel_shares" and not {"vaes", "avx512vnni"} <= isa.resolve().features:
         pytest.skip("needs VAES and VNNI")
-    assert "640" in run(sys.executable, path, cwd=tmp_path)
+    assert "640" in run(sys.executable, path, *(["640"] if path.stem == "tuned_auto" else []), cwd=tmp_path)
 
 
 def test_a_wheel_works_outside_the_checkout(tmp_path):
@@ -60,3 +62,10 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     run(tmp_path / "venv/bin/pip", "install", "-q", "-c", REPO / "constraints.txt", *tmp_path.glob("*.whl"))
     run(tmp_path / "venv/bin/frodolab", "reproduce", "--quick", "--only", "table2", "--out", "run", cwd=tmp_path)
     assert "published" in (tmp_path / "run/report.html").read_text()
+
+    # The manual's first strategy, with the manual's own commands.
+    manual = (REPO / "docs/strategies.md").read_text()
+    (tmp_path / "mine.py").write_text(re.search(r"```python\n(# mine.py.*?)```", manual, re.DOTALL)[1])
+    for command in re.findall(r"(?m)^frodolab ((?:check|sweep) .*mine\.py[^#\n]*)", manual):
+        run(tmp_path / "venv/bin/frodolab", *shlex.split(command), cwd=tmp_path)
+    assert len(list(tmp_path.glob("results/*/*.png"))) == 4

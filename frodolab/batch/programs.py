@@ -19,7 +19,7 @@ from frodolab.simd.isa import Isa
 from frodolab.simd.program import Executable, Program
 from frodolab.simd.sponge import shake
 from frodolab.simd.view import View, spans
-from frodolab.strategies.base import Strategy
+from frodolab.strategies.base import Strategy, on_change
 from frodolab.strategies.inner import inner_products
 
 
@@ -172,3 +172,6 @@ def write(setting: Setting, operation: str, *options: int | bool) -> Program:
 @functools.lru_cache(maxsize=128)
 def compiled(setting: Setting, operation: str, *options: int | bool) -> Executable:
     return write(setting, operation, *options).link()
+
+
+on_change(compiled.cache_clear)

@@ -6,9 +6,9 @@ They are arithmetic alone. No branch and no address depends on the data. Each ma
 import numpy as np
 
 from frodolab.params import NBAR, Params
-from frodolab.simd.dot import sum_lanes
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast, count_less, load, store
+from frodolab.simd.pairs import sum_lanes
 from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,15 @@ from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, SIZES
 from frodolab.simd import memory
 from frodolab.simd.isa import resolve
+from frodolab.simd.limits import multiply_limit
 from frodolab.simd.memory import Words, address
+from frodolab.strategies.custom import describe
 from frodolab.strategies.plans import Plan, Problem
 from frodolab.strategies.registry import parse
 
 Row: TypeAlias = dict[str, str | int]
+
+_LIMIT_WORK = 20_000_000  # multiply-adds in the loop that every round times to find the core's limit
 
 
 class Contender(NamedTuple):
@@ -80,7 +84,7 @@ def validate(cell: Cell) -> None:
         _plan(cell, contender)
 
 
-def _checked_products(cell: Cell, contenders: list[Contender]) -> dict[Contender, Callable[[], object]]:
+def _checked_products(cell: Cell, plans: dict[Contender, Plan]) -> dict[Contender, Callable[[], object]]:
     rng = np.random.default_rng([cell.n, cell.batch])
     a = PublicMatrix("FrodoKEM-976-" + ("SHAKE" if cell.source == "shake" else "AES"), rng.bytes(LEN_SEED_A), n=cell.n)
     stored = np.asarray(a)
@@ -94,11 +98,14 @@ def _checked_products(cell: Cell, contenders: list[Contender]) -> dict[Contender
 
     operands = out, s, stored if cell.source == "stored" else a._seed, e
     calls: dict[Contender, Callable[[], object]] = {}
-    for contender in contenders:
-        call = functools.partial(_plan(cell, contender)._executable.run, *map(address, operands))
+    for contender, plan in plans.items():
+        call = functools.partial(plan._executable.run, *map(address, operands))
         call.operands = operands  # type: ignore[attr-defined]  # they must outlive their addresses
         out[:] = 0
-        call()
+        try:
+            call()
+        except Exception as error:  # in a user's function
+            raise CheckError(f"{contender.strategy} raised {describe(error)} ({cell}), so it was not timed.") from error
         if not np.array_equal(out, expected(contender.operation)):
             raise CheckError(f"{contender.strategy} gave a wrong result ({cell}), so it was not timed.")
         calls[contender] = call
@@ -107,20 +114,25 @@ def _checked_products(cell: Cell, contenders: list[Contender]) -> dict[Contender
 
 def measure(cell: Cell) -> list[Row]:
     """One row for each sample. Compiling, planning and allocating are done before the clock starts."""
-    products = [contender for contender in cell.contenders if contender.operation not in OPERATIONS]
-    calls = _checked_products(cell, products) if products else {}
-    for contender in cell.contenders:
-        if contender.operation in OPERATIONS:
-            kem = _kem(cell, contender)
-            calls[contender] = checked_call(kem, contender.operation, cell.batch, prepared=cell.source == "stored")
-    place: Row = {name: getattr(cell, name) for name in ("experiment", "source", "isa", "n", "batch")}
+    plans = {who: _plan(cell, who) for who in cell.contenders if who.operation not in OPERATIONS}
+    calls: dict[Any, Callable[[], object]] = {**_checked_products(cell, plans)} if plans else {}
+    for who in cell.contenders:
+        if who not in plans:
+            calls[who] = checked_call(_kem(cell, who), who.operation, cell.batch, prepared=cell.source == "stored")
+    samples = race(calls | {None: _limit_loop(cell.isa)}, cell.rounds)
+    limits = {s.round: _LIMIT_WORK * s.calls * 1000 // s.nanoseconds for s in samples if s.name is None}
+    place = {name: getattr(cell, name) for name in ("experiment", "source", "isa", "n", "batch")}
     return [
-        {
-            **place,
-            **sample.name._asdict(),
-            "round": sample.round,
-            "calls": sample.calls,
-            "nanoseconds": sample.nanoseconds,
-        }
-        for sample in race(calls, cell.rounds)
+        place
+        | {"operation": s.name.operation, "strategy": str(s.name.strategy)}
+        | {"round": s.round, "calls": s.calls, "nanoseconds": s.nanoseconds}
+        | {"scratch_bytes": plans[s.name].scratch_bytes if s.name in plans else 0}
+        | {"limit": limits[s.round] if s.name in plans else 0}
+        for s in samples
+        if s.name is not None
     ]
+
+
+@functools.cache
+def _limit_loop(isa: str) -> Callable[[], None]:
+    return multiply_limit(_LIMIT_WORK, isa)

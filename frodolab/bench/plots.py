@@ -11,7 +11,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
@@ -27,7 +27,7 @@ _COLOURS = ("#000000", "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#
 _MARKERS = "os^DvP*X<>"
 _SEATS = {"rwcf": 0, "transpose": 1, "strassen": 2, "tiled": 3, "auto": 4}  # the same look in every figure
 _GREY = "#666666"
-_STYLE: Any = {
+STYLE: Any = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -38,7 +38,7 @@ _STYLE: Any = {
     "lines.markersize": 3.5,
     "text.parse_math": False,  # a strategy's name is text
 }
-_PLAIN = FuncFormatter(lambda value, _: f"{value:,g}")
+PLAIN = FuncFormatter(lambda value, _: f"{value:,g}")
 
 
 class _Figure(Figure):
@@ -64,7 +64,7 @@ def save(figure: Figure, out: Path, stem: str) -> list[Path]:
     return paths
 
 
-def _looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+def looks_for(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     names = list(names)
     free = (seat for seat in itertools.count() if seat not in [_SEATS.get(name) for name in names])
     seats = {name: _SEATS[name] if name in _SEATS else next(free) for name in names}
@@ -73,16 +73,24 @@ def _looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     }
 
 
-def _log_axis(axis: Any) -> None:
+def log_axis(axis: Any) -> None:
     """Plain numbers on a logarithmic axis, as many as its range has room for."""
     low, high = axis.get_view_interval()
-    steps = (1,) if high / low > 300 else (1, 2, 5) if high / low > 6 else (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9)
+    steps = (
+        (1,)
+        if high / low > 300
+        else (1, 2, 5)
+        if high / low > 12
+        else (1, 1.5, 2, 3, 5, 7)
+        if high / low > 3
+        else (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9)
+    )
     axis.set_major_locator(LogLocator(subs=steps))
-    axis.set_major_formatter(_PLAIN)
+    axis.set_major_formatter(PLAIN)
     axis.set_minor_formatter(NullFormatter())
 
 
-def _batch_axis(axes: Axes, batches: "pd.Series[int]") -> None:
+def batch_axis(axes: Axes, batches: "pd.Series[int]") -> None:
     axes.set_xscale("log", base=2)
     ticks = [2**i for i in range(int(batches.max()).bit_length()) if 2**i >= batches.min()]
     ticks = sorted(batches.unique()) if batches.nunique() <= 4 or len(ticks) < 2 else ticks[:: 1 + len(ticks) // 10]
@@ -90,12 +98,24 @@ def _batch_axis(axes: Axes, batches: "pd.Series[int]") -> None:
     axes.xaxis.set_minor_locator(NullLocator())
 
 
-def _title(view: Mapping[str, Any], cpu: str) -> str:
-    operation, source = (
-        (PRODUCTS | OPERATIONS).get(view["operation"], view["operation"]),
-        SOURCES.get(view["source"], view["source"]),
-    )
-    return f"{operation}, {source}, {view['isa']}: measured on {cpu}"
+def new_figure(width: float, height: float, strips: int) -> Figure:
+    if strips > 24:
+        raise InputError(f"These samples need {strips} rows of plots. Select fewer sizes or experiments.")
+    return _Figure(figsize=(width, height * strips), layout="constrained")
+
+
+def keys_for(names: Iterable[str], looks: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: Line2D([], [], **looks[name]) for name in names}
+
+
+def caption(panel: SubFigure, view: Mapping[str, Any], cpu: str, keys: Mapping[str, Any]) -> None:
+    """Say above the panel what was measured where, and put the legend below it."""
+    operation = (PRODUCTS | OPERATIONS).get(view["operation"], view["operation"])
+    source = SOURCES.get(view["source"], view["source"])
+    panel.suptitle(f"{operation}, {source}, {view['isa']}: measured on {cpu}", fontsize=9.5)
+    width = panel.bbox.width / panel.dpi
+    columns = min(len(keys), max(1, int(width * 14) // (8 + max(map(len, keys)))))
+    panel.legend(keys.values(), [f" {name}" for name in keys], loc="outside lower center", ncols=columns)
 
 
 def _draw_size(
@@ -118,35 +138,39 @@ def _draw_size(
         height = 0.96 - 0.07 * level
         ratio.plot(ends, [height] * 2, color=colour, marker="|", markersize=7, transform=ratio.get_xaxis_transform())
         label = f"{ends[0]}" if ends[0] == ends[1] else f"{ends[0]}–{ends[1]}"
-        place = {"xycoords": ratio.get_xaxis_transform(), "textcoords": "offset points", "ha": "right", "va": "center"}
-        ratio.annotate(label, (ends[0], height), (-4, 0), color=colour, fontsize=8, **place)  # type: ignore[arg-type]
-    _batch_axis(ratio, points["batch"])
+        x, offset, side = (ends[0], -4, "right") if ends[0] > 2 * points["batch"].min() else (ends[1], 4, "left")
+        place: Any = {
+            "xycoords": ratio.get_xaxis_transform(),
+            "textcoords": "offset points",
+            "ha": side,
+            "va": "center",
+        }
+        ratio.annotate(label, (x, height), (offset, 0), color=colour, fontsize=8, **place)
+    batch_axis(ratio, points["batch"])
     ratio.set_xlabel("batch size\nrows")
     time.set_yscale("log")
-    _log_axis(time.yaxis)
+    log_axis(time.yaxis)
     # A single disturbed round can make a band far taller than the curves, so the medians set the scale.
     if points["ratio"].notna().any():
         low, high = points["ratio"].min(), points["ratio"].max()
         ratio.set_yscale("log")
         ratio.set_ylim(low / 1.08, high * 1.08 * (high / low) ** (0.07 * len(inside)))
-        _log_axis(ratio.yaxis)
+        log_axis(ratio.yaxis)
 
 
 def batching_figure(
     summary: pd.DataFrame, crossovers: pd.DataFrame, cpu: str, published_rows: Mapping[int, int] | None = None
 ) -> Figure:
     """For each view of the samples, a column for each n: time or throughput above, ratio to the baseline below."""
-    views, looks = list(groups(summary, VIEW)), _looks(strategies_of(summary))
+    views, looks = list(groups(summary, VIEW)), looks_for(strategies_of(summary))
     across = min(summary["n"].nunique(), 4)
     strips = [
         (view, points, sorted(points["n"].unique())[start : start + across])
         for view, points in views
         for start in range(0, points["n"].nunique(), across)
     ]
-    if len(strips) > 24:
-        raise InputError(f"These samples need {len(strips)} rows of plots. Select fewer sizes or experiments.")
-    with mpl.rc_context(_STYLE):
-        figure = _Figure(figsize=(max(3.3 * across, 7.5), 5.6 * len(strips)), layout="constrained")
+    with mpl.rc_context(STYLE):
+        figure = new_figure(max(3.3 * across, 7.5), 5.6, len(strips))
         for panel, (view, points, sizes) in zip(
             figure.subfigures(len(strips), squeeze=False).flat, strips, strict=True
         ):
@@ -159,14 +183,12 @@ def batching_figure(
                     ratio.axvline(published_rows[n] / NBAR, color=_GREY, linestyle=":")
             grid[0, 0].set_ylabel("operations per second" if view["operation"] in OPERATIONS else "time (ms)")
             grid[1, 0].set_ylabel(f"time ÷ {points['baseline'].iloc[0]}")
-            keys: dict[str, Any] = {name: Line2D([], [], **looks[name]) for name in strategies_of(points)}
+            keys = keys_for(strategies_of(points), looks)
             keys["95% interval"] = Patch(color=_GREY, alpha=0.25, linewidth=0)
             keys["crossover (batch size)"] = Line2D([], [], color=_GREY, marker="|", markersize=7)
             if published_rows:
                 keys["published crossover"] = Line2D([], [], color=_GREY, linestyle=":")
-            columns = min(len(keys), int(figure.get_figwidth() * 12) // (8 + max(map(len, keys))) + 1)
-            panel.legend(keys.values(), keys, loc="outside lower center", ncols=columns)
-            panel.suptitle(_title(view, cpu), fontsize=9.5)
+            caption(panel, view, cpu, keys)
     return figure
 
 
@@ -176,8 +198,8 @@ def bar_figure(bars: pd.DataFrame, title: str, ylabel: str) -> Figure:
     A `published` value, where there is one, is drawn over its bar.
     """
     series = list(bars["series"].unique())
-    facets, looks, width = list(groups(bars, ["facet"])), _looks(series), 0.8 / len(series)
-    with mpl.rc_context(_STYLE):
+    facets, looks, width = list(groups(bars, ["facet"])), looks_for(series), 0.8 / len(series)
+    with mpl.rc_context(STYLE):
         figure = _Figure(figsize=(9.9, 3.6), layout="constrained")
         row = figure.subplots(1, len(facets), sharey=True, squeeze=False)[0]
         keys: dict[str, Any] = {}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from frodolab.bench import analysis, folder
-from frodolab.errors import InputError, unknown
+from frodolab.errors import InputError, choice, unknown
 from frodolab.strategies.registry import parse
 
 if TYPE_CHECKING:
@@ -40,10 +40,17 @@ class Results:
         """For each strategy, the interval of batch sizes in which it overtakes the baseline, or "none in range"."""
         return analysis.crossovers(self._samples(), self._spelling(baseline))
 
-    def plot(self, baseline: str | None = None) -> "Figure":
-        """Time and ratio against batch size, with confidence bands and crossovers."""
+    def plot(self, baseline: str | None = None, *, kind: str = "batching") -> "Figure":
+        """By default, time and ratio against batch size, with confidence bands and crossovers.
+
+        "winners" is a map over n and batch size, "limit" is speed against the core's limit, and "memory" is time
+        against workspace.
+        """
+        from frodolab.bench import explanations
         from frodolab.bench.plots import batching_figure
 
+        if (kind := choice("plot", kind, ["batching", *explanations.KINDS])) != "batching":
+            return explanations.explanation(kind, self._samples(), self._cpu)
         return batching_figure(self.summary(baseline), self.crossovers(baseline), self._cpu)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -52,12 +59,16 @@ class Results:
         folder.write(Path(path), self.frame, self.record)
 
     def _publish(self, out: Path, baseline: str | None = None) -> list[Path]:
-        """Write a figure for each view of the samples."""
-        from frodolab.bench import plots
+        """Write the figures of each view of the samples."""
+        from frodolab.bench import explanations, plots
 
         written = []
         for view, samples in analysis.groups(self._samples(), analysis.VIEW):
-            written += plots.save(Results(samples, self.record).plot(baseline), out, "-".join(view.values()))
+            part, stem = Results(samples, self.record), "-".join(view.values())
+            written += plots.save(part.plot(baseline), out, stem)
+            for kind in explanations.KINDS:
+                if explanations.can_draw(kind, samples):
+                    written += plots.save(part.plot(kind=kind), out, f"{stem}-{kind}")
         return written
 
     @property

@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def run(kind: str, cells: Sequence[Cell], out: Place | None, overwrite: bool, pr
         "started": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "finished": False,
         "machine": machine.info(),
-        "cells": [cell._asdict() for cell in cells],
+        "cells": [{**cell._asdict(), "contenders": [list(map(str, who)) for who in cell.contenders]} for cell in cells],
     }
     if out is None:
         rows: list[Row] = []
@@ -34,7 +35,7 @@ def run(kind: str, cells: Sequence[Cell], out: Place | None, overwrite: bool, pr
     folder.claim(path, overwrite, "Resume that run (--resume), replace it (--overwrite), or choose another folder.")
     with folder.locked(path):
         folder.write(path, samples.to_frame([]), record)
-        return _continue(path, progress)
+        return _continue(path, cells, progress)
 
 
 def resume(kind: str, out: Place | None, progress: bool, expected: Sequence[Cell] | None = None) -> Results:
@@ -56,15 +57,25 @@ def resume(kind: str, out: Place | None, progress: bool, expected: Sequence[Cell
             f"{path} was started with another {' and '.join(changed)}. One run must come from one machine."
         )
     with folder.locked(path):
-        return _continue(path, progress)
+        return _continue(path, expected or _trusted(folder.cells_of(record)), progress)
 
 
-def _continue(path: Path, progress: bool) -> Results:
+def _trusted(cells: list[Cell]) -> list[Cell]:
+    """A record is data, so it must not be able to name a file to run."""
+    for name in {who.strategy for cell in cells for who in cell.contenders}:
+        if not re.fullmatch(r"[\w(),= -]+", name):
+            raise InputError(
+                f"This run loads {name} from a file. To resume it, repeat its whole command with --resume."
+            )
+    return cells
+
+
+def _continue(path: Path, cells: Sequence[Cell], progress: bool) -> Results:
     frame, record = folder.read(path)
     folder.write(path, frame, record)  # without whatever a kill cut short
     done = set(frame[samples.CELL].itertuples(index=False, name=None))
     with folder.appending(path) as append:
-        _measure([cell for cell in folder.cells_of(record) if cell.key not in done], append, progress)
+        _measure([cell for cell in cells if cell.key not in done], append, progress)
     folder.write_record(path, {**record, "finished": True})
     return Results(*folder.read(path))
 

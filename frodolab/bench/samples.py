@@ -17,25 +17,35 @@ from frodolab.params import NBAR
 
 CELL = ["experiment", "source", "isa", "n", "batch"]
 COLUMNS = [*CELL, "operation", "strategy", "round", "calls", "nanoseconds"]
-_LEAST = {"n": 1, "batch": 1, "round": 0, "calls": 1, "nanoseconds": 1}
+_OPTIONAL = {"scratch_bytes": 0, "limit": 0}  # 0 stands for unknown
+_LEAST = {"n": 1, "batch": 1, "round": 0, "calls": 1, "nanoseconds": 1, **_OPTIONAL}
+_FORMULA = ("=", "+", "-", "@", "'")
 
 # Digits, perhaps in groups of three, perhaps with a fraction of zeros.
 _WHOLE = re.compile(r"(\d+|\d{1,3}([.,'\s])\d{3}(?:\2\d{3})*)(?:[.,]0{1,2})?")
 
 
 def header() -> bytes:
-    return ",".join(COLUMNS).encode() + b"\n"
+    return ",".join([*COLUMNS, *_OPTIONAL]).encode() + b"\n"
+
+
+def defused(text: str) -> str:
+    """With an apostrophe in front, if a spreadsheet would run it as a formula. Reading takes that off again."""
+    return f"'{text}" if text.startswith(_FORMULA) else text
 
 
 def encode(rows: Iterable[Mapping[Any, Any]]) -> bytes:
     text = io.StringIO()
-    csv.DictWriter(text, COLUMNS, extrasaction="ignore", lineterminator="\n").writerows(rows)
+    fields = ([defused(str(row[column])) for column in (*COLUMNS, *_OPTIONAL)] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(fields)
     return text.getvalue().encode()
 
 
 def to_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     """The samples, with the `rows` of S' and the `seconds` of one call worked out."""
-    frame = pd.DataFrame(list(rows), columns=COLUMNS).astype(dict.fromkeys(_LEAST, "int64"))
+    frame = pd.DataFrame([{**_OPTIONAL, **row} for row in rows], columns=[*COLUMNS, *_OPTIONAL]).astype(
+        dict.fromkeys(_LEAST, "int64")
+    )
     return frame.assign(rows=NBAR * frame["batch"], seconds=frame["nanoseconds"] / frame["calls"] / 1e9)
 
 
@@ -91,8 +101,10 @@ def _rows(lines: list[str], name: str) -> Iterator[dict[str, Any]]:
         if empty := [column for column in COLUMNS if not row.get(column)]:
             raise InputError(f"{where}: no value for {', '.join(empty)}.")
         for column, least in _LEAST.items():
-            number = _whole(row[column][:40])
+            number = _whole(row.get(column, "")[:40] or "0")
             if number is None or not least <= number < 2**63:
                 raise InputError(f"{where}: {column} must be a whole number of at least {least}, got {row[column]!r}.")
             row[column] = number
+        if row["strategy"].startswith("'") and row["strategy"][1:].startswith(_FORMULA):
+            row["strategy"] = row["strategy"][1:]
         yield row

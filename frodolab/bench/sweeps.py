@@ -9,13 +9,14 @@ from frodolab.bench.cells import Cell, Contender
 from frodolab.bench.kem_calls import OPERATIONS
 from frodolab.bench.results import Results
 from frodolab.bench.statistics import MIN_ROUNDS
+from frodolab.check.checker import screen
 from frodolab.errors import InputError, choice, integer
 from frodolab.matrix.public import MAX_N
 from frodolab.params import SIZES
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.plans import PRODUCTS, SOURCES
-from frodolab.strategies.registry import parse
+from frodolab.strategies.registry import named
 
 BATCHES = (1, 2, 4, 8, 16, 32, 64, 128)
 ROUNDS = 15
@@ -29,6 +30,15 @@ def _several(name: str, value: Any) -> list[Any]:
     if not 0 < len(values) <= _MOST_VALUES:
         raise InputError(f"{name} needs from 1 to {_MOST_VALUES:,} values, got {'more' if values else 'none'}.")
     return values
+
+
+def grid(contenders: tuple[Contender, ...], n: Any, batches: Any, source: Any, isa: str, rounds: int) -> list[Cell]:
+    return [
+        Cell("sweep", kind, resolve(isa).name, size, batch, integer("rounds", rounds, MIN_ROUNDS, 10_000), contenders)
+        for kind in dict.fromkeys(choice("source", kind, SOURCES) for kind in _several("source", source))
+        for size in sorted({integer("n", size, 1, MAX_N) for size in _several("n", n)})
+        for batch in sorted({integer("A batch size", batch, 1) for batch in _several("batches", batches)})
+    ]
 
 
 def sweep(
@@ -52,14 +62,12 @@ def sweep(
     `resume=True` goes on after an interruption.
     """
     operation = choice("operation", operation, PRODUCTS | OPERATIONS)
-    contenders = tuple(dict.fromkeys(Contender(operation, str(parse(s))) for s in _several("strategies", strategies)))
-    rounds = integer("rounds", rounds, MIN_ROUNDS, 10_000)
-    cells = [
-        Cell("sweep", kind, resolve(isa).name, size, batch, rounds, contenders)
-        for kind in dict.fromkeys(choice("source", kind, SOURCES) for kind in _several("source", source))
-        for size in sorted({integer("n", size, 1, MAX_N) for size in _several("n", n)})
-        for batch in sorted({integer("A batch size", batch, 1) for batch in _several("batches", batches)})
-    ]
+    names = [named(spec) for spec in _several("strategies", strategies)]
+    if len(set(names)) < len({(name, name.strategy) for name in names}):
+        raise InputError("Two different strategies have the same name. Tell them apart with @strategy(name=...).")
+    cells = grid(tuple(dict.fromkeys(Contender(operation, name) for name in names)), n, batches, source, isa, rounds)
+    for name in names:
+        screen(name.strategy)
     if resume:
         return runner.resume("sweep", out, progress, cells)
     return runner.run("sweep", cells, out, overwrite, progress)

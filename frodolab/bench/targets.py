@@ -14,16 +14,15 @@ from frodolab.bench.timer import race, seconds
 from frodolab.errors import CheckError
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import SIZES
-from frodolab.simd.isa import resolve
-from frodolab.simd.limits import multiply_loop
-from frodolab.simd.program import Program
+from frodolab.simd.limits import multiply_limit
 from frodolab.strategies.api import matmul
 
 Call = Callable[[], object]
 
 _SEED = bytes(range(16))
 _LARGE = 1024
-_DEPTHS = [f"strassen(levels={levels}, leaf=tiled)" for levels in (1, 2, 3)]
+_RIVALS = [f"strassen(levels={levels}, leaf=tiled)" for levels in (1, 2, 3)]
+_RIVALS += ["strassen-winograd(leaf=tiled)", "fused-strassen", "winograd", "blas"]
 
 
 def _product(rows: int, a: PublicMatrix, stored: bool, strategy: str, isa: str) -> Call:
@@ -50,13 +49,6 @@ def _library_shake(n: int) -> Call:
     return lambda: [hashlib.shake_128(message).digest(2 * n) for message in messages]
 
 
-def multiply_limit(multiplications: int, isa: str) -> Call:
-    """As many multiply-adds as a product has, on registers alone."""
-    program = Program(resolve(isa))
-    multiply_loop(program, multiplications)
-    return program.link().run
-
-
 def _comparisons(n: int, isa: str) -> Iterator[tuple[dict[str, Call], dict[str, tuple[str, str]]]]:
     """Contenders that share their rounds, and the ratios to report: a yardstick's time over ours."""
     aes, shake = PublicMatrix(f"FrodoKEM-{n}-AES", _SEED), PublicMatrix(f"FrodoKEM-{n}-SHAKE", _SEED)
@@ -70,14 +62,15 @@ def _comparisons(n: int, isa: str) -> Iterator[tuple[dict[str, Call], dict[str, 
     )
     x, y = np.ones((_LARGE, n), np.float32), np.asarray(aes, np.float32)
     yield (
-        {name: _product(_LARGE, aes, True, name, isa) for name in ("auto", "tiled", "rwcf", *_DEPTHS)}
-        | {"blas": lambda: x @ y, "limit": multiply_limit(_LARGE * n * n, isa)},
+        {name: _product(_LARGE, aes, True, name, isa) for name in ("auto", "tiled", "rwcf", *_RIVALS)}
+        | {"float32": lambda: x @ y, "limit": multiply_limit(_LARGE * n * n, isa)},
         {
             "1,024 rows: tiled's share of the multiply limit (target 0.8)": ("limit", "tiled"),
-            "1,024 rows: auto's speed-up over float32 BLAS (target 2)": ("blas", "auto"),
+            "1,024 rows: auto's speed-up over float32 BLAS (target 2)": ("float32", "auto"),
+            "1,024 rows: auto's share of the multiply limit (aim: above 1)": ("limit", "auto"),
             "1,024 rows: auto's speed-up over rwcf": ("rwcf", "auto"),
         }
-        | {f"1,024 rows: speed of {name} over tiled": ("tiled", name) for name in _DEPTHS},
+        | {f"1,024 rows: speed of {name} over tiled": ("tiled", name) for name in _RIVALS},
     )
 
 

@@ -1,12 +1,13 @@
 """The command line: parsing and printing only. Commands import what they need when they run, so --help is instant."""
 
 import os
+import warnings
 from typing import Any
 
 import click
 
 import frodolab
-from frodolab.cli import bench, cache, info, plot, reproduce, strategies, sweep, vectors
+from frodolab.cli import bench, cache, check, compare, info, plot, reproduce, strategies, sweep, tune, vectors
 from frodolab.errors import CheckError, InputError
 
 __all__ = ["main"]
@@ -44,7 +45,8 @@ def main() -> None:
     """A lab for matrix multiplication in FrodoKEM. Start with `frodolab reproduce --quick`."""
     # BLAS checks results between timings, and its idle threads would spin beside the next one.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
 
 
-for _module in (reproduce, sweep, plot, bench, vectors, strategies, info, cache):
+for _module in (reproduce, sweep, plot, compare, bench, vectors, strategies, check, tune, info, cache):
     main.add_command(_module.command)

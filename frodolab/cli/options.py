@@ -5,7 +5,7 @@ import datetime
 import json
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -60,7 +60,7 @@ def run_folder(kind: str, out: Path | None, resume: bool, overwrite: bool) -> It
         raise
 
 
-def numbers(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[int]:
+def parse_numbers(texts: Iterable[str]) -> list[int]:
     """Read lists such as `1,2,8-16,32-128:32`."""
     values: list[int] = []
     for item in ",".join(texts).replace(",", " ").split():
@@ -70,3 +70,23 @@ def numbers(_context: click.Context, _option: click.Parameter, texts: tuple[str,
             raise click.BadParameter(f"expected numbers or rising ranges, such as 1,2,8-16 or 8-128:8, got {item!r}.")
         values += span
     return values
+
+
+def grid_options(sources: str) -> Callable[[Command], Command]:
+    """The sizes, batches and sources to measure."""
+    lists: dict[str, Any] = {
+        "multiple": True,
+        "callback": lambda _c, _p, texts: parse_numbers(texts),
+        "metavar": "LIST",
+    }
+    n = click.option("-n", "--n", help="Sizes of A.  [default: 640,976,1344]", **lists)
+    batches = click.option("--batches", help="Such as 1-16,32-128:32.  [default: 1,2,4,…,128]", **lists)
+    source = click.option(
+        "--source", multiple=True, metavar="NAME", help=f"stored, aes or shake. Repeatable.  [default: {sources}]"
+    )
+    return lambda command: n(batches(source(command)))
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Those that have a value, so that the others keep the function's defaults."""
+    return {name: value for name, value in options.items() if value not in (None, (), [])}

@@ -1,48 +1,49 @@
+import contextlib
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import frodolab
-from frodolab.cli.options import isa_option, numbers, run_folder, run_options
+from frodolab.cli import sweep_file
+from frodolab.cli.options import given, grid_options, isa_option, run_folder, run_options
 from frodolab.cli.output import json_option, print_json, print_table
 
 
 @click.command("sweep", short_help="Measure chosen strategies over sizes and batches.")
 @click.argument("strategies", nargs=-1)
-@click.option("-n", "--n", multiple=True, callback=numbers, metavar="LIST", help="Sizes of A.  [default: 640,976,1344]")
-@click.option(
-    "--batches", multiple=True, callback=numbers, metavar="LIST", help="Such as 1-16,32-128:32.  [default: 1,2,4,…,128]"
-)
-@click.option("--source", multiple=True, metavar="NAME", help="stored, aes or shake. Repeatable.  [default: stored]")
+@grid_options("stored")
 @click.option("--operation", default="sa", show_default=True, metavar="NAME", help="sa, as, keygen, encaps or decaps.")
 @click.option("--rounds", type=int, default=15, show_default=True, help="Samples of each measurement.")
 @click.option("--baseline", metavar="STRATEGY", help="What ratios refer to.  [default: rwcf, if it is swept]")
 @isa_option
 @run_options
 @json_option
-def command(
-    strategies: tuple[str, ...], baseline: str | None, out: Path | None, as_json: bool, **settings: Any
-) -> None:
-    """Check and time STRATEGIES, and plot their crossovers.
+def command(strategies: tuple[str, ...], out: Path | None, as_json: bool, **options: Any) -> None:
+    """Check and time STRATEGIES, and plot their crossovers. In their place, a TOML file can hold all the settings.
 
     \b
-    frodolab sweep rwcf strassen "strassen(levels=2, leaf=tiled)" -n 976 --batches 1-32
+    frodolab sweep rwcf mine.py:kernel "strassen(levels=2, leaf=tiled)" -n 976 --batches 1-32
+    frodolab sweep study.toml
     """
-    if not strategies and not settings["resume"]:
+    if not strategies and not options["resume"]:
         raise click.UsageError("Name at least one strategy; `frodolab strategies` lists them.")
-    with run_folder("sweep", out, settings["resume"], settings["overwrite"]) as folder:
+    settings, home = {**given(options), "strategies": strategies}, Path()
+    if len(strategies) == 1 and strategies[0].lower().endswith(".toml"):
+        source = click.get_current_context().get_parameter_source
+        typed = {name: value for name, value in options.items() if source(name) is ParameterSource.COMMANDLINE}
+        settings, home = settings | sweep_file.read(Path(strategies[0])) | typed, Path(strategies[0]).parent
+    baseline = settings.pop("baseline", None)
+    with run_folder("sweep", out, options["resume"], options["overwrite"]) as folder:
         from frodolab.bench import runner
         from frodolab.errors import choice
-        from frodolab.strategies.registry import parse
+        from frodolab.strategies.registry import named
 
-        if strategies and baseline:
-            choice("baseline", str(parse(baseline)), [str(parse(spec)) for spec in strategies])
-        if strategies:
-            given = {name: value for name, value in settings.items() if value not in ([], ())}
-            results = frodolab.sweep(strategies, out=folder, **given)
-        else:
-            results = runner.resume("sweep", folder, progress=True)
+        with contextlib.chdir(home):  # a file's paths are relative to that file
+            names = settings["strategies"] = [named(spec) for spec in settings["strategies"]]
+            baseline = choice("baseline", named(baseline), names) if names and baseline else baseline
+        results = frodolab.sweep(out=folder, **settings) if names else runner.resume("sweep", folder, progress=True)
         results._publish(folder, baseline)
     if as_json:
         print_json({"summary": results.summary(baseline), "crossovers": results.crossovers(baseline), "folder": folder})

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import frodolab
-from frodolab.cli.options import Command
+from frodolab.cli.options import Command, given
 from frodolab.cli.output import json_option, print_json
 from frodolab.errors import choice
 from frodolab.text import read_text
@@ -21,10 +21,6 @@ def _hex(_context: click.Context, _option: click.Parameter, text: str | None) ->
         return bytes.fromhex(digits.lower().removeprefix("0x"))
     except ValueError:
         raise click.BadParameter("expected an even number of hex digits, or @FILE with them.") from None
-
-
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value not in (None, ())}
 
 
 def _input_options(function: Command) -> Command:
@@ -68,7 +64,7 @@ def generate(params: str, out: Path | None, **options: Any) -> None:
 
     The suite `functions` is made of gen, sample, pack, encode, decode and products.
     """
-    frodolab.vectors.generate(params, sys.stdout.buffer if out in (None, Path("-")) else out, **_given(options))
+    frodolab.vectors.generate(params, sys.stdout.buffer if out in (None, Path("-")) else out, **given(options))
 
 
 @command.command()
@@ -98,7 +94,7 @@ def trace(params: str, only: tuple[str, ...], as_json: bool, **options: Any) -> 
     """Print every intermediate value, from the reference. With A, that is several megabytes."""
     from frodolab.vectors import dumps, tracing
 
-    traced = frodolab.vectors.trace(params, **_given(options))
+    traced = frodolab.vectors.trace(params, **given(options))
     if only:
         known = dict.fromkeys(name for values in traced.values() for name in values)
         names = {name if name in known else choice("value", name, known) for name in map(dumps.canonical, only)}
@@ -119,7 +115,7 @@ def diff(params: str, dump: str, as_json: bool, **options: Any) -> None:
 
     DUMP has lines such as `seedA = 5E41…` or `Sp[0] = 1 -2 0 …`, for any of the values that `trace` prints.
     """
-    result = frodolab.vectors.diff(params, dump, **_given(options))
+    result = frodolab.vectors.diff(params, dump, **given(options))
     if as_json:
         print_json({"ok": result.ok, **dataclasses.asdict(result)})
     else:

@@ -15,15 +15,12 @@ from frodolab.simd.tile import Tile
 from frodolab.simd.view import View
 
 Terms: TypeAlias = Sequence[tuple[int, View]]  # coefficients and matrices of one shape
+_MOST_TERMS = 4  # in one pass; each number of terms is compiled on its own
 
 
 def lanes_for(isa: Isa, view: View) -> int:
     """The widest vector that fits a row: the instruction set's own, 128 bits, or one entry."""
     return next(lanes for lanes in (2 * isa.lanes // view.itemsize, 16 // view.itemsize, 1) if lanes <= view.cols)
-
-
-def unzip(terms: Terms) -> tuple[list[int], list[View]]:
-    return [coefficient for coefficient, _ in terms], [view for _, view in terms]
 
 
 def _as_rows(*views: View) -> Sequence[View]:
@@ -103,11 +100,13 @@ def _combine(isa: Isa, lanes: int) -> Body:
 
 
 def combine(program: Program, out: View, terms: Terms) -> None:
-    """out = the sum of the terms, of which `out` may be one."""
-    coefficients, views = unzip(terms)
-    out, *views = _as_rows(out, *views)
-    program.call(_combine(lanes_for(program.isa, out)), out, coefficients, views)
-    program.cost.additions += (len(terms) - 1) * out.size
+    """out = the sum of the terms, of which `out` may be among the first."""
+    now, later = terms[:_MOST_TERMS], terms[_MOST_TERMS:]
+    target, *views = _as_rows(out, *(view for _, view in now))
+    program.call(_combine(lanes_for(program.isa, target)), target, [coefficient for coefficient, _ in now], views)
+    program.cost.additions += (len(now) - 1) * out.size
+    if later:
+        combine(program, out, [(1, out), *later])
 
 
 @routine

@@ -1,11 +1,15 @@
 """The instruction sets that routines are compiled for, and which of them this CPU runs."""
 
+import contextlib
 import ctypes
 import functools
 import os
 import platform
+import re
+import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import llvmlite.binding as llvm
 
@@ -106,3 +110,19 @@ def resolve(name: str | Isa = "auto") -> Isa:
 def microarchitecture() -> str:
     """LLVM's name for this core, such as "icelake-server". A virtual machine's model name often hides it."""
     return str(llvm.get_host_cpu_name())
+
+
+@functools.cache
+def cpu_name() -> str:
+    with contextlib.suppress(OSError):
+        if found := re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+            return found[1]
+    if platform.system() == "Darwin":
+        with contextlib.suppress(OSError, subprocess.SubprocessError):
+            return subprocess.check_output(["sysctl", "-n", "machdep.cpu.brand_string"], text=True).strip()
+    return platform.processor() or platform.machine()
+
+
+def native_lanes() -> int:
+    """The number of 16-bit words in this CPU's widest vector."""
+    return resolve().lanes

@@ -1,9 +1,11 @@
 """Loops of nothing but one kind of instruction: what the core can do when no operand has to move."""
 
+from collections.abc import Callable
+
 from frodolab.simd.aes import aes_rounds
-from frodolab.simd.dot import dot
-from frodolab.simd.isa import Isa
+from frodolab.simd.isa import Isa, resolve
 from frodolab.simd.ops import load, opaque, store
+from frodolab.simd.pairs import dot
 from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
@@ -27,6 +29,13 @@ def multiply_loop(program: Program, multiplications: int) -> None:
     """That many multiply-adds with `dot`, in enough independent sums to hide its latency."""
     rows, lanes = program.isa.registers // 4 - (program.isa.registers < 32), program.isa.lanes
     program.call(_multiply(rows), program.scratch(2 * rows + 1, 2 * lanes), multiplications // (2 * rows * lanes))
+
+
+def multiply_limit(multiplications: int, isa: str) -> Callable[[], None]:
+    """As many multiply-adds as a product has, on registers alone."""
+    program = Program(resolve(isa))
+    multiply_loop(program, multiplications)
+    return program.link().run
 
 
 _CHAINS = 12

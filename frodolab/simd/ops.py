@@ -17,9 +17,10 @@ Defined: TypeAlias = tuple[Any, Emit]
 
 
 def _expect_array(array: Any, tile: Tile) -> None:
-    fits = isinstance(array, types.Array) and array.ndim == 2 and array.layout != "F"
+    # A routine's matrices are strided only from row to row, and typed as unaligned. A user's strided view is refused.
+    fits = isinstance(array, types.Array) and array.ndim == 2 and (array.layout == "C" or not array.aligned)
     fits = fits and isinstance(array.dtype, types.Integer) and array.dtype.bitwidth == tile.bits
-    expect(fits, f"expected a row-major matrix of {tile.bits}-bit integers, got {array}")
+    expect(fits, f"expected a C-contiguous matrix of {tile.bits}-bit integers, got {array}")
 
 
 @operation

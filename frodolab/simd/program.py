@@ -163,11 +163,12 @@ def _encode(arguments: Sequence[Argument], words: list[int]) -> None:
 
 
 def _interpret(step: Step, bases: bytes) -> None:
-    def array(view: View) -> NDArray[Any]:
-        start = memoryview(bases).cast("Q")[view.slot] + view.offset
-        extent = (view.rows - 1) * view.stride + view.cols * view.itemsize
-        buffer = memoryview((ctypes.c_char * extent).from_address(start))
-        return np.ndarray((view.rows, view.cols), f"u{view.itemsize}", buffer, strides=(view.stride, view.itemsize))
-
+    addresses = memoryview(bases).cast("Q")
     assert not isinstance(step.action, Routine)
-    step.action(*(array(item) if isinstance(item, View) else item for item in step.arguments))
+    step.action(*(_array(item, addresses[item.slot]) if isinstance(item, View) else item for item in step.arguments))
+
+
+def _array(view: View, base: int) -> NDArray[Any]:
+    extent = (view.rows - 1) * view.stride + view.cols * view.itemsize
+    buffer: Any = (ctypes.c_char * extent).from_address(base + view.offset)
+    return np.ndarray((view.rows, view.cols), f"u{view.itemsize}", buffer, 0, (view.stride, view.itemsize))

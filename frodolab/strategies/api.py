@@ -12,7 +12,7 @@ from frodolab.simd import memory
 from frodolab.simd.isa import resolve
 from frodolab.simd.memory import WORD, Words, address
 from frodolab.simd.program import Executable
-from frodolab.strategies.base import Strategy
+from frodolab.strategies.base import Strategy, on_change
 from frodolab.strategies.plans import Plan, Problem
 from frodolab.strategies.registry import parse
 
@@ -39,6 +39,8 @@ def matmul(
     power of two; it defaults to a `PublicMatrix`'s modulus, else to 2^16.
     """
     shapes, s, a, e = _operands(x, y, add)
+    if type(strategy) is str and (".py:" in strategy or "scheme" in strategy):
+        strategy = parse(strategy)  # its file may have changed
     try:
         executable, shape, size = _compiled(shapes, q, strategy, isa)
     except TypeError:  # perhaps an option that cannot be a cache key; without the cache, its own check speaks
@@ -68,6 +70,9 @@ def _compiled(
     """All that can be decided from shapes is decided once. Returns the code, and the result's shape and bytes."""
     problem = _problem(shapes, q)
     return Plan(problem, parse(strategy), resolve(isa))._executable, (problem.m, problem.n), 2 * problem.m * problem.n
+
+
+on_change(_compiled.cache_clear)
 
 
 def _operands(x: Any, y: Any, add: Any) -> tuple[Shapes, NDArray[Any], NDArray[Any], NDArray[Any] | None]:

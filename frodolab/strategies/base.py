@@ -1,7 +1,10 @@
 """What a strategy is."""
 
 import dataclasses
+import json
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import ClassVar
 
 from frodolab.matrix.source import Source
@@ -9,6 +12,15 @@ from frodolab.simd.elementwise import copy
 from frodolab.simd.isa import Isa
 from frodolab.simd.program import Program
 from frodolab.simd.view import View
+
+_caches: list[Callable[[], None]] = []
+on_change = _caches.append  # takes the function that empties a cache of plans
+
+
+def changed() -> None:
+    """A name now means another strategy, or `auto` chooses anew."""
+    for clear in _caches:
+        clear()
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -40,9 +52,18 @@ class Strategy(ABC):
 
     def __repr__(self) -> str:
         """The string that `parse` turns back into this strategy. Options at their defaults are left out."""
-        values = ((field, getattr(self, field.name)) for field in dataclasses.fields(self) if field.repr)
-        options = ", ".join(f"{field.name}={value!r}" for field, value in values if value != field.default)
+        fields = sorted(dataclasses.fields(self), key=lambda field: field.kw_only is True)
+        values = ((field, getattr(self, field.name)) for field in fields if field.init)
+        options = ", ".join(f"{field.name}={_argument(value)}" for field, value in values if value != field.default)
         return f"{self.name}({options})" if options else self.name
+
+
+def _argument(value: object) -> str:
+    """Text is quoted, and so is a user's name for a strategy if it would not survive inside a call."""
+    label = getattr(value, "label", None)
+    if isinstance(value, str) or (label and not re.fullmatch(r"\w+|[^\s(),='\"]+\.py:\w+", label)):
+        return json.dumps(label or value, ensure_ascii=False)
+    return repr(value)
 
 
 class KernelStrategy(Strategy):

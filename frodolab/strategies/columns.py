@@ -11,10 +11,10 @@ from frodolab.errors import UnsupportedError
 from frodolab.matrix.aes import AesSource
 from frodolab.matrix.source import Source, Stored
 from frodolab.simd.aes import aes_last_rounds, aes_rounds
-from frodolab.simd.dot import dot, interleave, narrow
 from frodolab.simd.elementwise import clear, copy
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_blocks, broadcast_pairs, load, store, zeros
+from frodolab.simd.pairs import dot, interleave, narrow
 from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile

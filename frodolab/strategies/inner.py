@@ -1,10 +1,10 @@
 """Inner products of rows with rows: the core of Algorithm 3, and the routine for AS + E that the paper shares."""
 
 from frodolab.matrix.source import Source
-from frodolab.simd.dot import dot, sum_lanes, sum_pairs
 from frodolab.simd.elementwise import lanes_for, transpose
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import flip, load, store, zero_before, zeros
+from frodolab.simd.pairs import dot, sum_lanes, sum_pairs
 from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile

@@ -1,45 +1,98 @@
-"""One level of a scheme: cut three matrices into blocks, and deal with what does not divide."""
+"""Any scheme, any number of levels, over any leaf. What a scheme does not divide goes to the leaf."""
 
+import functools
+import math
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import TypeAlias
 
+from frodolab.errors import integer
+from frodolab.matrix.source import Panels, Source, Stored
 from frodolab.simd.elementwise import Terms, clear, combine
 from frodolab.simd.program import Program
-from frodolab.simd.view import View, spans
+from frodolab.simd.view import View, round_up, spans
+from frodolab.strategies.base import Strategy
 from frodolab.strategies.schemes import Scheme
 
 Kernel: TypeAlias = Callable[[View, View, View], None]  # writes the steps of out += x @ y
+Blocks: TypeAlias = list[View]  # row by row
 
 
-class BlockProduct(NamedTuple):
-    """Each of `outs` gains its coefficient times (the sum of `xs`) @ (the sum of `ys`)."""
+@dataclass(frozen=True, repr=False)
+class Recursive(Strategy):
+    levels: int
+    leaf: Strategy
 
-    outs: Terms
-    xs: Terms
-    ys: Terms
+    @property
+    @abstractmethod
+    def scheme(self) -> Scheme: ...
+
+    def __post_init__(self) -> None:
+        integer("levels", self.levels, 1, 4)
+
+    def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        def leaf(out: View, x: View, y: View) -> None:
+            self.leaf.add_sa(program, out, x, Stored(y))
+
+        for rows, slab in self._slabs(program, a, s.rows, self.scheme.b):
+            self._recurse(program, leaf, self.levels, out, s.part(cols=rows), slab)
+
+    def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        def leaf(out: View, x: View, y: View) -> None:
+            self.leaf.add_as(program, out, Stored(x), y)
+
+        for rows, slab in self._slabs(program, a, s.cols, self.scheme.a):
+            self._recurse(program, leaf, self.levels, out.part(rows), slab, s)
+
+    def multiply_blocks(self, program: Program, kernel: Kernel, outs: Blocks, xs: Blocks, ys: Blocks) -> None:
+        """One level: for each product, form both sums in memory, multiply them, and hand the result out."""
+        for u, v, w in zip(self.scheme.u, self.scheme.v, self.scheme.w, strict=True):
+            with program.scope():
+                x = _summed(program, _terms(u, xs), reuses=1)
+                y = _summed(program, _terms(v, ys), reuses=x.rows)
+                if _in_place(targets := _terms(w, outs), reuses=x.cols // 8):
+                    kernel(targets[0][1], x, y)
+                    continue
+                result = program.scratch(x.rows, y.cols)
+                clear(program, result)
+                kernel(result, x, y)
+                for coefficient, out in targets:
+                    combine(program, out, [(1, out), (coefficient, result)])
+
+    def _slabs(self, program: Program, a: Source, batch_rows: int, parts: int) -> Panels:
+        """Cut A into slabs of rows. That saves as many multiplications, and keeps the sums of its blocks in cache.
+
+        Each slab repeats the additions on the result, so slabs grow with the batch until one holds all of A.
+        """
+        leaves = parts**self.levels
+        count = math.ceil(a.shape[0] / (max(128, 2 * batch_rows) * leaves))
+        height = round_up(math.ceil(a.shape[0] / count), 8 * leaves)
+        for rows, panel in a.row_panels(program, height):
+            for part in spans(panel.rows, height):
+                yield slice(rows.start + part.start, rows.start + part.stop), panel.part(part)
+
+    def _recurse(self, program: Program, leaf: Kernel, levels: int, out: View, x: View, y: View) -> None:
+        a, b, c = self.scheme.a, self.scheme.b, self.scheme.c
+        m, k, n = x.rows - x.rows % a, x.cols - x.cols % b, y.cols - y.cols % c
+        with program.scope():
+            if not (levels and m and k and n):
+                leaf(out, x, y)
+                return
+            deeper = functools.partial(self._recurse, program, leaf, levels - 1)
+            self.multiply_blocks(program, deeper, _blocks(out, a, c), _blocks(x, a, b), _blocks(y, b, c))
+        for fringe in fringes(out, x, y, m, k, n):
+            self._recurse(program, leaf, 0, *fringe)
 
 
-def _blocks(matrix: View, down: int, across: int) -> list[View]:
-    """Equal blocks, row by row, without the rows and columns that are left over."""
+def _blocks(matrix: View, down: int, across: int) -> Blocks:
+    """Equal blocks, without the rows and columns that are left over."""
     height, width = matrix.rows // down, matrix.cols // across
     return [matrix.part(rows, cols) for rows in spans(down * height, height) for cols in spans(across * width, width)]
 
 
-def block_products(scheme: Scheme, out: View, x: View, y: View) -> Iterator[BlockProduct]:
-    """The scheme's products on the largest part that it divides; none if the matrices are smaller than the scheme."""
-    if x.rows >= scheme.a and x.cols >= scheme.b and y.cols >= scheme.c:
-        blocks = _blocks(out, scheme.a, scheme.c), _blocks(x, scheme.a, scheme.b), _blocks(y, scheme.b, scheme.c)
-        for rows in zip(scheme.w, scheme.u, scheme.v, strict=True):
-            terms = (zip(row, views, strict=True) for row, views in zip(rows, blocks, strict=True))
-            yield BlockProduct(*([term for term in side if term[0]] for side in terms))
-
-
-def fringes(scheme: Scheme, out: View, x: View, y: View) -> Iterator[tuple[View, View, View]]:
-    """The ordinary products that cover what `block_products` leaves."""
-    m, k, n = x.rows - x.rows % scheme.a, x.cols - x.cols % scheme.b, y.cols - y.cols % scheme.c
-    if not (m and k and n):
-        yield out, x, y
-        return
+def fringes(out: View, x: View, y: View, m: int, k: int, n: int) -> Iterator[tuple[View, View, View]]:
+    """The products that complete out += x @ y, once its top left m × k by k × n part is done."""
     top, left = slice(m), slice(n)
     if k < x.cols:
         yield out.part(top, left), x.part(top, slice(k, None)), y.part(slice(k, None), left)
@@ -47,6 +100,10 @@ def fringes(scheme: Scheme, out: View, x: View, y: View) -> Iterator[tuple[View,
         yield out.part(top, slice(n, None)), x.part(top), y.part(cols=slice(n, None))
     if m < x.rows:
         yield out.part(slice(m, None)), x.part(slice(m, None)), y
+
+
+def _terms(coefficients: tuple[int, ...], blocks: Blocks) -> Terms:
+    return [term for term in zip(coefficients, blocks, strict=True) if term[0]]
 
 
 def _in_place(terms: Terms, reuses: int) -> bool:
@@ -65,18 +122,3 @@ def _summed(program: Program, terms: Terms, reuses: int) -> View:
     total = program.scratch(first.rows, first.cols)
     combine(program, total, terms)
     return total
-
-
-def multiply_blocks(program: Program, product: BlockProduct, kernel: Kernel) -> None:
-    """Form both sums in memory, multiply them with `kernel`, and hand the result out."""
-    with program.scope():
-        x = _summed(program, product.xs, reuses=1)
-        y = _summed(program, product.ys, reuses=x.rows)
-        if _in_place(product.outs, reuses=x.cols // 8):
-            kernel(product.outs[0][1], x, y)
-            return
-        result = program.scratch(x.rows, y.cols)
-        clear(program, result)
-        kernel(result, x, y)
-        for coefficient, out in product.outs:
-            combine(program, out, [(1, out), (coefficient, result)])

@@ -1,63 +1,85 @@
-"""Strassen's algorithm over any other strategy (section 3.4 of "The Matrix Reloaded")."""
+"""Strassen's algorithm (section 3.4 of "The Matrix Reloaded"), Winograd's form of it, and schemes from files."""
 
-import functools
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from frodolab.errors import integer
-from frodolab.matrix.source import Panels, Source, Stored
+from frodolab.errors import InputError
+from frodolab.simd.elementwise import clear, combine
 from frodolab.simd.program import Program
-from frodolab.simd.view import View, round_up, spans
+from frodolab.simd.view import View
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.recursion import Kernel, block_products, fringes, multiply_blocks
+from frodolab.strategies.recursion import Blocks, Kernel, Recursive
 from frodolab.strategies.rwcf import Rwcf
-from frodolab.strategies.schemes import STRASSEN
+from frodolab.strategies.scheme_files import load_scheme
+from frodolab.strategies.schemes import STRASSEN, Scheme
+from frodolab.strategies.tiled import Tiled
+
+_RWCF, _TILED = Rwcf(), Tiled()
 
 
 @dataclass(frozen=True, repr=False)
-class Strassen(Strategy):
+class Strassen(Recursive):
     """Seven half-size products for eight, `levels` times over, then `leaf`. A is generated once."""
 
     name = "strassen"
     levels: int = 1
-    leaf: Strategy = Rwcf()  # noqa: RUF009 (strategies are immutable)
+    leaf: Strategy = _RWCF
+
+    @property
+    def scheme(self) -> Scheme:
+        return STRASSEN
+
+
+@dataclass(frozen=True, repr=False)
+class StrassenWinograd(Strassen):
+    """Winograd's form of Strassen: sums build on one another, which takes 15 additions for 18."""
+
+    name = "strassen-winograd"
+
+    def multiply_blocks(self, program: Program, kernel: Kernel, outs: Blocks, xs: Blocks, ys: Blocks) -> None:
+        """Eight additions on the operands, and six on the result. The leaves accumulate, which covers the rest."""
+        (c11, c12, c21, c22), (x11, x12, x21, x22), (y11, y12, y21, y22) = outs, xs, ys
+        s, t, u = (program.scratch(like.rows, like.cols) for like in (x11, y11, c11))
+
+        def difference(out: View, left: View, right: View, sign: int = -1) -> View:
+            combine(program, out, [(1, left), (sign, right)])
+            return out
+
+        def hand_out(*targets: View) -> None:
+            for target in targets:
+                combine(program, target, [(1, target), (1, u)])
+
+        clear(program, u)
+        kernel(u, difference(s, x21, x22, +1), difference(t, y12, y11))
+        hand_out(c12, c22)
+        clear(program, u)
+        kernel(u, x11, y11)
+        hand_out(c11)
+        kernel(c11, x12, y21)
+        kernel(u, difference(s, s, x11), difference(t, y22, t))
+        hand_out(c12)
+        kernel(c12, difference(s, x12, s), y22)
+        kernel(c21, x22, difference(t, y21, t))
+        kernel(u, difference(s, x11, x21), difference(t, y22, y12))
+        hand_out(c21, c22)
+
+
+@dataclass(frozen=True, repr=False)
+class SchemeFile(Recursive):
+    """Any ⟨a,b,c; rank⟩ scheme from `file`, proved exact first. `key` picks an entry of an archive."""
+
+    name = "scheme"
+    levels: int = field(default=1, kw_only=True)
+    leaf: Strategy = field(default=_TILED, kw_only=True)
+    file: str = ""
+    key: str | None = None
+    _loaded: Scheme = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        integer("levels", self.levels, 1, 4)
+        super().__post_init__()
+        if not self.file or not isinstance(self.file, str) or not isinstance(self.key, str | None):
+            raise InputError('scheme needs a path in quotes, as in scheme(file="all.npz", key="2,3,4").')
+        object.__setattr__(self, "_loaded", load_scheme(self.file, self.key))
 
-    def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
-        def leaf(out: View, x: View, y: View) -> None:
-            self.leaf.add_sa(program, out, x, Stored(y))
-
-        for rows, slab in self._slabs(program, a, s.rows):
-            _recurse(program, leaf, self.levels, out, s.part(cols=rows), slab)
-
-    def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
-        def leaf(out: View, x: View, y: View) -> None:
-            self.leaf.add_as(program, out, Stored(x), y)
-
-        for rows, slab in self._slabs(program, a, s.cols):
-            _recurse(program, leaf, self.levels, out.part(rows), slab, s)
-
-    def _slabs(self, program: Program, a: Source, batch_rows: int) -> Panels:
-        """Cut A into slabs of rows. That saves as many multiplications, and keeps the sums of its blocks in cache.
-
-        Each slab repeats the additions on the result, so slabs grow with the batch until one holds all of A.
-        """
-        leaf_rows = 8 << self.levels
-        count = math.ceil(a.shape[0] / (max(128, 2 * batch_rows) << self.levels))
-        height = round_up(math.ceil(a.shape[0] / count), leaf_rows)
-        for rows, panel in a.row_panels(program, height):
-            for part in spans(panel.rows, height):
-                yield slice(rows.start + part.start, rows.start + part.stop), panel.part(part)
-
-
-def _recurse(program: Program, leaf: Kernel, levels: int, out: View, x: View, y: View) -> None:
-    if levels == 0:
-        with program.scope():
-            leaf(out, x, y)
-        return
-    for product in block_products(STRASSEN, out, x, y):
-        multiply_blocks(program, product, functools.partial(_recurse, program, leaf, levels - 1))
-    for fringe in fringes(STRASSEN, out, x, y):
-        _recurse(program, leaf, 0, *fringe)
+    @property
+    def scheme(self) -> Scheme:
+        return self._loaded

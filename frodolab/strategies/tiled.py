@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from frodolab.matrix.source import Source, Stored
-from frodolab.simd.dot import dot, interleave, narrow
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_pairs, load, store, zero_before, zeros
+from frodolab.simd.pairs import dot, interleave, narrow
 from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile

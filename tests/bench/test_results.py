@@ -136,7 +136,7 @@ def test_a_run_is_resumed_only_as_it_began(interrupted, monkeypatch):
         frodolab.sweep(**SWEEP | {"n": 48}, out=interrupted, resume=True)
     with folder.locked(interrupted), pytest.raises(ValueError, match="Another run"):
         frodolab.sweep(**SWEEP, out=interrupted, resume=True)
-    monkeypatch.setattr("frodolab.bench.machine._cpu", lambda: "Another CPU")
+    monkeypatch.setattr("frodolab.simd.isa.cpu_name", lambda: "Another CPU")
     with pytest.raises(ValueError, match="another cpu"):
         frodolab.sweep(**SWEEP, out=interrupted, resume=True)
 

@@ -76,7 +76,7 @@ def test_threads_share_plans_but_not_workspaces(rng):
         ((ONES, A), {"strategy": "tiled(x=1)"}, ValueError, "There are none"),
         ((ONES, A), {"strategy": "rwcf(panel=4"}, ValueError, "Cannot read"),
         ((ONES, A), {"strategy": "__import__('os').getcwd()"}, ValueError, "Cannot read"),
-        ((ONES, A), {"strategy": ["rwcf"]}, TypeError, "A strategy is"),
+        ((ONES, A), {"strategy": ["rwcf"]}, TypeError, "A strategy is a function or"),
     ],
 )
 def test_bad_input_gets_a_clear_error(arguments, options, error, message):

@@ -12,7 +12,8 @@ from frodolab.strategies.plans import Plan, Problem
 from frodolab.strategies.registry import BUILT_IN, parse
 
 SPECS = [
-    *BUILT_IN,
+    *(name for name in BUILT_IN if name != "scheme"),
+    "strassen-winograd(levels=2, leaf=tiled)",
     "rwcf(panel=3)",
     "rwcf(panel=16)",
     "strassen(levels=2, leaf=tiled)",
@@ -24,7 +25,7 @@ BY_COLUMNS = {"transpose", "columns"}
 GUARD = 256  # words on each side of an operand
 
 every_spec = pytest.mark.parametrize("spec", SPECS)
-sides = st.integers(1, 70) | st.sampled_from([8, 16, 32, 64, 96])
+sides = st.integers(1, 70) | st.sampled_from([8, 16, 32, 64, 96, 128, 135])
 
 
 def run_guarded(problem, spec, target, s, a, e):
@@ -82,7 +83,16 @@ def full_size(request):
 @every_isa
 def test_full_sizes(target, full_size):
     a, stored, s, e, sa, as_ = full_size
-    for spec in ("auto", "transpose", "rwcf", "tiled", "strassen", "strassen(levels=2, leaf=tiled)"):
+    for spec in (
+        "auto",
+        "transpose",
+        "rwcf",
+        "tiled",
+        "strassen",
+        "strassen(levels=2, leaf=tiled)",
+        "fused-strassen",
+        "winograd",
+    ):
         options = {"strategy": spec, "isa": target, "q": a.q}
         assert np.array_equal(frodolab.matmul(a, s.T, e.T, **options), as_), spec
         assert np.array_equal(frodolab.matmul(s, stored, e, **options), sa), spec

@@ -18,8 +18,8 @@ SHARED_AS = Contender("as", "rwcf")  # the one routine for AS + E behind all thr
 
 _FINE = (1, 2, 3, 4, 6, 8, 10, 12, 15, 19, 24, 32, 40, 48, 64, 80, 96, 128)  # has the paper's crossovers 8, 15 and 19
 _COARSE = (1, 2, 4, 8, 16, 32, 48, 64, 96, 128)
-_QUICK = (1, 4, 8, 16, 32, 128)
-_SKETCH = (1, 16, 128)
+_QUICK = (1, 4, 12, 32, 128)
+_SKETCH = (1, 8, 128)
 
 
 def _each(operation: str, strategies: Iterable[object]) -> list[Contender]:
@@ -51,7 +51,7 @@ def _pass(isa: str, best: bool, quick: bool) -> Iterator[Cell]:
     yield from grid("table2", ["stored"], [1], *products)
     yield from grid("table2", ["aes"], [1], *products, *whole)
     yield from grid("figure2", both, fine, *_sa([*STRATEGIES, *ours[1:]]))
-    yield from grid("decaps", ["aes"], coarse, *_each("decaps", [*STRATEGIES, *ours]))
+    yield from grid("decaps", ["aes"], (1, 8, 32) if quick else coarse, *_each("decaps", [*STRATEGIES, *ours]))
     yield from grid("levels", ["stored"], coarse, *_sa(["rwcf", *map(Strassen, depths)]))
     if best:
         yield from grid("levels-tiled", ["stored"], coarse, *_sa(["tiled", *(Strassen(d, Tiled()) for d in depths)]))

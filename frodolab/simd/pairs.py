@@ -7,6 +7,8 @@ So only `narrow` and `sum_pairs` may read pair sums.
 
 import functools
 
+from llvmlite import binding, ir
+
 from frodolab.simd.ops import Defined
 from frodolab.simd.tile import Emitter, Grid, Tile, Value, common_shape, expect, operation, pick
 
@@ -38,6 +40,10 @@ def dot(sums: Tile, x: Tile, y: Tile) -> Defined:
             if (instruction := _pairwise_instruction(e, sums.lanes)) is None:
                 return e.ir.add(total[r][v], e.ir.mul(a, b))
             wide = e.recast(total[r][v], 32)
+            if "avx512vnni" in e.features and "fast-dpwssd" not in e.features:  # under @njit, LLVM would split it
+                binding.initialize_native_asmparser()
+                kind = ir.FunctionType(wide.type, [wide.type, a.type, b.type])
+                return e.recast(e.ir.asm(kind, "vpdpwssd $3, $2, $0", "=v,0,v,v", [wide, a, b], side_effect=False), 16)
             if "avx512vnni" in e.features:
                 return e.recast(e.intrinsic(f"llvm.x86.avx512.vpdpwssd.{16 * sums.lanes}", wide.type, wide, a, b), 16)
             return e.recast(e.ir.add(wide, e.intrinsic(instruction, wide.type, a, b)), 16)

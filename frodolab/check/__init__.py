@@ -1,0 +1,3 @@
+"""Tests a strategy against the reference."""
+
+__all__: list[str] = []

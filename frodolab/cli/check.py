@@ -1,0 +1,22 @@
+import dataclasses
+
+import click
+
+import frodolab
+from frodolab.cli.options import isa_option
+from frodolab.cli.output import json_option, print_json
+
+
+@click.command("check", short_help="Test a strategy against the reference.")
+@click.argument("spec")
+@click.option("--timeout", type=int, default=30, show_default=True, help="Seconds for one case, with its compiling.")
+@isa_option
+@json_option
+def command(spec: str, timeout: int, isa: str, as_json: bool) -> None:
+    """Test SPEC, such as FILE.py:NAME, against the reference, and report the smallest failing case."""
+    report = frodolab.check_strategy(spec, isa=isa, timeout=timeout)
+    if as_json:
+        print_json({"ok": report.ok, **dataclasses.asdict(report)})
+    else:
+        click.echo(report)
+    raise click.exceptions.Exit(0 if report else 1)

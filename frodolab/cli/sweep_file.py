@@ -1,0 +1,32 @@
+"""A sweep's settings from a TOML file."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import click
+
+from frodolab.cli.options import parse_numbers
+from frodolab.errors import InputError, unknown
+from frodolab.text import read_text
+
+_KEYS = ("strategies", "n", "batches", "source", "operation", "isa", "rounds", "baseline")
+
+
+def read(path: Path) -> dict[str, Any]:
+    try:
+        settings = tomllib.loads("\n".join(read_text(path).splitlines()))
+        settings = (
+            settings["sweep"] if list(settings) == ["sweep"] and isinstance(settings["sweep"], dict) else settings
+        )
+        for key, value in settings.items():
+            if key not in _KEYS:
+                raise unknown("setting", key, _KEYS)
+            if key in ("n", "batches"):
+                settings[key] = parse_numbers(map(str, value if isinstance(value, list) else [value]))
+    except (tomllib.TOMLDecodeError, InputError, click.BadParameter) as error:
+        raise InputError(f"{path}: {error}") from None
+    strategies = settings.get("strategies")
+    if not strategies or not isinstance(strategies, str | list):
+        raise InputError(f'{path} needs a list such as strategies = ["rwcf", "strassen"].')
+    return {**settings, "strategies": [strategies] if isinstance(strategies, str) else strategies}

@@ -1,0 +1,24 @@
+from typing import Any
+
+import click
+
+import frodolab
+from frodolab.cli.options import given, grid_options, isa_option
+from frodolab.cli.output import json_option, print_json, print_table
+
+
+@click.command("tune", short_help="Find the fastest strategies for `auto` on this CPU.")
+@click.option("--seconds", type=float, default=120, show_default=True, help="No new problem is started after this.")
+@grid_options("all three")
+@isa_option
+@json_option
+def command(as_json: bool, **settings: Any) -> None:
+    """Race the built-in strategies and their options, and store the winners for `auto` to use on this CPU."""
+    from frodolab.strategies import tuning
+
+    winners = frodolab.tune(**given(settings))
+    if as_json:
+        print_json({"winners": winners, "problems": winners.attrs["problems"], "file": tuning.path()})
+    else:
+        print_table(winners.round(2), "Measured winners")
+        click.echo(f"Tuned {len(winners)} of {winners.attrs['problems']} problems: {tuning.path()}")

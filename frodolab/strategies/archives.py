@@ -1,0 +1,76 @@
+"""Numbers from an .npz archive, without running any of it.
+
+A ragged entry is a pickle. Not even numpy's own classes get to see it: stand-ins record what it would have built.
+"""
+
+import io
+import pickle
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frodolab.errors import InputError, unknown
+
+MOST_BYTES = 2**24
+_PARTS_OF_AN_ARRAY = {
+    ("numpy", "ndarray"),
+    ("numpy", "dtype"),
+    ("numpy.core.multiarray", "_reconstruct"),
+    ("numpy._core.multiarray", "_reconstruct"),
+}
+
+
+class _StandIn:
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) not in _PARTS_OF_AN_ARRAY:
+            raise InputError(f"it has a pickle that refers to {module}.{name}. Only arrays of numbers are read")
+        return _StandIn
+
+
+def _numbers(data: bytes, dtype: np.dtype[Any], shape: Any, fortran: bool) -> NDArray[Any]:
+    if dtype.kind not in "iufb":
+        raise InputError(f"it holds {dtype}, not real numbers")
+    return np.frombuffer(data, dtype).reshape(shape, order="F" if fortran else "C")
+
+
+def _rebuilt(array: _StandIn) -> NDArray[Any]:
+    _, shape, dtype, fortran, data = array.state
+    return _numbers(data, np.dtype(f"{dtype.state[1]}{dtype.arguments[0]}"), shape, fortran)
+
+
+def _entry(content: bytes) -> list[NDArray[Any]]:
+    stream, header = io.BytesIO(content), np.lib.format
+    reader = header.read_array_header_1_0 if header.read_magic(stream) == (1, 0) else header.read_array_header_2_0
+    shape, fortran, dtype = reader(stream)
+    if dtype.kind == "O":
+        return [_rebuilt(item) for item in _Unpickler(stream).load().state[-1]]
+    return list(_numbers(stream.read(), dtype, shape, fortran))
+
+
+def read_entry(path: Path, key: str | None) -> list[NDArray[Any]]:
+    """The matrices of one entry. `key` may be left out if there is no other."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = {name.removesuffix(".npy").replace(" ", ""): name for name in archive.namelist()}
+            if key is None and len(members) != 1:
+                raise InputError(f"it has {len(members)} entries. Pick one with key=, from: {'; '.join(members)}")
+            wanted = next(iter(members)) if key is None else key.replace(" ", "")
+            if wanted not in members:
+                raise unknown("key", key, members)
+            with archive.open(members[wanted]) as member:
+                return _entry(member.read(MOST_BYTES))
+    except InputError:
+        raise
+    except Exception as error:  # a damaged zip file, header or pickle can raise nearly anything
+        raise InputError(f"it is not a readable archive of arrays ({type(error).__name__}: {error})") from None

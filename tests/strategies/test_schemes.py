@@ -1,0 +1,182 @@
+import io
+import json
+import os
+import pickle
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import SEED, random_words, reference_product
+
+import frodolab
+from frodolab.strategies.registry import parse
+from frodolab.strategies.scheme_files import load_scheme
+from frodolab.strategies.schemes import STRASSEN
+
+SHARED = Path(__file__).parents[3] / "shared/schemes"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the public schemes")
+
+
+def schoolbook(a, b, c):
+    """U, V and W with a row for each product; W indexes C."""
+    products = [(i * b + j, j * c + k, i * c + k) for i in range(a) for j in range(b) for k in range(c)]
+    return [
+        np.eye(size, dtype=int)[list(picks)]
+        for size, picks in zip((a * b, b * c, a * c), zip(*products, strict=True), strict=True)
+    ]
+
+
+def as_text(tables):
+    return "# a title\n" + "#\n".join(
+        "".join(" ".join(map(str, row)) + "\n" for row in np.transpose(table)) for table in tables
+    )
+
+
+def save(folder, kind, tables, a, c):
+    u, v, w = map(np.array, tables)
+    transposed = [u, v, w.reshape(-1, a, c).transpose(0, 2, 1).reshape(len(w), -1)]
+    path = folder / f"scheme.{kind}"
+    if kind == "json":
+        path.write_text(
+            json.dumps({name: table.tolist() for name, table in zip("uvw", transposed, strict=True)}), "utf-16"
+        )
+    elif kind == "npz":
+        ragged = np.empty(3, object)
+        ragged[0], ragged[1], ragged[2] = (table.T for table in transposed)
+        np.savez_compressed(path, **{"wanted": ragged, "other": np.zeros((3, 4, 7))})
+    else:
+        path.write_text(as_text(tables), "utf-8-sig", newline="\r\n")
+    return f'file="{path}"' + (', key="wanted"' if kind == "npz" else "")
+
+
+def assert_exact(spec, rng):
+    for m, k, n in ((37, 50, 41), (16, 16, 3)):
+        x, y = random_words(rng, m, k), random_words(rng, k, n)
+        assert np.array_equal(frodolab.matmul(x, y, strategy=spec), reference_product(x, y))
+
+
+def test_the_built_in_scheme_is_exact():
+    assert STRASSEN.holds_modulo(2**16)
+
+
+@pytest.mark.parametrize("kind", ["txt", "json", "npz"])
+def test_three_formats_and_different_schemes_at_different_levels(tmp_path, kind, rng):
+    spec = f"scheme({save(tmp_path, kind, schoolbook(2, 3, 4), 2, 4)}, leaf=strassen-winograd(leaf=tiled))"
+    assert str(parse(spec)) == spec
+    assert_exact(spec, rng)
+
+
+def test_an_odd_denominator_is_inverted(tmp_path, rng):
+    u = [[str(3 * x) for x in row] for row in STRASSEN.u]
+    w = [[f"{x}/3" for x in row] for row in STRASSEN.w]
+    assert_exact(f"scheme({save(tmp_path, 'txt', [u, STRASSEN.v, w], 2, 2)}, levels=2)", rng)
+
+
+GOOD = as_text([STRASSEN.u, STRASSEN.v, STRASSEN.w])
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (GOOD.replace("-1", "1"), "holds only modulo 2"),
+        (GOOD.replace("-1", "-1/2", 1), "divides by two"),
+        (GOOD.replace("-1", "0.5", 1), "divides by two"),
+        (GOOD.replace("-1", "xi", 1), "approximate"),
+        (GOOD.replace("-1", "-0.99998", 1), "approximate"),
+        (GOOD.replace("-1", "0", 1), "does not multiply"),
+        (GOOD.replace("-1", "1/0", 1), "not a number"),
+        (GOOD.replace("-1", "", 2), "line 3 has 7 coefficients"),
+        (GOOD.rsplit("#", 1)[0], "three matrices"),
+        (GOOD + "0 0 0 0 0 0 0\n", "not ab, bc and ac"),
+        ("", "three matrices"),
+        ('{"u": [[1]]}', "keys u, v and w"),
+        ("PK damaged", "not a readable archive"),
+    ],
+)
+def test_a_refusal_gives_its_reason(tmp_path, text, reason):
+    (tmp_path / "scheme").write_text(text)
+    with pytest.raises(ValueError, match=f"is refused: .*{reason}"):
+        load_scheme(str(tmp_path / "scheme"))
+
+
+def test_an_archive_needs_its_key(tmp_path):
+    save(tmp_path, "npz", schoolbook(2, 3, 4), 2, 4)
+    for key, message in ((None, "Pick one with key="), ("wantde", "Did you mean 'wanted'")):
+        with pytest.raises(ValueError, match=message):
+            load_scheme(str(tmp_path / "scheme.npz"), key)
+
+
+def test_a_pickle_in_an_archive_is_not_run(tmp_path):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    entry = io.BytesIO()
+    np.lib.format.write_array_header_1_0(entry, {"descr": "|O", "fortran_order": False, "shape": (3,)})
+    with zipfile.ZipFile(tmp_path / "scheme.npz", "w") as archive:
+        archive.writestr("2,2,2.npy", entry.getvalue() + pickle.dumps(MakesAFolder()))
+    with pytest.raises(ValueError, match=r"refers to \w+\.mkdir"):
+        load_scheme(str(tmp_path / "scheme.npz"))
+    assert not (tmp_path / "ran").exists()
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    "name", ["strassen", "grey422-14-84", "grey333-23-142", "2x4x4_m26_ZT.json", "4x4x4_m49_ZT.json"]
+)
+def test_public_schemes_that_are_valid(name, rng):
+    assert_exact(f'scheme(file="{SHARED / name}", levels=2)', rng)
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("grey424-26-257", "divides by two"),
+        ("smirnov336-40-960", "divides by two"),
+        ("bini322-10-52-approx", "approximate"),
+    ],
+)
+def test_public_schemes_that_are_not(name, reason):
+    with pytest.raises(ValueError, match=reason):
+        load_scheme(str(SHARED / name))
+
+
+@needs_shared
+@pytest.mark.slow
+def test_every_entry_of_the_public_archives(rng):
+    def verdicts(name):
+        for key in np.load(SHARED / name).files:
+            try:
+                yield load_scheme(str(SHARED / name), key) and "valid"
+            except ValueError as error:
+                yield str(error).split("refused: ")[1][:17]
+
+    real = list(verdicts("factorizations_r.npz"))
+    assert (real.count("valid"), real.count("it divides by two")) == (66, 27)
+    assert set(verdicts("factorizations_f2.npz")) == {"it holds only mod"}
+    assert_exact(f'scheme(file="{SHARED}/factorizations_r.npz", key="2,3,4")', rng)
+
+
+@pytest.mark.parametrize(
+    ("spec", "sums"),
+    [("{}", 0), ("strassen(leaf={})", 1), ("strassen(levels=3, leaf={})", None), ("strassen-winograd(leaf={})", 2)],
+)
+@pytest.mark.parametrize(("rows", "n"), [(8, 64), (13, 75), (24, 640)])
+def test_reported_counts_equal_those_of_a_counting_leaf(spec, sums, rows, n):
+    counted = []
+
+    @frodolab.strategy
+    def counting(out, x, y):
+        counted.append(x.size * y.shape[1])
+
+    a, s = frodolab.PublicMatrix("FrodoKEM-640-AES", SEED, n=n), np.ones((rows, n), np.uint16)
+    for operands in ((a, s.T), (s, a)):
+        counted.clear()
+        frodolab.matmul(*operands, strategy=spec.format("counting"))
+        plan = frodolab.plan(*operands, strategy=spec.format("counting"))
+        assert (plan.multiplications, plan.generated) == (sum(counted), n * n)
+    if sums is not None and n == 64:  # the leaves' own, and so many on blocks of S', of A and of the result
+        on_s, on_a, on_result = [(0, 0, 0), (5, 5, 10), (4, 4, 6)][sums]
+        assert plan.additions == sum(counted) + ((on_s + on_result) * rows * n + on_a * n * n) // 4
