@@ -42,7 +42,7 @@ def _input_options(function: Command) -> Command:
     return function
 
 
-@click.group("vectors")
+@click.group("vectors", short_help="Generate, verify, trace and diff test vectors.")
 def command() -> None:
     """Generate and verify test vectors, and find an implementation's fault."""
 
