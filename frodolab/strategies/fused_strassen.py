@@ -11,7 +11,7 @@ import numpy as np
 from frodolab.matrix.source import Source, Stored
 from frodolab.simd.elementwise import copy
 from frodolab.simd.isa import Isa
-from frodolab.simd.ops import broadcast_pairs, load, prefetch, store, zero_before, zeros
+from frodolab.simd.ops import broadcast_pairs, load, prefetch, store, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
 from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
@@ -43,10 +43,10 @@ def _pack_sums(isa: Isa) -> Body:
             for r in range(7):
                 k0, j0, k1, j1 = k + v[r, 0] * depth, v[r, 1] * cols, k + v[r, 3] * depth, v[r, 4] * cols
                 for strip in range(count):
-                    j = min(strip * lanes, cols - lanes)  # the last strip overlaps its neighbour, with zeros
+                    j = strip * lanes
                     prefetch(PAIR, y, k0 + 4, j0 + j)
                     pair = v[r, 2] * load(PAIR, y, k0, j0 + j) + v[r, 5] * load(PAIR, y, k1, j1 + j)
-                    store(interleave(zero_before(pair, strip * lanes - j)), strips, r * count + strip, k * lanes)
+                    store(interleave(pair), strips, r * count + strip, k * lanes)
 
     return pack_sums
 
@@ -66,7 +66,7 @@ def _multiply(isa: Isa, rows: int) -> Body:
         depth, cols, count = x.shape[1] // 2, out.shape[1] // 2, strips.shape[0] // 7
         for i in range(0, x.shape[0], rows):
             for left in range(0, 4 * cols * start, lanes):
-                top, j = i + left // (2 * cols) * half, min(left % (2 * cols), 2 * cols - lanes)
+                top, j = i + left // (2 * cols) * half, left % (2 * cols)
                 store(load(COLUMN, addend, top, j), out, top, j)
             for row in range(rows):  # the sums of M0 to M6, from one pass over the four blocks
                 for left in range(0, depth, lanes):
@@ -86,7 +86,6 @@ def _multiply(isa: Isa, rows: int) -> Body:
                     # Each tile fetches one of the next rows, a little in every step, so that none has to wait.
                     ahead = i + rows + tile // 2 % rows + tile % 2 * half
                     tile += 1
-                    first, second = r * count + strip, r * count + min(strip + 1, count - 1)
                     sums = next_sums = zeros(SUMS)
                     for k in range(0, depth, 2):
                         if step == 2:  # a narrower tile has no issue slots to spare
@@ -94,17 +93,15 @@ def _multiply(isa: Isa, rows: int) -> Body:
                             prefetch(LINE, out, ahead, 4 * k)
                             prefetch(LINE, addend, ahead, 4 * k)
                         pairs = broadcast_pairs(COLUMN, buffer, r * rows, k)
-                        sums = dot(sums, pairs, load(PAIR, strips, first, k * lanes))
+                        sums = dot(sums, pairs, load(PAIR, strips, r * count + strip, k * lanes))
                         if step == 2:
-                            next_sums = dot(next_sums, pairs, load(PAIR, strips, second, k * lanes))
+                            next_sums = dot(next_sums, pairs, load(PAIR, strips, r * count + strip + 1, k * lanes))
                     product, next_product = narrow(sums), narrow(next_sums)
                     for t in range(0, 6 if w[r, 5] else 3, 3):
-                        top, left, factor = i + w[r, t] * half, w[r, t + 1] * cols, w[r, t + 2]
-                        j = left + min(strip * lanes, cols - lanes)
+                        top, j, factor = i + w[r, t] * half, w[r, t + 1] * cols + strip * lanes, w[r, t + 2]
                         store(load(COLUMN, out, top, j) + factor * product, out, top, j)
-                        if step == 2 and first != second:
-                            j = left + min(strip * lanes + lanes, cols - lanes)
-                            store(load(COLUMN, out, top, j) + factor * next_product, out, top, j)
+                        if step == 2:
+                            store(load(COLUMN, out, top, j + lanes) + factor * next_product, out, top, j + lanes)
 
     return multiply
 
