@@ -2,7 +2,7 @@
 
 import difflib
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 __all__ = ["CheckError", "InputError", "InputTypeError", "UnsupportedError"]
@@ -24,12 +24,12 @@ class CheckError(RuntimeError):
     """Something that was checked turned out to be wrong."""
 
 
-def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+def unknown(kind: str, name: object, known: Iterable[str], show: Callable[[str], str] = str) -> InputError:
     """The error for a name that is not among `known`, with the nearest one as a suggestion."""
     spellings = {choice.lower(): choice for choice in known}
     close = difflib.get_close_matches(str(name).lower(), spellings, n=1)
     hint = f" Did you mean {spellings[close[0]]!r}?" if close else ""
-    choices = f"Choose from: {', '.join(spellings.values())}." if spellings else "There are none."
+    choices = f"Choose from: {', '.join(map(show, spellings.values()))}." if spellings else "There are none."
     return InputError(f"Unknown {kind} {name!r}.{hint} {choices}")
 
 

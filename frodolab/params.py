@@ -1,12 +1,13 @@
 """The FrodoKEM parameter sets. Lengths are in bytes."""
 
 import re
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from frodolab.errors import InputError, InputTypeError, octets, unknown
 
-__all__ = ["NAMES", "Params", "lookup"]
+__all__ = ["ALL_NAMES", "NAMES", "Params", "lookup"]
 
 NBAR = 8
 LEN_SEED_A = 16
@@ -23,9 +24,15 @@ class Params:
     len_sec: int  # s, mu, k, pkh and ss
     len_se: int
     len_salt: int
-    generator: str  # of A: "aes" or "shake"
+    generator: str  # of A: "aes", "shake", "cshake" or "xoshiro"
     shake: int  # the hash is SHAKE128 or SHAKE256
     table: tuple[int, ...]  # the sampler's cumulative distribution
+    round1: bool = False  # the scheme as first submitted to NIST: it hashes with cSHAKE, and has d and no pkh
+
+    @property
+    def non_standard(self) -> bool:
+        """Whether A comes from a generator that no specification of FrodoKEM has ever had."""
+        return self.generator == "xoshiro"
 
     @property
     def q(self) -> int:
@@ -42,10 +49,11 @@ class Params:
     @cached_property
     def _lengths(self) -> dict[str, int]:
         pk = LEN_SEED_A + self.len_c1
+        pkh, d = (0, self.len_sec) if self.round1 else (self.len_sec, 0)
         return {
             "pk": pk,
-            "sk": self.len_sec + pk + 2 * self.n * NBAR + self.len_sec,
-            "ct": self.len_c1 + self.len_c2 + self.len_salt,
+            "sk": self.len_sec + pk + 2 * self.n * NBAR + pkh,
+            "ct": self.len_c1 + self.len_c2 + self.len_salt + d,
             "ss": self.len_sec,
             "keygen coins": self.len_sec + self.len_se + LEN_SEED_A,
             "encaps coins": self.len_sec + self.len_salt,
@@ -75,15 +83,30 @@ SETS = tuple(
     for n, D, B, sec, shake, table in _LEVELS
     for generator in ("aes", "shake")
 )
-NAMES = tuple(p.name for p in SETS)
 SIZES = tuple(level[0] for level in _LEVELS)
+
+# The official code of March 2018. Its table for n = 976 is still today's.
+_ROUND1_TABLES = {640: (4727, 13584, 20864, 26113, 29434, 31278, 32176, 32560, 32704, 32751, 32764, 32767)}
+_ROUND1_SETS = tuple(
+    Params(f"Round1-FrodoKEM-{n}-{name}", n, D, B, sec, sec, 0, name.lower(), shake, _ROUND1_TABLES.get(n, table), True)
+    for n, D, B, sec, shake, table in _LEVELS[:2]
+    for name in ("AES", "cSHAKE")
+)
+_XOSHIRO_SETS = tuple(
+    replace(p, name=p.name.replace("AES", "xoshiro"), generator="xoshiro") for p in (_ROUND1_SETS[0], *SETS[:6:2])
+)
+ALL_SETS = SETS + _ROUND1_SETS + _XOSHIRO_SETS
+
+NAMES = tuple(p.name for p in SETS)  # of the current specification
+ALL_NAMES = tuple(p.name for p in ALL_SETS)
+NON_STANDARD = "A comes from xoshiro128**, which is not cryptographic, by frodolab's own convention"
 
 
 def _fold(name: str) -> str:
     return re.sub(r"[-_\s]", "", name).lower()
 
 
-_BY_NAME = {_fold(p.name): p for p in SETS}
+_BY_NAME = {_fold(p.name): p for p in ALL_SETS}
 
 
 def lookup(name: str | Params) -> Params:
@@ -93,8 +116,28 @@ def lookup(name: str | Params) -> Params:
     if not isinstance(name, str):
         raise InputTypeError(f"A parameter set is a name such as {NAMES[0]!r}, got {name!r}.")
     if _fold(name) not in _BY_NAME:
-        raise unknown("parameter set", name, NAMES)
+        raise unknown("parameter set", name, ALL_NAMES, lambda known: marked(lookup(known)))
     return _BY_NAME[_fold(name)]
+
+
+def marked(p: Params) -> str:
+    """The name for people to read."""
+    return f"{p} (non-standard)" if p.non_standard else p.name
+
+
+def remark(p: Params) -> str:
+    """A comment for the end of a line of code."""
+    return "  # non-standard" if p.non_standard else ""
+
+
+def warn_if_non_standard(p: Params) -> None:
+    if p.non_standard:
+        warnings.warn(f"{p} is non-standard and only for experiments: {NON_STANDARD}.", stacklevel=3)
+
+
+def check_seed(p: Params, seedA: bytes) -> None:
+    if p.generator == "xoshiro" and not any(seedA):
+        raise InputError(f"seedA must not be all zeros for {p}: from that state, xoshiro128** gives only zeros.")
 
 
 def checked(p: Params, field: str, value: object, label: str | None = None) -> bytes:
@@ -108,14 +151,14 @@ def checked(p: Params, field: str, value: object, label: str | None = None) -> b
 
 
 def _fits(p: Params, field: str, length: int) -> str:
-    others = [other for other in SETS if other.generator == p.generator and other.length(field) == length]
-    if others:
+    alike = [other for other in ALL_SETS if other.generator.removeprefix("c") == p.generator.removeprefix("c")]
+    if others := [other for other in alike if other.length(field) == length]:
         hint = f" That length fits {' and '.join(other.name for other in others)}."
-        if all(other.n == p.n for other in others):
+        if all(other.n == p.n for other in others) and any(other.round1 == p.round1 for other in others):
             hint += " Salted FrodoKEM and ephemeral eFrodoKEM differ, although both have been called FrodoKEM."
         return hint
-    for other in (p, *SETS):
+    for other in (p, *alike):
         for swapped in ("pk", "sk", "ct"):
-            if other.generator == p.generator and other.length(swapped) == length:
+            if other.length(swapped) == length:
                 return f" That is the length of the {swapped} of {other}."
     return ""

@@ -122,4 +122,40 @@ OFFICIAL = {
             172047: "39e99770ad6078c84a545c61b457951a9336ebdc7877c2958c1ca362299d657e",
         },
     ),
+    "Round1-FrodoKEM-640-AES": Official(
+        "42ded01e0208f72ea8e72d6c6a96ba3e57c6121c9e8141f68b0c22c6169fec85",
+        "9ae158f8a5ab48e4abf2ede6793d0a5c1f9dbedebd0464620f81095a0b3a63ad",
+        {
+            0: "60de4eb0d6b444c762aa7fe57cd6461a",
+            14: "2d17227e3b6b21688a7b9991cc19e58d",
+            76814: "8781594ee7f572088bb0404ad9960cc1",
+        },
+    ),
+    "Round1-FrodoKEM-640-cSHAKE": Official(
+        "0be4e1c509bb4a9558793f41daab3216ad05064690065e9a7225b5ffa4844f51",
+        "aba7309f0804334c96d0e37832b36e4b38fccd493675f0116a8c75f4aff33f80",
+        {
+            0: "f6977c5af8f1d86f9af73b05a4e473fa",
+            14: "42ef9c39296bc167a89e6e3c7d409bc0",
+            76814: "e800d66c6c363a70e1b4ac495d780ac3",
+        },
+    ),
+    "Round1-FrodoKEM-976-AES": Official(
+        "8b69e4d9d7aa42ed6ce5fe635c4f7030ddc6cec6b7c23bec6a424b25aa0d7aef",
+        "e3e5adcbbaf9e1577ed9987ddd9916214c0cdf234d45c36ad6176fda4e6bc092",
+        {
+            0: "40eea217a9389d05a702e682cfefad4ca5551fe8fb7d99e5",
+            15: "a942e26c09799aba25c7ccd20d10385de1eb7fcd5197b75a",
+            124943: "d9fb1dc8a43455d624243951281b48213a8a4419c905f9d0",
+        },
+    ),
+    "Round1-FrodoKEM-976-cSHAKE": Official(
+        "95c0079f622a4ce68a89c79f4349f662896e193698fe83ec0f1d844d8d7ceb98",
+        "92d83208b2f43a92aa52987761efb123809de3170aba2bc198b3e1293641c5f6",
+        {
+            0: "c2df0aa32197e823e291632054c7d9b71eb31fcaf2e93511",
+            15: "3cff2b33d5cdfd1613699cff56080aa8059e8efa7473d26a",
+            124943: "356a168c3126c1a1568b98fe338bfbf7ddef4541cc7182d3",
+        },
+    ),
 }

@@ -14,7 +14,17 @@ from frodolab.batch import programs
 from frodolab.batch.keys import PreparedKey
 from frodolab.errors import InputError, InputTypeError, integer, octets
 from frodolab.matrix.public import PublicMatrix, expand
-from frodolab.params import LEN_SEED_A, NBAR, SETS, Params, checked, lookup
+from frodolab.params import (
+    ALL_SETS,
+    LEN_SEED_A,
+    NBAR,
+    Params,
+    check_seed,
+    checked,
+    lookup,
+    remark,
+    warn_if_non_standard,
+)
 from frodolab.simd import memory
 from frodolab.simd.isa import resolve
 from frodolab.simd.memory import address, bytes_address
@@ -41,6 +51,7 @@ class KEM:
         self._p = lookup(params)
         self._setting = programs.Setting(self._p, parse(strategy), resolve(isa))
         self._executables: dict[tuple[Any, ...], Executable] = {}
+        warn_if_non_standard(self._p)
 
     @property
     def params(self) -> Params:
@@ -98,7 +109,7 @@ class KEM:
         """Expand a static public or secret key once. The result is accepted wherever the key's bytes are."""
         p, data = self._p, octets("key", key)
         # Another set's secret key is checked as a secret key, so that the error names that set.
-        field = "sk" if any(len(data) == other.length("sk") for other in SETS) else "pk"
+        field = "sk" if any(len(data) == other.length("sk") for other in ALL_SETS) else "pk"
         prepared = PreparedKey(self._key(field, key))
         pk = data[p.len_sec : p.len_sec + p.length("pk")] if field == "sk" else data
         BT, pkh = memory.aligned_words(NBAR, p.n), memory.aligned_words(1, p.len_sec // 2)
@@ -123,7 +134,7 @@ class KEM:
 
     def _in_chunks(self, work: Callable[[bytes, slice], Result], key: bytes, count: int, threads: int) -> list[Result]:
         threads = min(integer("threads", threads, 1), _MOST_THREADS)
-        if count >= EPHEMERAL_LIMIT and not self._p.len_salt:
+        if count >= EPHEMERAL_LIMIT and not self._p.len_salt and not self._p.round1:
             warnings.warn(
                 f"A key of {self._p} must serve fewer than {EPHEMERAL_LIMIT} ciphertexts, and this batch has {count}. "
                 f"Use the salted {self._p.name.removeprefix('e')}.",
@@ -140,7 +151,10 @@ class KEM:
 
     def _key(self, field: str, key: bytes) -> bytes:
         if not isinstance(key, PreparedKey):
-            return checked(self._p, field, key)
+            key = checked(self._p, field, key)
+            if self._p.non_standard:
+                check_seed(self._p, key[self._p.len_sec if field == "sk" else 0 :][:LEN_SEED_A])
+            return key
         if key.params is not self._p and key.params != self._p:
             raise InputError(f"The key was prepared for {key.params}, but this KEM is {self._p}.")
         if field == "sk" and len(key) != self._p.length("sk"):
@@ -166,7 +180,8 @@ class KEM:
         return functools.partial(KEM, isa=self._setting.isa.name), (self._p, self._setting.strategy)
 
     def __repr__(self) -> str:
-        return f"KEM({self._p.name!r}, strategy={str(self._setting.strategy)!r}, isa={self._setting.isa.name!r})"
+        p, strategy, isa = self._setting
+        return f"KEM({p.name!r}, strategy={str(strategy)!r}, isa={isa.name!r}){remark(p)}"
 
 
 def _joined(items: list[bytes]) -> bytes:

@@ -1,6 +1,6 @@
 """A key together with what every operation would otherwise work out from it."""
 
-from frodolab.params import Params
+from frodolab.params import Params, marked
 from frodolab.simd.memory import Words
 
 
@@ -15,6 +15,6 @@ class PreparedKey(bytes):
     _expanded: tuple[Words, Words, Words]  # A, the transpose of B, and pkh
 
     def __repr__(self) -> str:
-        return f"<prepared {'public' if len(self) == len(self._pk) else 'secret'} key for {self.params}>"
+        return f"<prepared {'public' if len(self) == len(self._pk) else 'secret'} key for {marked(self.params)}>"
 
     __str__ = __repr__

@@ -64,14 +64,18 @@ def _plan(cell: Cell, contender: Contender) -> Plan:
     return Plan(Problem(contender.operation, cell.source, m, n, cols), parse(contender.strategy), resolve(cell.isa))
 
 
-def _kem(cell: Cell, contender: Contender) -> KEM:
+def _set_name(cell: Cell, n: int) -> str:
     """The paper measured eFrodoKEM, but large batches belong to the salted sets. A stored A is a prepared AES key."""
+    prefix = "Round1-" if cell.source == "cshake" else "e" if cell.experiment == "table2" else ""
+    return f"{prefix}FrodoKEM-{n}-{cell.source.replace('stored', 'aes')}"
+
+
+def _kem(cell: Cell, contender: Contender) -> KEM:
     if cell.n not in SIZES:
         raise InputError(f"Whole operations need n = {', '.join(map(str, SIZES))}, got {cell.n}.")
     if (contender.operation, cell.source) == ("keygen", "stored"):
         raise InputError("KeyGen makes a new A, so it cannot use a stored one. Choose the source aes or shake.")
-    family = "eFrodoKEM" if cell.experiment == "table2" else "FrodoKEM"
-    return KEM(f"{family}-{cell.n}-{cell.source.replace('stored', 'aes')}", contender.strategy, isa=cell.isa)
+    return KEM(_set_name(cell, cell.n), contender.strategy, isa=cell.isa)
 
 
 def validate(cell: Cell) -> None:
@@ -86,7 +90,7 @@ def validate(cell: Cell) -> None:
 
 def _checked_products(cell: Cell, plans: dict[Contender, Plan]) -> dict[Contender, Callable[[], object]]:
     rng = np.random.default_rng([cell.n, cell.batch])
-    a = PublicMatrix("FrodoKEM-976-" + ("SHAKE" if cell.source == "shake" else "AES"), rng.bytes(LEN_SEED_A), n=cell.n)
+    a = PublicMatrix(_set_name(cell, 976), rng.bytes(LEN_SEED_A), n=cell.n)
     stored = np.asarray(a)
     s, e, out = (memory.aligned_words(NBAR * cell.batch, cell.n) for _ in range(3))
     s[:], e[:] = rng.integers(0, 2**16, (2, *s.shape), np.uint16)

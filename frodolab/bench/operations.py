@@ -119,7 +119,7 @@ def _measure(sets: list[Params], library: str | None, symbols: str | None, optio
 
 def _counterpart(wanted: Params, offered: Iterable[Params]) -> Params:
     """The set itself, or its salted or ephemeral twin if the library has only that."""
-    matches = [p for p in offered if (p.n, p.generator) == (wanted.n, wanted.generator)]
+    matches = [p for p in offered if (p.n, p.generator, p.round1) == (wanted.n, wanted.generator, wanted.round1)]
     if not matches:
         raise InputError(f"The library lacks {wanted}. It has: {', '.join(map(str, offered))}.")
     return wanted if wanted in matches else matches[0]

@@ -14,7 +14,6 @@ from frodolab.bench.sweeps import BATCHES, grid
 from frodolab.errors import InputError
 from frodolab.params import NBAR, SIZES
 from frodolab.strategies import tuning
-from frodolab.strategies.plans import SOURCES
 
 _FINALISTS = 3
 _CLOSE = 1.15  # a strategy this far behind after a few rounds is out
@@ -23,7 +22,7 @@ _CLOSE = 1.15  # a strategy this far behind after a few rounds is out
 def candidates(operation: str, source: str, batch: int) -> list[str]:
     """Those that can win: recursion needs rows to halve, and the others only lose more as the batch grows."""
     few = ["rwcf", "rwcf(panel=4)", "rwcf(panel=16)"] if operation == "sa" else ["rwcf"]
-    few += ["columns", "transpose"] if operation == "sa" and source != "shake" else []
+    few += ["columns", "transpose"] if operation == "sa" and source in ("stored", "aes") else []
     many = ["fused-strassen", "winograd", *(f"{kind}(leaf=tiled)" for kind in ("strassen", "strassen-winograd"))]
     many += ["strassen(levels=2, leaf=tiled)", "strassen(leaf=fused-strassen)"] if batch >= 32 else []
     return ["tiled", *(few if batch <= 8 else []), *(many if batch >= 4 else [])]
@@ -49,7 +48,7 @@ def tune(
     *,
     n: int | Iterable[int] = SIZES,
     batches: int | Iterable[int] = BATCHES,
-    source: str | Iterable[str] = tuple(SOURCES),
+    source: str | Iterable[str] = ("stored", "aes", "shake"),
     isa: str = "auto",
     progress: bool = True,
 ) -> pd.DataFrame:

@@ -5,6 +5,7 @@ import click
 import frodolab
 from frodolab.cli.options import isa_option
 from frodolab.cli.output import json_option, print_json, print_rows
+from frodolab.params import lookup, marked
 
 
 @click.command("bench", short_help="Time whole KEM operations, beside a C library.")
@@ -43,7 +44,7 @@ def command(as_json: bool, **settings: Any) -> None:
 
 
 def _labels(row: dict[Any, Any]) -> dict[str, Any]:
-    return {"set": row["params"], "operation": row["operation"], "batch": row["batch"]}
+    return {"set": marked(lookup(row["params"])), "operation": row["operation"], "batch": row["batch"]}
 
 
 def _times(row: dict[Any, Any]) -> dict[str, Any]:

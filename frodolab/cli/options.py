@@ -82,7 +82,10 @@ def grid_options(sources: str) -> Callable[[Command], Command]:
     n = click.option("-n", "--n", help="Sizes of A.  [default: 640,976,1344]", **lists)
     batches = click.option("--batches", help="Such as 1-16,32-128:32.  [default: 1,2,4,…,128]", **lists)
     source = click.option(
-        "--source", multiple=True, metavar="NAME", help=f"stored, aes or shake. Repeatable.  [default: {sources}]"
+        "--source",
+        multiple=True,
+        metavar="NAME",
+        help=f"stored, aes, shake, cshake or the non-standard xoshiro. Repeatable.  [default: {sources}]",
     )
     return lambda command: n(batches(source(command)))
 

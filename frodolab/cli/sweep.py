@@ -59,5 +59,6 @@ def _print(results: "frodolab.Results", baseline: str | None) -> None:
     summary["entry"] = [f"{row['seconds'] * 1e6:,.1f} ({row['ratio']:.2f})" for row in summary.to_dict("records")]
     for view, points in groups(summary, [*VIEW, "baseline"]):
         table = points.pivot(index=["n", "batch"], columns="strategy", values="entry").reset_index()
-        print_table(table, "{operation}, {source}, {isa}: measured µs (ratio to {baseline})".format(**view))
+        mark = " (non-standard)" if view["source"] == "xoshiro" else ""
+        print_table(table, "{operation}, {source}{0}, {isa}: measured µs (ratio to {baseline})".format(mark, **view))
     print_table(results.crossovers(baseline)[["source", "n", "strategy", "baseline", "crossover"]], "Crossovers")

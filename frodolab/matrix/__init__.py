@@ -1,3 +1,3 @@
-"""Where the matrix A comes from: memory, AES or SHAKE."""
+"""Where the matrix A comes from: memory, AES, SHAKE or xoshiro128**."""
 
 __all__: list[str] = []

@@ -11,7 +11,7 @@ import numpy as np
 from frodolab.matrix.source import GENERATE, Generated, Panels
 from frodolab.simd.aes import aes_last_rounds, aes_next_key, aes_rounds
 from frodolab.simd.isa import Isa
-from frodolab.simd.ops import broadcast_blocks, load, store, zeros
+from frodolab.simd.ops import broadcast_blocks, load, store, zero_before, zeros
 from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
@@ -19,16 +19,25 @@ from frodolab.simd.view import View, round_up, spans
 
 
 @routine
-def _prepare(isa: Isa) -> Body:
-    lanes = isa.aes_lanes
-    BLOCK, VECTOR, TWO_KEYS = Tile(1, 1, 8), Tile(1, 1, lanes), Tile(2, 1, lanes)
+def _expand_key(isa: Isa) -> Body:
+    BLOCK = Tile(1, 1, 8)
 
-    def prepare(keys: Array, parts: Array, seed: Array, blocks: Array, first_column: int) -> None:
+    def expand_key(keys: Array, seed: Array) -> None:
         key, constant = load(BLOCK, seed, 0, 0), 1
         for i in range(11):
             store(key, keys, i, 0)
             key = aes_next_key(key, constant)
             constant = constant << 1 ^ (constant >> 7) * 0x11B
+
+    return expand_key
+
+
+@routine
+def _prepare(isa: Isa) -> Body:
+    lanes = isa.aes_lanes
+    VECTOR, TWO_KEYS = Tile(1, 1, lanes), Tile(2, 1, lanes)
+
+    def prepare(keys: Array, parts: Array, blocks: Array, first_column: int) -> None:
         whitening, first_keys = broadcast_blocks(VECTOR, keys, 0, 0), broadcast_blocks(TWO_KEYS, keys, 1, 0)
         origin = aes_rounds(whitening, first_keys)  # of i = j = 0: both parts contain it, so one must cancel it
         for j in range(0, parts.shape[1], lanes):
@@ -57,6 +66,20 @@ def _encrypt(isa: Isa) -> Body:
     return encrypt
 
 
+@routine
+def _encrypt_without_tables(isa: Isa) -> Body:
+    BLOCK, KEYS = Tile(1, 1, 8), Tile(10, 1, 8)
+
+    def encrypt_without_tables(out: Array, keys: Array, i: int) -> None:
+        ones = zeros(BLOCK) - 1
+        first_word, second_word = ones ^ zero_before(ones, 1), zero_before(ones, 1) ^ zero_before(ones, 2)
+        for j in range(0, out.shape[1], 8):
+            block = first_word & i | second_word & j
+            store(aes_last_rounds(block ^ load(BLOCK, keys, 0, 0), load(KEYS, keys, 1, 0)), out, 0, j)
+
+    return encrypt_without_tables
+
+
 class Schedule(NamedTuple):
     """Each matrix has one block in a row, and is padded to cover a multiple of 32 rows or columns of A."""
 
@@ -66,15 +89,21 @@ class Schedule(NamedTuple):
 
 
 class AesSource(Generated):
+    def _round_keys(self, program: Program) -> View:
+        keys = program.dense_scratch(11, 8)
+        with program.stage(GENERATE):
+            program.call(_expand_key(), keys, self.seed.cast(2))
+        return keys
+
     def schedule(self, program: Program) -> Schedule:
         padded = round_up(self.n, 32)
         blocks = np.zeros((padded + padded // 8, 8), np.uint16)
         blocks[:padded, 0] = np.arange(padded)
         blocks[padded:, 1] = np.arange(0, padded, 8)
-        keys, parts = program.dense_scratch(11, 8), program.dense_scratch(len(blocks), 8)
+        keys, parts = self._round_keys(program), program.dense_scratch(len(blocks), 8)
         inputs = program.constant(blocks.reshape(1, -1))
         with program.stage(GENERATE):
-            program.call(_prepare(), keys, parts.reshape(1, parts.size), self.seed.cast(2), inputs, 8 * padded)
+            program.call(_prepare(), keys, parts.reshape(1, parts.size), inputs, 8 * padded)
         return Schedule(keys.part(slice(3, None)), parts.part(slice(padded)), parts.part(slice(padded, None)))
 
     def row_panels(self, program: Program, height: int) -> Panels:
@@ -95,3 +124,10 @@ class AesSource(Generated):
             with program.stage(GENERATE):
                 program.call(_encrypt(), room.reshape(1, room.size), keys, down, across)
             yield cols, self._finish(program, room.part(slice(self.n), slice(cols.stop - cols.start)))
+
+    def lines(self, program: Program) -> Panels:
+        keys, row = self._round_keys(program), program.scratch(1, round_up(self.n, 8))
+        for i in range(self.n):
+            with program.stage(GENERATE):
+                program.call(_encrypt_without_tables(), row, keys, i)
+            yield slice(i, i + 1), self._finish(program, row.columns(0, self.n))

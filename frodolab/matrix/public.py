@@ -8,15 +8,21 @@ from numpy.typing import DTypeLike, NDArray
 
 from frodolab.errors import InputError, integer, octets
 from frodolab.matrix.aes import AesSource
-from frodolab.matrix.shake import ShakeSource
+from frodolab.matrix.shake import CShakeSource, ShakeSource
 from frodolab.matrix.source import Generated
-from frodolab.params import LEN_SEED_A, Params, lookup
+from frodolab.matrix.xoshiro import XoshiroSource
+from frodolab.params import LEN_SEED_A, Params, check_seed, lookup, remark
 from frodolab.simd import memory
 from frodolab.simd.elementwise import copy
 from frodolab.simd.isa import Isa, resolve
 from frodolab.simd.program import Executable, Program
 
-GENERATORS: dict[str, type[Generated]] = {"aes": AesSource, "shake": ShakeSource}
+GENERATORS: dict[str, type[Generated]] = {
+    "aes": AesSource,
+    "shake": ShakeSource,
+    "cshake": CShakeSource,
+    "xoshiro": XoshiroSource,
+}
 MAX_N = 2**16  # row and column numbers are encoded in 16 bits
 
 
@@ -28,10 +34,12 @@ class PublicMatrix:
 
     def __init__(self, params: str | Params, seed: bytes, *, n: int | None = None) -> None:
         self._params = lookup(params)
-        self._n = self._params.n if n is None else integer("n", n, 1, MAX_N)
+        largest = MAX_N - 256 if self._params.generator == "cshake" else MAX_N  # its rows count from 256
+        self._n = self._params.n if n is None else integer("n", n, 1, largest)
         self._seed = np.frombuffer(octets("seed", seed), np.uint8)
         if len(self._seed) != LEN_SEED_A:
             raise InputError(f"seed must have {LEN_SEED_A} bytes, got {len(self._seed)}.")
+        check_seed(self._params, self.seed)
         self._form = self._params.generator, self.shape, self.q
 
     @property
@@ -57,7 +65,7 @@ class PublicMatrix:
 
     def __repr__(self) -> str:
         size = "" if self._n == self._params.n else f", n={self._n}"
-        return f"PublicMatrix({self._params.name!r}, bytes.fromhex({self.seed.hex()!r}){size})"
+        return f"PublicMatrix({self._params.name!r}, bytes.fromhex({self.seed.hex()!r}){size}){remark(self._params)}"
 
 
 def expand(a: PublicMatrix, isa: Isa) -> memory.Words:

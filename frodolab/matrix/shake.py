@@ -1,4 +1,4 @@
-"""A from SHAKE128: row i is the digest of i ‖ seedA, and each Keccak lane works on a row of its own."""
+"""A from SHAKE128 or cSHAKE128: each row is one digest, and each Keccak lane works on a row of its own."""
 
 import math
 
@@ -8,15 +8,19 @@ from frodolab.errors import UnsupportedError
 from frodolab.matrix.source import GENERATE, Generated, Panels
 from frodolab.simd.program import Program
 from frodolab.simd.sponge import Shake
-from frodolab.simd.view import spans
+from frodolab.simd.view import View, spans
 
 
 class ShakeSource(Generated):
+    def _messages(self, program: Program, shake: Shake, rows: range) -> View:
+        """i ‖ seedA"""
+        return shake.messages(program.constant(np.array(rows, "<u2").reshape(-1, 1)), self.seed)
+
     def row_panels(self, program: Program, height: int) -> Panels:
         height = min(math.lcm(height, program.isa.keccak_lanes), self.n)
         shake = Shake(program, 128, self.n)
         with program.stage(GENERATE):
-            messages = shake.messages(program.constant(np.arange(self.n, dtype="<u2").reshape(-1, 1)), self.seed)
+            messages = self._messages(program, shake, range(self.n))
         room = shake.digests(height, 2 * self.n)
         for rows in spans(self.n, room.rows):
             with program.stage(GENERATE):
@@ -28,3 +32,17 @@ class ShakeSource(Generated):
             "SHAKE generates whole rows of A and cannot generate it by columns. "
             "Use a strategy that works by rows, such as rwcf, or store A (in a KEM, prepare the key)."
         )
+
+    def lines(self, program: Program) -> Panels:
+        shake = Shake(program, 128, 1, lanes=1)
+        row = shake.digests(1, 2 * self.n)
+        for i in range(self.n):
+            with program.stage(GENERATE), program.scope():
+                shake.run(row, self._messages(program, shake, range(i, i + 1)))
+            yield slice(i, i + 1), self._finish(program, row.cast(2).columns(0, self.n))
+
+
+class CShakeSource(ShakeSource):
+    def _messages(self, program: Program, shake: Shake, rows: range) -> View:
+        """Round 1's: seedA, with the customisation 256 + i"""
+        return shake.messages(self.seed, custom=[256 + i for i in rows])

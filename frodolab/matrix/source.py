@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
-from frodolab.simd.elementwise import reduce
+from frodolab.simd.elementwise import reduce, transpose
 from frodolab.simd.program import Program
 from frodolab.simd.view import View, spans
 
@@ -15,6 +15,8 @@ Panels: TypeAlias = Iterator[tuple[slice, View]]  # which rows or columns, and w
 
 class Source(ABC):
     """Iterating over panels writes the steps that produce each one, so a strategy's own steps land in between."""
+
+    by_columns: ClassVar[bool] = False  # its own order is column after column
 
     @property
     @abstractmethod
@@ -27,6 +29,17 @@ class Source(ABC):
     @abstractmethod
     def column_panels(self, program: Program) -> Panels:
         """Whole columns, eight at a time."""
+
+    def transposed_panels(self, program: Program, height: int) -> Panels:
+        """Whole columns, each as a row of the panel. A source may deliver eight at a time whatever the `height`."""
+        room = program.scratch(8, self.shape[0])
+        for cols, panel in self.column_panels(program):
+            transpose(program, room.part(slice(panel.cols)), panel)
+            yield cols, room.part(slice(panel.cols))
+
+    @abstractmethod
+    def lines(self, program: Program) -> Panels:
+        """Rows, or if `by_columns` transposed columns, in the least memory: one at a time, and with no tables."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,9 @@ class Stored(Source):
     def column_panels(self, program: Program) -> Panels:
         for cols in spans(self.view.cols, 8):
             yield cols, self.view.part(cols=cols)
+
+    def lines(self, program: Program) -> Panels:
+        return self.row_panels(program, 1)
 
 
 @dataclass(frozen=True)

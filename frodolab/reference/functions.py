@@ -7,9 +7,11 @@ import hashlib
 import struct
 
 from Crypto.Cipher import AES
+from Crypto.Hash import cSHAKE128, cSHAKE256
 
-from frodolab.params import NBAR, Params
-from frodolab.reference.matrices import Matrix, flatten, multiply, reshape
+from frodolab.params import NBAR, Params, check_seed
+from frodolab.reference import xoshiro
+from frodolab.reference.matrices import Matrix, flatten, multiply, reshape, transpose
 
 
 def split(data: bytes, *lengths: int) -> list[bytes]:
@@ -30,6 +32,11 @@ class Functions:
     def shake(self, data: bytes, length: int) -> bytes:
         return {128: hashlib.shake_128, 256: hashlib.shake_256}[self.p.shake](data).digest(length)
 
+    def cshake(self, data: bytes, custom: int, length: int) -> bytes:
+        """Round 1's hash. The customisation is a 16-bit number."""
+        variant = cSHAKE128 if self.p.shake == 128 else cSHAKE256
+        return bytes(variant.new(data, struct.pack("<H", custom)).read(length))
+
     def words(self, data: bytes) -> list[int]:
         """Read 16-bit little-endian words."""
         return list(struct.unpack(f"<{len(data) // 2}H", data))
@@ -39,13 +46,19 @@ class Functions:
 
     def gen(self, seedA: bytes) -> Matrix:
         """The public n × n matrix A."""
-        return [[c % self.p.q for c in self.words(self.gen_row(seedA, i))] for i in range(self.p.n)]
+        n, q = self.p.n, self.p.q
+        if self.p.generator == "xoshiro":  # non-standard: one stream fills column after column
+            check_seed(self.p, seedA)
+            return transpose(reshape([c % q for c in self.words(xoshiro.stream(seedA, 2 * n * n))], n))
+        return [[c % q for c in self.words(self.gen_row(seedA, i))] for i in range(n)]
 
     def gen_row(self, seedA: bytes, i: int) -> bytes:
         n = self.p.n
         if self.p.generator == "aes":
             blocks = b"".join(struct.pack("<HH12x", i, j) for j in range(0, n, 8))
             return AES.new(seedA, AES.MODE_ECB).encrypt(blocks)[: 2 * n]
+        if self.p.generator == "cshake":  # Round 1
+            return cSHAKE128.new(seedA, struct.pack("<H", 256 + i)).read(2 * n)
         return hashlib.shake_128(struct.pack("<H", i) + seedA).digest(2 * n)
 
     def sample(self, r: int) -> int:

@@ -4,10 +4,9 @@ The three algorithms return all their variables, so that a trace needs no second
 E'', `ST` is the transpose of S, and so on.
 """
 
-import os
 from typing import Any
 
-from frodolab.params import LEN_SEED_A, NBAR, Params, checked, lookup
+from frodolab.params import LEN_SEED_A, NBAR
 from frodolab.reference.functions import Functions, split
 from frodolab.reference.matrices import add, subtract, transpose
 
@@ -75,32 +74,3 @@ def decaps(f: Functions, sk: bytes, ct: bytes) -> Values:
     kbar = k if accepted else s
     ss = f.shake(ct + kbar, p.len_sec)
     return locals()
-
-
-class KEM:
-    """FrodoKEM for one parameter set. Without `coins`, randomness comes from the operating system."""
-
-    def __init__(self, params: str | Params) -> None:
-        self.params = lookup(params)
-        self._functions = Functions(self.params)
-
-    def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
-        """Return (pk, sk). `coins` is s + seedSE + z."""
-        values = keygen(self._functions, self._coins("keygen coins", coins))
-        return values["pk"], values["sk"]
-
-    def encaps(self, pk: bytes, coins: bytes | None = None) -> tuple[bytes, bytes]:
-        """Return (ct, ss). `coins` is mu + salt."""
-        values = encaps(self._functions, checked(self.params, "pk", pk), self._coins("encaps coins", coins))
-        return values["ct"], values["ss"]
-
-    def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        """Return ss. An invalid ciphertext of the right length gives the rejection secret, not an error."""
-        ss: bytes = decaps(self._functions, checked(self.params, "sk", sk), checked(self.params, "ct", ct))["ss"]
-        return ss
-
-    def _coins(self, field: str, coins: bytes | None) -> bytes:
-        return os.urandom(self.params.length(field)) if coins is None else checked(self.params, field, coins)
-
-    def __repr__(self) -> str:
-        return f"frodolab.reference.KEM({self.params.name!r})"

@@ -1,4 +1,4 @@
-"""SHAKE of many messages of one length, each in its own lane."""
+"""SHAKE and cSHAKE of many messages of one length, each in its own lane."""
 
 from collections.abc import Sequence
 
@@ -42,29 +42,37 @@ def _lanes_for(isa: Isa, count: int) -> int:
     return 1 if count == 1 else isa.keccak_lanes
 
 
-def shake(program: Program, strength: int, parts: Sequence[View], length: int) -> View:
-    """The digest of each row of the joined parts, as bytes in scratch memory. A part with one row is common to all."""
+def shake(program: Program, strength: int, parts: Sequence[View], length: int, custom: int | None = None) -> View:
+    """The digest of each row of the joined parts, as bytes in scratch memory. A part with one row is common to all.
+
+    With `custom`, it is cSHAKE with that 16-bit customisation.
+    """
     count = max(part.rows for part in parts)
     hasher = Shake(program, strength, count)
     digests = hasher.digests(count, length)
     with program.scope():
-        hasher.run(digests, hasher.messages(*parts))
+        hasher.run(digests, hasher.messages(*parts, custom=None if custom is None else [custom]))
     return digests.part(slice(count), slice(length))
 
 
 class Shake:
     """Writes steps that hash `count` messages. It owns their padding: to whole blocks and whole vectors."""
 
-    def __init__(self, program: Program, strength: int, count: int) -> None:
+    def __init__(self, program: Program, strength: int, count: int, lanes: int | None = None) -> None:
         self._program, self._rate, self._count = program, RATES[strength], count
-        self._lanes = _lanes_for(program.isa, count)
+        self._lanes = lanes or _lanes_for(program.isa, count)
 
-    def messages(self, *parts: View) -> View:
-        """Join the parts of each message, row by row, and pad it. A part with one row is common to all."""
+    def messages(self, *parts: View, custom: Sequence[int] | None = None) -> View:
+        """Join the parts of each message, row by row, and pad it. A part with one row is common to all.
+
+        `custom` makes them messages for cSHAKE, with a 16-bit customisation for each or one for all.
+        """
+        if custom is not None:
+            parts = self._customisation(custom), *parts
         program, length = self._program, sum(part.cols * part.itemsize for part in parts)
         padded = program.scratch(round_up(self._count, self._lanes), round_up(length + 1, self._rate), 1)
         padding = np.zeros((1, padded.cols - length), np.uint8)
-        padding[0, 0] = 0x1F
+        padding[0, 0] = 0x1F if custom is None else 0x04
         padding[0, -1] |= 0x80
         start = 0
         for part in (part.cast(1) for part in (*parts, program.constant(padding))):
@@ -72,6 +80,13 @@ class Shake:
             copy(program, place, part.repeat(self._count) if part.rows == 1 else part)
             start += part.cols
         return padded
+
+    def _customisation(self, numbers: Sequence[int]) -> View:
+        """cSHAKE's first block (SP 800-185): the rate, an empty function name, and a string of 16 bits."""
+        blocks = np.zeros((len(numbers), self._rate), np.uint8)
+        blocks[:, :6] = 1, self._rate, 1, 0, 1, 16
+        blocks.view("<u2")[:, 3] = numbers
+        return self._program.constant(blocks)
 
     def digests(self, rows: int, length: int) -> View:
         """Room for digests of at least `length` bytes."""

@@ -44,7 +44,7 @@ def _tuned(isa: Isa, product: str, rows: int, a: Source) -> Strategy | None:
     n = a.shape[0]
     if not n or a.shape != (n, n) or getattr(a, "q", 2**16) != 2**16:
         return None
-    source = next((name for name, kind in GENERATORS.items() if isinstance(a, kind)), "stored")
+    source = next((name for name, kind in GENERATORS.items() if type(a) is kind), "stored")
     spec = winner_for(isa.name, product, source, n, rows)
     strategy = parse_built_in(spec) if spec else None
-    return None if source == "shake" and isinstance(strategy, Columns | Transpose) else strategy
+    return None if source not in ("stored", "aes") and isinstance(strategy, Columns | Transpose) else strategy

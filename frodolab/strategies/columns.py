@@ -64,7 +64,7 @@ class Columns(Strategy):
         if not can_fuse(a):
             raise UnsupportedError(
                 "columns needs A stored, or generated with AES and reduced modulo its own q. "
-                "SHAKE generates whole rows and cannot generate by columns."
+                "SHAKE generates whole rows and cannot generate by columns, and xoshiro has no loop of this kind."
             )
         keys, row_parts, column_parts = a.schedule(program)
         strips = column_parts.reshape(1, column_parts.size)

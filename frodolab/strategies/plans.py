@@ -15,7 +15,13 @@ from frodolab.simd.program import Executable, Program
 from frodolab.strategies.base import Strategy
 
 PRODUCTS = {"sa": "S'A", "as": "AS"}
-SOURCES = {"stored": "A stored", "aes": "A generated with AES", "shake": "A generated with SHAKE"}
+SOURCES = {
+    "stored": "A stored",
+    "aes": "A generated with AES",
+    "shake": "A generated with SHAKE",
+    "cshake": "A generated with cSHAKE",
+    "xoshiro": "A generated with xoshiro128** (non-standard)",
+}
 
 
 class Problem(NamedTuple):

@@ -16,7 +16,10 @@ from frodolab.strategies.base import Strategy
 from frodolab.strategies.blas import Blas
 from frodolab.strategies.columns import Columns
 from frodolab.strategies.fused_strassen import FusedStrassen
+from frodolab.strategies.inner_product import InnerProduct
+from frodolab.strategies.least_memory import LeastMemory
 from frodolab.strategies.plain import Numpy
+from frodolab.strategies.row_by_chunk import RowByChunk
 from frodolab.strategies.rwcf import Rwcf
 from frodolab.strategies.strassen import SchemeFile, Strassen, StrassenWinograd
 from frodolab.strategies.tiled import Tiled
@@ -36,8 +39,12 @@ _KINDS = (
     Winograd,
     Blas,
     Numpy,
+    InnerProduct,
+    RowByChunk,
+    LeastMemory,
 )
 BUILT_IN: dict[str, type[Strategy]] = {kind.name: kind for kind in _KINDS}
+_YIELDING = {"inner-product", "row-by-chunk", "least-memory"}  # users' strategies of these names come first
 _EXAMPLE = "strassen(levels=2, leaf=rwcf(panel=4))"
 _IN_FILE = re.compile(r"(.+\.py):(\w+)")
 _NOT_PYTHON = re.compile(r"""(?P<text>"[^"]*"|'[^']*')|(?P<file>[^\s(),='"]+\.py:\w+)|(?<=[a-zA-Z])-(?=[a-zA-Z])""")
@@ -68,7 +75,7 @@ def strategy(function: Callable[..., object] | None = None, *, name: str | None 
     label = getattr(function, "__name__", "") if name is None else name
     if not isinstance(label, str) or not label.strip() or not label.isprintable():
         raise InputError(f"A strategy needs a printable name, got {label!r}. Use @frodolab.strategy(name=...).")
-    if label.lower().replace("_", "-") in BUILT_IN:
+    if label.lower().replace("_", "-") in BUILT_IN.keys() - _YIELDING:
         raise InputError(f"{label} is the name of a built-in strategy. Choose another.")
     _registered[label.strip()] = custom.adopted(label.strip(), function)
     base.changed()
@@ -117,7 +124,7 @@ def parse(spec: object) -> Strategy:
         return _registered[spec]
     if found := _IN_FILE.fullmatch(spec):
         return custom.from_file(found[1], found[2])
-    if spec in _entry_points() and spec not in BUILT_IN:
+    if spec in _entry_points() and spec not in BUILT_IN.keys() - _YIELDING:
         try:
             return custom.adopted(spec, _entry_points()[spec].load())
         except Exception as error:
@@ -135,7 +142,7 @@ def _as_python(found: re.Match[str]) -> str:
 
 def parse_built_in(spec: str) -> Strategy:
     """For strings from a data file, which must load nothing and not lead back to `auto`."""
-    allowed = {*BUILT_IN, "levels", "leaf", "panel"} - {"auto", "scheme"}
+    allowed = {*BUILT_IN, "levels", "leaf", "panel"} - {"auto", "scheme", *_YIELDING}
     if not set(re.findall(r"[^\d\s(),=]+", spec)) <= allowed:
         raise InputError(f"{spec!r} is not a built-in strategy")
     return parse(spec)
@@ -148,6 +155,9 @@ def _build(node: ast.expr) -> Strategy:
     if not isinstance(call.func, ast.Name | ast.Constant):
         raise SyntaxError
     name, others = ast.unparse(call.func), [*_registered, *_entry_points()]
+    own = [other for other in others if other.replace("-", "_") == name]
+    if own and node is not call and name.lower().replace("_", "-") in _YIELDING:
+        return parse(own[0])
     name = name.replace("_", "-") if name.lower().replace("_", "-") in (*BUILT_IN, *others) else name
     name = choice("strategy", name, [*BUILT_IN, *sorted(others, key=lambda other: other != name)])
     if name not in BUILT_IN:

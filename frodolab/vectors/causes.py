@@ -8,8 +8,8 @@ import numpy as np
 from Crypto.Cipher import AES
 
 from frodolab.matrix.public import PublicMatrix
-from frodolab.params import LEN_SEED_A, NBAR, Params
-from frodolab.reference import kem
+from frodolab.params import LEN_SEED_A, NBAR, Params, marked
+from frodolab.reference.api import algorithms
 from frodolab.reference.drbg import DRBG
 from frodolab.reference.matrices import Matrix, flatten, reshape, transpose
 from frodolab.vectors.oracle import QuickFunctions, outputs, to_bytes
@@ -109,12 +109,14 @@ def swap_bytes(data: bytes) -> bytes:
 
 def relation(p: Params, other: Params) -> str:
     """How `other` differs from the set that was asked for."""
+    generators = sorted({each.name.rpartition("-")[2] for each in (p, other)})
     differences = {
-        "salted against ephemeral": p.len_salt != other.len_salt and p.n == other.n,
-        "AES against SHAKE": p.generator != other.generator and p.n == other.n,
+        "Round 1 against the current scheme": p.round1 != other.round1,
+        "salted against ephemeral": p.len_salt != other.len_salt and p.round1 == other.round1,
+        " against ".join(generators): len(generators) > 1,
     }
-    named = " and ".join(name for name, holds in differences.items() if holds) or "another size"
-    return f"{named}: this is a correct record of {other}"
+    named = " and ".join(name for name, holds in differences.items() if holds and p.n == other.n) or "another size"
+    return f"{named}: this is a correct record of {marked(other)}"
 
 
 def _coins_in_pieces(p: Params, seed: bytes) -> Iterator[tuple[str, dict[str, bytes]]]:
@@ -135,10 +137,12 @@ def diagnose(p: Params, inputs: Mapping[str, bytes], field: str, matches: Callab
         if matches(outputs(p, "kem", coins)[field]):
             return f"coins drawn in pieces: {what} must come from a single call of randombytes"
     for variant in _VARIANTS.get(field, ()):
+        if "gen_row" in vars(variant) and p.generator not in ("aes", "shake"):
+            continue
         if field == "ct":
-            values = kem.encaps(variant(p), correct["pk"], inputs["encapsCoins"])
+            values = algorithms(p).encaps(variant(p), correct["pk"], inputs["encapsCoins"])
         else:
-            values = kem.keygen(variant(p), inputs["keygenCoins"])
+            values = algorithms(p).keygen(variant(p), inputs["keygenCoins"])
         if matches(values[field]):
             return variant.__doc__
     return None

@@ -16,7 +16,7 @@ from frodolab.vectors.causes import swap_bytes
 from frodolab.vectors.dumps import Entry
 from frodolab.vectors.places import locate, place_name
 from frodolab.vectors.reading import Source, Text, open_text
-from frodolab.vectors.tracing import INPUTS, ORDER
+from frodolab.vectors.tracing import INPUTS, order
 
 # The step of the specification that gives each value.
 _STEPS = {
@@ -36,6 +36,14 @@ _COMMON_STEPS = {"A": "Gen(seedA)", "pkh": "SHAKE(pk)", "r": "SHAKE(0x96 ‖ see
 _COMMON_STEPS |= {"Sp": "Sample(the first 8n words of r)", "Ep": "Sample(the next 8n words of r)"}
 _COMMON_STEPS |= {"Epp": "Sample(the last 64 words of r)", "k": "the end of SHAKE(pkh ‖ mu ‖ salt)"}
 
+_ROUND1_STEPS = {
+    "keygen": {"seedA": "cSHAKE(z, 0)", "r": "cSHAKE(seedSE, 1)", "sk": "s ‖ pk ‖ S^T"},
+    "encaps": {"r": "cSHAKE(seedSE, 3)", "k": "the middle of cSHAKE(pk ‖ mu, 2)", "d": "the end of cSHAKE(pk ‖ mu, 2)"}
+    | {"ct": "c1 ‖ c2 ‖ d", "ss": "cSHAKE(c1 ‖ c2 ‖ k ‖ d, 4)"},
+    "decaps": {"r": "cSHAKE(seedSE, 3)", "k": "the middle of cSHAKE(pk ‖ mu, 2)", "dp": "the end of cSHAKE(pk ‖ mu, 2)"}
+    | {"accepted": "B' = B'', C = C' and d = d'", "ss": "cSHAKE(c1 ‖ c2 ‖ kbar ‖ d', 4)"},
+}
+
 
 @dataclass
 class Comparison:
@@ -49,6 +57,7 @@ class Comparison:
     place: str | None = None
     detail: str | None = None
     cause: str | None = None
+    step: str | None = None  # how the specification computes that value
 
     @property
     def ok(self) -> bool:
@@ -60,10 +69,9 @@ class Comparison:
     def __str__(self) -> str:
         if self.operation is None or self.name is None:
             return "\n".join([*self.notes, f"OK: {', '.join(self.agreed)} agree with the reference."])
-        step = (_COMMON_STEPS | _STEPS[self.operation]).get(self.name)
         lines = [
             f"First difference: {self.name} in {self.operation} (line {self.line}): {self.place} {self.detail}",
-            step and f"  It is computed as {step}.",
+            self.step and f"  It is computed as {self.step}.",
             self.agreed and f"  The last value that agrees is {self.agreed[-1]}.",
             self.cause and f"  Likely cause: {self.cause}.",
         ]
@@ -133,10 +141,10 @@ def _compare(text: Text, p: Params, entry: Entry, expected: Any) -> _Outcome:
     return _Outcome(got != expected, 1, "the decision", f"is {got}, expected {expected}".lower())
 
 
-def _homes(entry: Entry, wanted: list[str]) -> list[str]:
+def _homes(p: Params, entry: Entry, wanted: list[str]) -> list[str]:
     """The operations to which an entry may belong."""
     name = "ST" if entry.name == "S" else entry.name
-    return [operation for operation in wanted if name in ORDER[operation] and entry.operation in (None, operation)]
+    return [operation for operation in wanted if name in order(p)[operation] and entry.operation in (None, operation)]
 
 
 def _reference(
@@ -162,7 +170,7 @@ def _reference(
     if record is None and "count" in found:
         with contextlib.suppress(ValueError):
             record = int(found["count"].value)
-    needed = [operation for operation in wanted if any(operation in _homes(entry, wanted) for entry in entries)]
+    needed = [operation for operation in wanted if any(operation in _homes(p, entry, wanted) for entry in entries)]
     traced = tracing.run(p, tracing.record_seed(record or 0) if seed is None else seed, needed, given, flip)
     for values in traced.values():
         values |= {"S": transpose(values["ST"])} if "ST" in values else {}
@@ -170,9 +178,9 @@ def _reference(
     return traced
 
 
-def _unused_note(entry: Entry) -> str:
+def _unused_note(p: Params, entry: Entry) -> str:
     close = difflib.get_close_matches(
-        entry.name, {name for names in ORDER.values() for name in names} - {entry.name}, 1
+        entry.name, {name for names in order(p).values() for name in names} - {entry.name}, 1
     )
     hint = f" Did you mean {close[0]}?" if close and not entry.known else ""
     home = entry.operation or "the operation"
@@ -203,15 +211,15 @@ def diff(
         traced = _reference(text, p, entries, wanted, options)
         compared = []
         for entry in entries:
-            if not (homes := _homes(entry, wanted)):
-                result.notes += [] if entry.name in ("seed", "count") else [_unused_note(entry)]
+            if not (homes := _homes(p, entry, wanted)):
+                result.notes += [] if entry.name in ("seed", "count") else [_unused_note(p, entry)]
                 continue
             if not entry.value.strip("[]{}(),; ") and (entry.name != "salt" or p.len_salt):
                 raise text.error(entry.line, f"{entry.name} has no value.")
             # Without a heading, a name such as r belongs to the operation that it resembles the most.
             outcomes = {home: _compare(text, p, entry, traced[home][entry.name]) for home in homes}
             home = min(homes, key=lambda home: round(outcomes[home].wrong, 1) + bool(outcomes[home].wrong))
-            rank = wanted.index(home), ORDER[home].index("ST" if entry.name == "S" else entry.name), entry.line
+            rank = wanted.index(home), order(p)[home].index("ST" if entry.name == "S" else entry.name), entry.line
             compared.append((rank, home, entry, outcomes[home]))
     result.notes = result.notes[:10]
     if not any(entry.name not in INPUTS[home] or outcome.wrong for _, home, entry, outcome in compared):
@@ -224,6 +232,7 @@ def diff(
             covered.pop((home, entry.name), None)
             result.operation, result.name, result.line = home, entry.name, entry.line
             result.place, result.detail, result.cause = outcome[2:]
+            result.step = (_COMMON_STEPS | _STEPS[home] | (_ROUND1_STEPS[home] if p.round1 else {})).get(entry.name)
             break
         covered[home, entry.name] = covered.get((home, entry.name), 0) + outcome.covered
     for (home, name), count in covered.items():

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from frodolab.vectors.reading import Text
-from frodolab.vectors.tracing import ORDER
+from frodolab.vectors.tracing import ORDER, ROUND1_ORDER
 
 _LIMIT = 2**26  # characters in a whole dump; three copies of A at n = 1344 take half of that
-_NAMES = {name for names in ORDER.values() for name in names} | {"S", "seed", "count"}
+_NAMES = {name for names in (*ORDER.values(), *ROUND1_ORDER.values()) for name in names} | {"S", "seed", "count"}
 _ALIASES = {"u": "mu", "up": "mu", "mup": "mu", "kp": "k", "seedsep": "seedSE", "w": "M", "bbp": "Bpp", "cc": "Cp"}
 _SECTIONS = {
     "keygen": "keygen",

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from frodolab.params import Params
+from frodolab.params import Params, marked
 from frodolab.vectors.case import FUNCTIONS, Case
 
 VERSION = 1
@@ -24,7 +24,7 @@ def c_header(p: Params, cases: Iterable[Case]) -> Iterator[str]:
     """C99 and C++. Names start with the set's, so headers for several sets can be included together."""
     prefix = re.sub(r"\W", "_", p.name).lower()
     yield (
-        f"/* {MARK}, version {VERSION}: test vectors for {p}.\n"
+        f"/* {MARK}, version {VERSION}: test vectors for {marked(p)}.\n"
         " * A matrix is its entries row by row, as 16-bit little-endian words. */\n"
         f"#ifndef {prefix.upper()}_VECTORS_H\n#define {prefix.upper()}_VECTORS_H\n\n"
         "#include <stddef.h>\n#include <stdint.h>\n\n"
@@ -61,7 +61,7 @@ def memory_files(p: Params, cases: Iterable[Case], folder: Path, word_bits: int,
     """For each function and field a file of words, in which each case starts on a new word, and one of byte lengths."""
     width = word_bits // 8
     first = "lowest" if byte_order == "little" else "highest"
-    banner = f"// {MARK}, version {VERSION}: {p}; {word_bits}-bit words with the first byte {first}\n"
+    banner = f"// {MARK}, version {VERSION}: {marked(p)}; {word_bits}-bit words with the first byte {first}\n"
     totals = collections.Counter[str]()
     with contextlib.ExitStack() as stack:
         files: dict[str, IO[str]] = {}

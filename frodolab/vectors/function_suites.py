@@ -16,7 +16,11 @@ def gen(p: Params, seed: bytes) -> Iterator[Case]:
     for i in (0, 1, 255, 256, p.n - 1):
         yield case(p, "gen", f"row {i}", "Layout", seedA=seedA, i=to_bytes([i]))
     for name, byte in (("zeros", b"\x00"), ("ones", b"\xff")):
-        yield case(p, "gen", f"row 0 for a seed of {name}", "Extreme", seedA=byte * LEN_SEED_A, i=to_bytes([0]))
+        comment, inputs = f"row 0 for a seed of {name}", {"seedA": byte * LEN_SEED_A, "i": to_bytes([0])}
+        if (p.generator, name) == ("xoshiro", "zeros"):
+            yield Case("gen", comment, ("Extreme",), inputs, {}, "invalid")
+        else:
+            yield case(p, "gen", comment, "Extreme", **inputs)
 
 
 def sample(p: Params, seed: bytes) -> Iterator[Case]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from frodolab.params import NAMES, Params
+from frodolab.params import ALL_NAMES, NON_STANDARD, Params
 from frodolab.vectors.case import FLAGS, FUNCTIONS, Case
 from frodolab.vectors.reading import Record, Text
 
@@ -44,7 +44,7 @@ def schema() -> dict[str, Any]:
         )
     ]
     group = object_of(
-        type={"enum": list(FUNCTIONS)}, parameterSet={"enum": list(NAMES)}, tests={"type": "array", "items": test}
+        type={"enum": list(FUNCTIONS)}, parameterSet={"enum": list(ALL_NAMES)}, tests={"type": "array", "items": test}
     )
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -65,6 +65,8 @@ def schema() -> dict[str, Any]:
 def write(p: Params, cases: Iterable[Case]) -> Iterator[str]:
     notes = {flag: {"description": text} for flag, text in FLAGS.items()}
     head = {"algorithm": "FrodoKEM", "schema": SCHEMA_NAME, "formatVersion": VERSION, "notes": notes}
+    if p.non_standard:
+        head["warning"] = f"{p} is non-standard: {NON_STANDARD}."
     yield json.dumps(head, indent=2).removesuffix("\n}") + ',\n  "testGroups": ['
     numbers = itertools.count(1)
     for g, (function, group) in enumerate(itertools.groupby(cases, lambda case: case.function)):

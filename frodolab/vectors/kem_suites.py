@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from frodolab.params import NBAR, SETS, Params
+from frodolab.params import ALL_SETS, NBAR, SETS, Params
 from frodolab.reference.drbg import record_coins, record_seeds
 from frodolab.reference.functions import Functions, split
 from frodolab.reference.matrices import flatten
@@ -24,7 +24,7 @@ def known_answers(p: Params, master_seed: bytes) -> Iterator[Case]:
 
 def _even_columns(p: Params, sk: bytes) -> list[int]:
     """Where the top bit of an entry of B' drops out of B'S, because the column of the transposed S is all even."""
-    ST = np.frombuffer(sk[p.len_sec + p.length("pk") : -p.len_sec], "<i2").reshape(NBAR, p.n)
+    ST = np.frombuffer(sk, "<i2", NBAR * p.n, p.len_sec + p.length("pk")).reshape(NBAR, p.n)
     return [int(j) for j in np.flatnonzero(~(ST % 2).any(axis=0))]
 
 
@@ -49,7 +49,7 @@ def rejection(p: Params, master_seed: bytes) -> Iterator[Case]:
     records = known_answers(p, master_seed)
     record = next(each for each in records if _even_columns(p, each.outputs["sk"])).outputs
     sk, ct, f = record["sk"], record["ct"], Functions(p)
-    packed, salt = split(ct, p.len_c1 + p.len_c2)
+    packed, tail = split(ct, p.len_c1 + p.len_c2)
     entries = flatten(f.unpack(packed, NBAR))
 
     def invalid(comment: str, ct: bytes, same_message: bool = False) -> Case:
@@ -58,12 +58,14 @@ def rejection(p: Params, master_seed: bytes) -> Iterator[Case]:
     yield case(p, "decaps", "the unchanged ciphertext", "Normal", sk=sk, ct=ct)
     for comment, masks, same_message in _changes(p, _even_columns(p, sk)[0]):
         changed = [entry ^ masks.get(index, 0) for index, entry in enumerate(entries)]
-        yield invalid(f"flipped: {comment}", f.pack([changed]) + salt, same_message)
+        yield invalid(f"flipped: {comment}", f.pack([changed]) + tail, same_message)
     shifted = [entries[0] + 1, entries[1] - 1, *entries[2:]]
-    yield invalid("B'[0,0] + 1 and B'[0,1] - 1, which cancel in a sum", f.pack([shifted]) + salt, True)
-    if salt:
-        yield invalid("flipped: the top bit of the salt's first byte", packed + bytes([salt[0] ^ 0x80]) + salt[1:])
-        yield invalid("flipped: the low bit of the salt's last byte", ct[:-1] + bytes([salt[-1] ^ 1]))
+    yield invalid("B'[0,0] + 1 and B'[0,1] - 1, which cancel in a sum", f.pack([shifted]) + tail, True)
+    if tail:
+        name = "d" if p.round1 else "the salt"
+        first, last = packed + bytes([tail[0] ^ 0x80]) + tail[1:], ct[:-1] + bytes([tail[-1] ^ 1])
+        yield invalid(f"flipped: the top bit of {name}'s first byte", first, p.round1)
+        yield invalid(f"flipped: the low bit of {name}'s last byte", last, p.round1)
     yield invalid("all zeros", bytes(len(ct)))
     yield invalid("all ones", b"\xff" * len(ct))
     yield invalid("a ciphertext for another key", next(records).outputs["ct"])
@@ -72,14 +74,13 @@ def rejection(p: Params, master_seed: bytes) -> Iterator[Case]:
 def lengths(p: Params, master_seed: bytes) -> Iterator[Case]:
     record = next(known_answers(p, master_seed))
     values = record.inputs | record.outputs
+    relatives = [other for other in (SETS if p in SETS else ALL_SETS) if other.generator == p.generator]
     for function, names in (("encaps", ("pk", "encapsCoins")), ("decaps", ("sk", "ct"))):
         inputs = {name: values[name] for name in names}
         yield case(p, function, "the right lengths", "Normal", **inputs)
         for name in (name for name in names if name != "encapsCoins"):
             right = len(values[name])
-            wrong = {
-                other.length(name): f"of the length for {other}" for other in SETS if other.generator == p.generator
-            }
+            wrong = {other.length(name): f"of the length for {other}" for other in relatives}
             wrong |= {0: "empty", right - 1: "a byte short", right + 1: "a byte long"}
             for length in sorted(wrong.keys() - {right}):
                 value = bytes(itertools.islice(itertools.cycle(values[name]), length))

@@ -5,12 +5,13 @@ functions are the reference's own.
 """
 
 import functools
+import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from frodolab.batch.kem import KEM
-from frodolab.errors import InputError
+from frodolab.errors import InputError, integer
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, Params
 from frodolab.reference.functions import Functions
@@ -19,7 +20,11 @@ from frodolab.simd.memory import Words
 from frodolab.strategies.api import matmul
 from frodolab.vectors.case import FUNCTIONS, Case
 
-kem_for = functools.cache(KEM)
+
+@functools.cache
+def kem_for(p: Params) -> KEM:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # files and reports mark a non-standard set
+        return KEM(p)
 
 
 class QuickFunctions(Functions):
@@ -50,6 +55,12 @@ def _a(p: Params, given: Mapping[str, bytes]) -> PublicMatrix | Words:
     return np.resize(_matrix("aPattern", given["aPattern"], 1), (p.n, p.n))
 
 
+def _row_of_a(f: Functions, seedA: bytes, i: int) -> list[int]:
+    if f.p.generator not in ("aes", "shake"):  # those two define a row for any 16-bit number
+        integer("i", i, 0, f.p.n - 1)
+    return f.gen(seedA)[i] if f.p.generator == "xoshiro" else [c % f.p.q for c in f.words(f.gen_row(seedA, i))]
+
+
 def _compute(p: Params, function: str, given: Mapping[str, bytes]) -> Sequence[bytes]:
     f, n = Functions(p), p.n
     match function:
@@ -62,7 +73,7 @@ def _compute(p: Params, function: str, given: Mapping[str, bytes]) -> Sequence[b
             return [kem_for(p).decaps(given["sk"], given["ct"])]
         case "gen":
             [i] = f.words(_sized("i", given["i"], 2))
-            return [to_bytes([c % p.q for c in f.words(f.gen_row(_sized("seedA", given["seedA"], LEN_SEED_A), i))])]
+            return [to_bytes(_row_of_a(f, _sized("seedA", given["seedA"], LEN_SEED_A), i))]
         case "sample":
             return [to_bytes([f.sample(r) for r in f.words(_sized("r", given["r"], 2, multiple=True))])]
         case "pack":

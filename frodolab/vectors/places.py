@@ -17,10 +17,11 @@ class _Part(NamedTuple):
 
 def _layout(p: Params, field: str, length: int) -> list[_Part]:
     pk = [_Part("seedA", LEN_SEED_A), _Part("B", p.len_c1, "packed", NBAR)]
+    pkh, tail = ([], _Part("d", p.len_sec)) if p.round1 else ([_Part("pkh", p.len_sec)], _Part("salt", p.len_salt))
     return {
         "pk": pk,
-        "sk": [_Part("s", p.len_sec), *pk, _Part("S^T", 2 * NBAR * p.n, "signed", p.n), _Part("pkh", p.len_sec)],
-        "ct": [_Part("B'", p.len_c1, "packed", p.n), _Part("C", p.len_c2, "packed", NBAR), _Part("salt", p.len_salt)],
+        "sk": [_Part("s", p.len_sec), *pk, _Part("S^T", 2 * NBAR * p.n, "signed", p.n), *pkh],
+        "ct": [_Part("B'", p.len_c1, "packed", p.n), _Part("C", p.len_c2, "packed", NBAR), tail],
         "b": pk[1:],
         "c1": [_Part("B'", length, "packed", p.n)],
         "c2": [_Part("C", length, "packed", NBAR)],

@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from frodolab.params import Params
+from frodolab.params import Params, marked
 from frodolab.reference.drbg import record_seeds
 from frodolab.vectors.case import Case
 from frodolab.vectors.reading import Record, Text
@@ -19,12 +19,13 @@ _NAMES = ("count", "digest_version", "records", *_REQUIRED["kem"], *_REQUIRED["d
 _FIELD = re.compile(rf"({'|'.join(_NAMES)})\s*[=:](.*)", re.IGNORECASE)
 _GLUED = re.compile(r"(?<=[0-9a-f])(?=count\s*=)", re.IGNORECASE)  # the next file, after one without a final newline
 _COMMENT = re.compile(r"#|//|;|\[")
-_SET = re.compile(r"e?FrodoKEM[-_ ]?\d{3,4}(?:[-_ ]?(?:AES|c?SHAKE))?", re.IGNORECASE)
+_SET = re.compile(r"(?:Round1[-_ ]?|e)?FrodoKEM[-_ ]?\d{3,4}(?:[-_ ]?(?:AES|c?SHAKE|xoshiro))?", re.IGNORECASE)
 _HEX = re.compile(r"[0-9a-fA-F]+")
 
 
 def rsp(p: Params, cases: Iterable[Case]) -> Iterator[str]:
-    yield f"# {p.name.removeprefix('e')}\n\n"  # the official files give both variants one header
+    official = p.name[p.name.index("FrodoKEM") :]  # the official files give all variants one header
+    yield f"# {marked(p) if p.non_standard else official}\n\n"
     for count, case in enumerate(cases):
         values = {"seed": case.inputs["seed"], **case.outputs}
         yield (
@@ -53,7 +54,7 @@ def accumulate(p: Params, cases: Iterable[Case]) -> dict[str, bytes]:
 
 def digest(p: Params, cases: Iterable[Case], master_seed: bytes, records: int) -> Iterator[str]:
     values = {"master_seed": master_seed, **accumulate(p, cases)}
-    yield f"# {p}\n\ndigest_version = {DIGEST_VERSION}\nrecords = {records}\n"
+    yield f"# {marked(p)}\n\ndigest_version = {DIGEST_VERSION}\nrecords = {records}\n"
     yield from (f"{name} = {value.hex()}\n" for name, value in values.items())
 
 

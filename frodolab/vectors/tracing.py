@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 from frodolab.errors import InputError, choice, integer
-from frodolab.params import Params, checked, lookup
-from frodolab.reference import kem
+from frodolab.params import Params, checked, lookup, warn_if_non_standard
+from frodolab.reference.api import algorithms
 from frodolab.reference.drbg import record_coins, record_seeds
 from frodolab.reference.functions import Functions
 
@@ -18,7 +18,16 @@ ORDER = {
     "encaps": "pk coins mu salt seedA pkh seedSE k r Sp Ep A Bp c1 Epp B V C c2 ct ss".split(),  # noqa: SIM905
     "decaps": "sk ct s seedA pkh ST salt Bp C M mu seedSE k r Sp Ep A Bpp Epp B V Cp accepted kbar ss".split(),  # noqa: SIM905
 }
+ROUND1_ORDER = {
+    "keygen": "coins s seedSE z seedA A r ST E B b pk sk".split(),  # noqa: SIM905
+    "encaps": "pk coins mu seedA seedSE k d r Sp Ep A Bp c1 Epp B V C c2 ct ss".split(),  # noqa: SIM905
+    "decaps": "sk ct s seedA ST d Bp C M mu seedSE k dp r Sp Ep A Bpp Epp B V Cp accepted kbar ss".split(),  # noqa: SIM905
+}
 INPUTS = {"keygen": ("coins",), "encaps": ("pk", "coins"), "decaps": ("sk", "ct")}
+
+
+def order(p: Params) -> dict[str, list[str]]:
+    return ROUND1_ORDER if p.round1 else ORDER
 
 
 def record_seed(record: int) -> bytes:
@@ -28,6 +37,7 @@ def record_seed(record: int) -> bytes:
 def run(p: Params, seed: bytes, wanted: list[str], given: Mapping[str, Mapping[str, bytes]], flip: int | None) -> Trace:
     """The `wanted` operations. An input that is not `given` for one comes from the record of that seed."""
     f, done = Functions(p), {}
+    warn_if_non_standard(p)
     coins = dict(zip(("keygen", "encaps"), record_coins(p, seed), strict=True))
 
     def value(operation: str, name: str) -> bytes:
@@ -40,8 +50,8 @@ def run(p: Params, seed: bytes, wanted: list[str], given: Mapping[str, Mapping[s
             inputs = [value(operation, name) for name in INPUTS[operation]]
             if operation == "decaps" and flip is not None:
                 inputs[1] = _flipped(inputs[1], flip)
-            done[operation] = getattr(kem, operation)(f, *inputs)
-        return {name: done[operation][name] for name in ORDER[operation]}
+            done[operation] = getattr(algorithms(p), operation)(f, *inputs)
+        return {name: done[operation][name] for name in order(p)[operation]}
 
     return {operation: values(operation) for operation in wanted}
 

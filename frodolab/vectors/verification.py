@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from frodolab.errors import InputError
-from frodolab.params import SETS, Params, lookup
+from frodolab.params import ALL_NAMES, ALL_SETS, Params, lookup, marked
 from frodolab.reference.drbg import LEN_SEED, record_coins, record_seeds
 from frodolab.vectors import causes, exports, json_format, rsp_format, suites
 from frodolab.vectors.case import FUNCTIONS
@@ -66,7 +66,8 @@ class Verification:
     def __str__(self) -> str:
         verdict = "OK: all" if self.ok else f"FAILED: {self.failed:,} of"
         unlisted = f"; the first {_MOST_LISTED} are listed" if self.failed > _MOST_LISTED else ""
-        summary = f"{verdict} {self.records:,} records ({', '.join(self.sets)}){unlisted}"
+        names = ", ".join(marked(lookup(name)) if name in ALL_NAMES else name for name in self.sets)
+        summary = f"{verdict} {self.records:,} records ({names}){unlisted}"
         return "\n".join([*(f"{self.file}, {m}" for m in self.mismatches), *self.notes, f"{self.file}: {summary}"])
 
 
@@ -123,22 +124,19 @@ def _check_lengths(text: Text, record: Record) -> None:
         if name in ("seed", "master_seed"):
             possible = {LEN_SEED}
         elif name in ("pk", "sk", "ct", "ss") and record.valid:
-            possible = {_DIGEST_BYTES} if name != "ss" and _has_digests(record) else {p.length(name) for p in SETS}
+            possible = {_DIGEST_BYTES} if name != "ss" and _has_digests(record) else {p.length(name) for p in ALL_SETS}
         else:
             continue
         if len(value) not in possible:
-            old = name == "sk" and any(len(value) == p.length("sk") - p.len_sec for p in SETS)
-            cause = (
-                "It has no pkh, as in NIST Round 1, which frodolab does not implement." if old else "Is it truncated?"
-            )
             fitting = " or ".join(map(str, sorted(possible)))
-            raise text.error(record.lines[name], f"{name} has {len(value)} bytes, not {fitting}. {cause}")
+            raise text.error(record.lines[name], f"{name} has {len(value)} bytes, not {fitting}. Is it truncated?")
 
 
 def _named_by(header: str | None) -> list[Params]:
-    """The sets that a header allows, the literal one first: "FrodoKEM" also heads ephemeral files."""
+    """The sets that a header allows, the literal one first: "FrodoKEM" also heads ephemeral and Round 1 files."""
     folded = re.sub(r"[^a-z0-9]", "", (header or "?").lower()) or "?"
-    return [p for prefix in ("", "e") for p in SETS if p.name.lower().replace("-", "").startswith(prefix + folded)]
+    names = {p: p.name.lower().replace("-", "") for p in ALL_SETS}
+    return [p for prefix in ("", "e", "round1") for p in ALL_SETS if names[p].startswith(prefix + folded)]
 
 
 def _candidates(record: Record, previous: Params | None) -> list[Params]:
@@ -146,7 +144,7 @@ def _candidates(record: Record, previous: Params | None) -> list[Params]:
     named = _named_by(record.header)
     if named and (not record.valid or record.function not in ("kem", "encaps", "decaps")):
         return named[:1]  # such a record would pass under several sets, so its content cannot speak
-    order = dict.fromkeys([*([previous] if previous in named or (previous and not named) else []), *named, *SETS])
+    order = dict.fromkeys([*([previous] if previous in named or (previous and not named) else []), *named, *ALL_SETS])
     sized = [name for name in ("pk", "sk", "ct", "ss") if name in record.values]
     fit = {p: sum(len(record.values[name]) == p.length(name) for name in sized) for p in order if p}
     return [p for p in fit if fit[p] == max(fit.values())]
@@ -243,7 +241,7 @@ def verify(file: Source, params: str | Params | None = None) -> Verification:
                     result.mismatches.append(Mismatch(index, record.label, line, p.name, name, *finding))  # type: ignore[arg-type]
             result.records, result.failed = index + 1, result.failed + bool(findings)
             result.sets[p.name] += 1
-            note = f"Note: the file says {record.header}, but the content is {p}."
+            note = f"Note: the file says {record.header}, but the content is {marked(p)}."
             if record.header and attempt.passed and p not in _named_by(record.header)[:1] and note not in result.notes:
                 result.notes = [*result.notes, note][:_MOST_LISTED]
     if not result.records:

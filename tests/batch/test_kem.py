@@ -10,7 +10,7 @@ from helpers import every_isa, flip, kat_file, kat_records
 from official import OFFICIAL
 
 import frodolab
-from frodolab import KEM, params, reference
+from frodolab import KEM, reference
 from frodolab.simd import memory
 
 both_kems = pytest.mark.parametrize("kind", [KEM, reference.KEM], ids=["fast", "reference"])
@@ -37,7 +37,7 @@ def check_first_record(kem):
     assert kem.decaps(record["sk"], record["ct"]) == record["ss"]
 
 
-@pytest.mark.parametrize("name", params.NAMES)
+@pytest.mark.parametrize("name", OFFICIAL)
 def test_the_official_files_of_100_records(name):
     kem = KEM(name)
     records = list(kat_records(kem, 100))
@@ -47,15 +47,30 @@ def test_the_official_files_of_100_records(name):
 
 
 @every_isa
-@pytest.mark.parametrize("name", ["FrodoKEM-640-AES", "eFrodoKEM-976-SHAKE", "FrodoKEM-1344-AES"])
+@pytest.mark.parametrize(
+    "name", ["FrodoKEM-640-AES", "eFrodoKEM-976-SHAKE", "FrodoKEM-1344-AES", "Round1-FrodoKEM-976-cSHAKE"]
+)
 def test_every_instruction_set(target, name):
     check_first_record(KEM(name, isa=target))
 
 
-@pytest.mark.parametrize("spec", ["transpose", "rwcf(panel=4)", "strassen(levels=2)", "tiled", "columns", "numpy"])
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "transpose",
+        "rwcf(panel=4)",
+        "strassen(levels=2)",
+        "tiled",
+        "columns",
+        "numpy",
+        "inner-product",
+        "row-by-chunk",
+        "least-memory",
+    ],
+)
 @pytest.mark.parametrize("name", ["eFrodoKEM-640-AES", "FrodoKEM-976-SHAKE"])
 def test_every_strategy(spec, name):
-    if spec in ("transpose", "columns") and name.endswith("SHAKE"):
+    if spec in ("transpose", "columns", "inner-product") and name.endswith("SHAKE"):
         (pk, sk, ct, ss), kem = first_record(name), KEM(name, spec)
         with pytest.raises(frodolab.UnsupportedError, match="by columns"):
             kem.encaps(pk)

@@ -8,7 +8,7 @@ from frodolab import params, reference
 from frodolab.reference.functions import Functions
 
 
-@pytest.mark.parametrize("name", params.NAMES)
+@pytest.mark.parametrize("name", OFFICIAL)
 def test_first_official_record_and_its_rejections(name):
     kem = reference.KEM(name)
     [record] = kat_records(kem, 1)

@@ -107,3 +107,19 @@ def test_the_public_operations_under_njit_at_any_width(lanes, rng):
     assert np.array_equal([pairs, words], [reference_product(x, y)] * 2)
     with pytest.raises(TypingError, match="C-contiguous"):
         both_ways(pairs, words, x, np.tile(y, 2)[:, ::2])
+
+
+def test_a_users_strategy_keeps_a_name_that_a_built_in_one_took_later():
+    code = """if True:
+        import numpy as np, frodolab
+        calls = []
+        @frodolab.strategy
+        def inner_product(out, x, y):
+            calls.append(1)
+            out += x @ y
+        x = np.ones((4, 4), int)
+        for spec in ("inner_product", "strassen(leaf=inner_product)", "row-by-chunk"):
+            calls.clear()
+            print(frodolab.matmul(x, x, strategy=spec).sum(), bool(calls))
+    """
+    assert python(code).splitlines() == ["64 True", "64 True", "64 False"]

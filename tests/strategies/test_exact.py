@@ -21,7 +21,13 @@ SPECS = [
     "strassen(levels=4)",
     "strassen(leaf=numpy)",
 ]
-BY_COLUMNS = {"transpose", "columns"}
+BY_COLUMNS = {"transpose", "columns", "inner-product"}
+SOURCES = {
+    "aes": "FrodoKEM-976-AES",
+    "shake": "FrodoKEM-976-SHAKE",
+    "cshake": "Round1-FrodoKEM-976-cSHAKE",
+    "xoshiro": "FrodoKEM-976-xoshiro",
+}
 GUARD = 256  # words on each side of an operand
 
 every_spec = pytest.mark.parametrize("spec", SPECS)
@@ -59,15 +65,15 @@ def test_stored_matrices_of_any_shape(target, spec, m, k, n, product, seed):
 
 @every_isa
 @every_spec
-@settings(max_examples=10)
-@given(rows=st.sampled_from([1, 4, 8, 12, 17]), n=sides, source=st.sampled_from(["aes", "shake"]))
+@settings(max_examples=16)
+@given(rows=st.sampled_from([1, 4, 8, 12, 17]), n=sides, source=st.sampled_from(list(SOURCES)))
 def test_generated_matrices_of_any_size(target, spec, rows, n, source):
     rng, seed = np.random.default_rng(n), np.frombuffer(SEED, np.uint8)
-    a = reference_a(f"FrodoKEM-976-{source}", n)
+    a = reference_a(SOURCES[source], n)
     s, e = random_words(rng, n, rows), random_words(rng, n, rows)
     result = run_guarded(Problem("as", source, n, n, rows), spec, target, s, seed, e)
     assert np.array_equal(result, reference_product(a, s, e))
-    if source == "aes" or spec not in BY_COLUMNS:
+    if source == "aes" or spec not in ({"columns"} if source == "xoshiro" else BY_COLUMNS):
         s, e = s.reshape(rows, n), e.reshape(rows, n)
         result = run_guarded(Problem("sa", source, rows, n, n), spec, target, s, seed, e)
         assert np.array_equal(result, reference_product(s, a, e))
@@ -92,6 +98,9 @@ def test_full_sizes(target, full_size):
         "strassen(levels=2, leaf=tiled)",
         "fused-strassen",
         "winograd",
+        "inner-product",
+        "row-by-chunk",
+        "least-memory",
     ):
         options = {"strategy": spec, "isa": target, "q": a.q}
         assert np.array_equal(frodolab.matmul(a, s.T, e.T, **options), as_), spec
@@ -124,3 +133,13 @@ def test_one_off_diagonal_entry_picks_the_right_row_and_column(spec):
 def test_shake_by_columns_is_refused(spec):
     with pytest.raises(frodolab.UnsupportedError, match=r"cannot generate.* by columns"):
         frodolab.matmul(np.ones((8, 640), int), frodolab.PublicMatrix("FrodoKEM-640-SHAKE", SEED), strategy=spec)
+
+
+@pytest.mark.parametrize("name", SOURCES.values())
+def test_least_memory_needs_little_more_than_a_row(name):
+    a, s = frodolab.PublicMatrix(name, SEED), np.ones((8, 976), np.uint16)
+    for operands in ((s, a), (a, s.T)):
+        least = frodolab.plan(*operands, strategy="least-memory")
+        assert (least.multiplications, least.generated) == (8 * 976**2, 976**2)
+        assert 2 * 976 <= least.scratch_bytes <= 2 * 976 + 512
+        assert frodolab.plan(*operands, strategy="row-by-chunk").scratch_bytes >= 8 * 2 * 976

@@ -9,7 +9,7 @@ import pytest
 from helpers import cli, kat_file, kat_records
 from official import OFFICIAL
 
-from frodolab import params, reference, vectors
+from frodolab import reference, vectors
 from frodolab.vectors import rsp_format
 
 NAME = "FrodoKEM-640-AES"
@@ -21,7 +21,7 @@ def generated(name=NAME, **options):
     return stream.getvalue()
 
 
-@pytest.mark.parametrize("name", params.NAMES)
+@pytest.mark.parametrize("name", OFFICIAL)
 def test_the_default_is_the_official_file(name):
     assert hashlib.sha256(cli("vectors", "generate", name).stdout_bytes).hexdigest() == OFFICIAL[name].sha256
 

@@ -19,7 +19,7 @@ from frodolab import reference, vectors
 
 NAME = "FrodoKEM-640-AES"
 SHARED = Path(__file__).parents[3] / "shared/vectors"
-PUBLIC_FILES = [p for p in sorted(SHARED.rglob("*")) if p.suffix in (".rsp", ".kat", ".vec") and "Round1" not in p.name]
+PUBLIC_FILES = [p for p in sorted(SHARED.rglob("*")) if p.suffix in (".rsp", ".kat", ".vec")]
 
 
 @functools.cache
@@ -218,7 +218,7 @@ def test_damage_anywhere_gives_a_result_or_a_clear_error(kind, data, junk, drop)
         (lambda t: re.sub("sk = .*\n", "", t, count=1), "line 3: .* lacks sk"),
         (lambda t: t.replace("count = 1", "count = x"), "line 10: count must be"),
         (lambda t: re.sub(r"(pk|sk|ct|ss) = .*", r"\1 =", t), r"line 3: .*\.req"),
-        (lambda t: re.sub(r"(sk = .*).{32}\n", r"\1\n", t), "line 6: .*Round 1"),
+        (lambda t: re.sub(r"(sk = .*).{30}\n", r"\1\n", t), "line 6: sk has 19873 bytes"),
         (lambda t: "", "no records"),
         (lambda t: "# FrodoKEM-640-AES\n", "no records"),
         (lambda t: b"\x89PNG\x00\xff" * 99, "no records"),

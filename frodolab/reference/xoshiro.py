@@ -1,0 +1,25 @@
+"""xoshiro128** 1.0, as in Algorithm 10 of the Cortex-M4 paper. It is not cryptographic, and no part of FrodoKEM."""
+
+import struct
+
+_MASK = 2**32 - 1
+
+
+def _rotate(x: int, k: int) -> int:
+    return (x << k | x >> 32 - k) & _MASK
+
+
+def stream(seed: bytes, length: int) -> bytes:
+    """The state's four words and the outputs are little-endian."""
+    s0, s1, s2, s3 = struct.unpack("<4I", seed)
+    outputs = []
+    for _ in range(0, length, 4):
+        outputs.append(_rotate(s0 * 5 & _MASK, 7) * 9 & _MASK)  # version 1.1 reads s1 here
+        t = s1 << 9 & _MASK
+        s2 ^= s0
+        s3 ^= s1
+        s1 ^= s2
+        s0 ^= s3
+        s2 ^= t
+        s3 = _rotate(s3, 11)
+    return struct.pack(f"<{len(outputs)}I", *outputs)[:length]

@@ -1,0 +1,38 @@
+"""In the manner of Howe et al., "Standard Lattice-Based Key Encapsulation on Embedded Devices": memory before speed."""
+
+from dataclasses import dataclass
+
+from frodolab.matrix.source import Source, Stored
+from frodolab.simd.program import Program
+from frodolab.simd.view import View
+from frodolab.strategies.base import Strategy
+from frodolab.strategies.inner import inner_products
+from frodolab.strategies.rwcf import Rwcf
+
+
+def _add_rows(program: Program, out: View, x: View, y: View) -> None:
+    """out += x @ y, in place."""
+    Rwcf(panel=1).add_sa(program, out, x, Stored(y))
+
+
+@dataclass(frozen=True, repr=False)
+class LeastMemory(Strategy):
+    """One row of A at a time (with xoshiro, one column), with no tables and no copy of S."""
+
+    name = "least-memory"
+
+    def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        for span, lines in a.lines(program):
+            if a.by_columns:
+                inner_products(program, out.part(cols=span), s, lines)
+            else:
+                _add_rows(program, out, s.part(cols=span), lines)
+
+    def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        for span, lines in a.lines(program):
+            if a.by_columns:
+                for j in range(lines.rows):
+                    column = lines.part(slice(j, j + 1)).reshape(lines.cols, 1)
+                    _add_rows(program, out, column, s.part(span).part(slice(j, j + 1)))
+            else:
+                _add_rows(program, out.part(span), lines, s)
