@@ -4,10 +4,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from frodolab import params, reference, simd, vectors
+    from frodolab import m4, params, reference, simd, vectors
     from frodolab.batch.kem import KEM
     from frodolab.batch.keys import PreparedKey
     from frodolab.bench.comparison import compare
+    from frodolab.bench.findings import Findings
     from frodolab.bench.machine import info
     from frodolab.bench.operations import benchmark
     from frodolab.bench.reproduction import Reproduction, reproduce
@@ -28,6 +29,7 @@ __all__ = [
     "KEM",
     "CheckError",
     "CheckReport",
+    "Findings",
     "InputError",
     "InputTypeError",
     "PreparedKey",
@@ -43,6 +45,7 @@ __all__ = [
     "info",
     "list_strategies",
     "load",
+    "m4",
     "matmul",
     "params",
     "plan",
@@ -59,6 +62,7 @@ __all__ = [
 _HOMES = {
     "KEM": "batch.kem",
     "CheckError": "errors",
+    "Findings": "bench.findings",
     "InputError": "errors",
     "InputTypeError": "errors",
     "PreparedKey": "batch.keys",

@@ -63,6 +63,11 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     run(tmp_path / "venv/bin/frodolab", "reproduce", "--quick", "--only", "table2", "--out", "run", cwd=tmp_path)
     assert "published" in (tmp_path / "run/report.html").read_text()
 
+    bare = subprocess.run([tmp_path / "venv/bin/frodolab", "m4", "run"], capture_output=True, text=True)
+    assert (bare.returncode, "frodolab[m4]" in bare.stderr) == (2, True)
+    shipped = {path.name for path in tmp_path.glob("venv/lib/*/site-packages/frodolab/**/*")}
+    assert {path.name for path in REPO.glob("frodolab/**/*.*") if path.suffix != ".pyc"} <= shipped
+
     # The manual's first strategy, with the manual's own commands.
     manual = (REPO / "docs/strategies.md").read_text()
     (tmp_path / "mine.py").write_text(re.search(r"```python\n(# mine.py.*?)```", manual, re.DOTALL)[1])

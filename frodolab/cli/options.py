@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import click
 
 from frodolab.errors import InputError
+from frodolab.text import read_text
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -22,14 +23,31 @@ isa_option = click.option(
 )
 
 
+out_option = click.option(
+    "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: a new folder in results/]"
+)
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the results in --out.")
+
+
 def run_options(command: Command) -> Command:
     """Where a run goes, and what happens to one that is there."""
-    out = click.option(
-        "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: a new folder in results/]"
-    )
     resume = click.option("--resume", is_flag=True, help="Go on with the run in --out, or the latest unfinished one.")
-    overwrite = click.option("--overwrite", is_flag=True, help="Replace the results in --out.")
-    return out(resume(overwrite(command)))
+    return out_option(resume(overwrite_option(command)))
+
+
+def new_folder(kind: str) -> Path:
+    return _RESULTS / f"{kind}-{datetime.datetime.now():%Y%m%d-%H%M%S}"
+
+
+def hexadecimal(_context: click.Context, _option: click.Parameter, text: str | None) -> bytes | None:
+    """The callback for an option that takes hex digits or @FILE."""
+    if text is None:
+        return None
+    digits = "".join((read_text(Path(text[1:])) if text.startswith("@") else text).split())
+    try:
+        return bytes.fromhex(digits.lower().removeprefix("0x"))
+    except ValueError:
+        raise click.BadParameter("expected an even number of hex digits, or @FILE with them.") from None
 
 
 def _unfinished(record: Path) -> bool:
@@ -50,7 +68,7 @@ def run_folder(kind: str, out: Path | None, resume: bool, overwrite: bool) -> It
         )
         if out is None:
             raise InputError(f"There is no unfinished run of {kind} in {_RESULTS}/. Name its folder with --out.")
-    out = out or _RESULTS / f"{kind}-{datetime.datetime.now():%Y%m%d-%H%M%S}"
+    out = out or new_folder(kind)
     try:
         yield out
     except KeyboardInterrupt:

@@ -9,6 +9,8 @@ import click
 if TYPE_CHECKING:
     import pandas as pd
 
+    from frodolab.bench.findings import Findings
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 
 
@@ -27,6 +29,16 @@ def print_table(frame: "pd.DataFrame", title: str = "") -> None:
     print_rows(frame.to_dict("records"), title)
 
 
+def print_findings(findings: "Findings", as_json: bool) -> None:
+    if as_json:
+        print_json({**findings.tables, "report": findings.report})
+        return
+    for section in findings._sections:
+        if section.table is not None:
+            print_table(section.table, section.title)
+    click.echo(f"Report: {findings.report}")
+
+
 def print_rows(rows: list[dict[Any, Any]], title: str = "") -> None:
     from rich import box
     from rich.console import Console
@@ -40,7 +52,7 @@ def print_rows(rows: list[dict[Any, Any]], title: str = "") -> None:
         console.width = 200  # a file or a pipe has no edge to wrap at
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for column in rows[0]:
-        numeric = all(re.fullmatch(r"[\d.,%×()\[\] µs-]*", str(row[column])) for row in rows)
+        numeric = all(re.fullmatch(r"[\d.,%×()\[\] µs+-]*", str(row[column])) for row in rows)
         table.add_column(Text(str(column)), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(str(value)) for value in row.values()))

@@ -7,20 +7,9 @@ from typing import Any
 import click
 
 import frodolab
-from frodolab.cli.options import Command, given
+from frodolab.cli.options import Command, given, hexadecimal
 from frodolab.cli.output import json_option, print_json
 from frodolab.errors import choice
-from frodolab.text import read_text
-
-
-def _hex(_context: click.Context, _option: click.Parameter, text: str | None) -> bytes | None:
-    if text is None:
-        return None
-    digits = "".join((read_text(Path(text[1:])) if text.startswith("@") else text).split())
-    try:
-        return bytes.fromhex(digits.lower().removeprefix("0x"))
-    except ValueError:
-        raise click.BadParameter("expected an even number of hex digits, or @FILE with them.") from None
 
 
 def _input_options(function: Command) -> Command:
@@ -28,9 +17,13 @@ def _input_options(function: Command) -> Command:
     options = [
         click.option("--operation", default="all", show_default=True, metavar="NAME", help="keygen, encaps or decaps."),
         click.option("--record", type=int, help="Take the inputs from this official record.  [default: 0]"),
-        click.option("--seed", callback=_hex, metavar="HEX", help="Take them from the record with this 48-byte seed."),
+        click.option(
+            "--seed", callback=hexadecimal, metavar="HEX", help="Take them from the record with this 48-byte seed."
+        ),
         *(
-            click.option(f"--{name}", callback=_hex, metavar="HEX", help=f"Your own {name}: hex digits, or @FILE.")
+            click.option(
+                f"--{name}", callback=hexadecimal, metavar="HEX", help=f"Your own {name}: hex digits, or @FILE."
+            )
             for name in ("coins", "pk", "sk", "ct")
         ),
         click.option(
@@ -55,7 +48,9 @@ def command() -> None:
     "--suite", multiple=True, metavar="NAME", help="kat (default), rejection, lengths, functions, all, … Repeatable."
 )
 @click.option("--count", type=int, help="Records in the kat suite.  [default: 100, or 3 beside other suites]")
-@click.option("--seed", callback=_hex, metavar="HEX", help="The master generator's 48 bytes.  [default: 00 01 … 2F]")
+@click.option(
+    "--seed", callback=hexadecimal, metavar="HEX", help="The master generator's 48 bytes.  [default: 00 01 … 2F]"
+)
 @click.option("--word-bits", type=int, default=32, show_default=True, help="For mem: the width of a word.")
 @click.option("--byte-order", default="little", show_default=True, help="For mem: little puts the first byte lowest.")
 @click.option("--overwrite", is_flag=True, help="Replace a file that has other content.")

@@ -9,29 +9,8 @@ import functools
 from llvmlite import ir
 
 from frodolab.simd.ops import Defined
+from frodolab.simd.tables import column_table
 from frodolab.simd.tile import I32, Emitter, Grid, Tile, Value, common_shape, expect, operation, pick
-
-
-def _double(a: int) -> int:
-    """Multiply by x in AES's field."""
-    return a << 1 ^ (0x11B if a & 0x80 else 0)
-
-
-@functools.cache
-def _sbox() -> list[int]:
-    powers = [1]  # of the generator x + 1
-    for _ in range(254):
-        powers.append(_double(powers[-1]) ^ powers[-1])
-    inverses = {a: powers[-i] for i, a in enumerate(powers)} | {0: 0}
-    spread = [b ^ b << 1 ^ b << 2 ^ b << 3 ^ b << 4 for b in map(inverses.__getitem__, range(256))]
-    return [(b ^ b >> 8 ^ 0x63) & 0xFF for b in spread]
-
-
-@functools.cache
-def _column_table(row: int, last: bool) -> list[int]:
-    """What a byte in that row contributes to its column, after SubBytes and, unless `last`, MixColumns."""
-    columns = [[s, 0, 0, 0] if last else [_double(s), s, s, _double(s) ^ s] for s in _sbox()]
-    return [int.from_bytes(bytes(column[-row:] + column[:-row]), "little") for column in columns]
 
 
 def _table_round(e: Emitter, block: Value, last: bool) -> Value:
@@ -42,7 +21,7 @@ def _table_round(e: Emitter, block: Value, last: bool) -> Value:
         for row in range(4):
             word = e.ir.extract_element(before, I32((column + row) % 4))
             byte = e.ir.and_(e.ir.lshr(word, I32(8 * row)), I32(0xFF))
-            terms.append(e.table(f"aes_table_{row}_{last}", I32, _column_table(row, last), byte))
+            terms.append(e.table(f"aes_table_{row}_{last}", I32, column_table(row, last), byte))
         after = e.ir.insert_element(after, functools.reduce(e.ir.xor, terms), I32(column))
     return after
 

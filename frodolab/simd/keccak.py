@@ -6,29 +6,10 @@ import itertools
 from llvmlite import ir
 
 from frodolab.simd.ops import Defined
+from frodolab.simd.tables import rotations, round_constants
 from frodolab.simd.tile import I32, I64, Emitter, Grid, Tile, Value, expect, operation
 
-ROUNDS = 24
 ROUNDS_PER_STEP = 2
-
-
-@functools.cache
-def _round_constants() -> list[int]:
-    constants, register = [0] * ROUNDS, 1
-    for i in range(ROUNDS):
-        for j in range(7):
-            constants[i] |= (register & 1) << (2**j - 1)
-            register = register << 1 ^ (0x171 if register & 0x80 else 0)
-    return constants
-
-
-@functools.cache
-def _offsets() -> dict[tuple[int, int], int]:
-    offsets, (x, y) = {(0, 0): 0}, (1, 0)
-    for t in range(24):
-        offsets[x, y] = (t + 1) * (t + 2) // 2 % 64
-        x, y = y, (2 * x + 3 * y) % 5
-    return offsets
 
 
 def _rotate(e: Emitter, a: Value, bits: int) -> Value:
@@ -55,9 +36,9 @@ def _round(e: Emitter, state: list[Value], index: Value) -> list[Value]:
         plane = []
         for x in range(5):
             from_x, from_y = (x + 3 * y) % 5, x  # pi
-            plane.append(_rotate(e, theta(from_x, from_y), _offsets()[from_x, from_y]))  # rho
+            plane.append(_rotate(e, theta(from_x, from_y), rotations()[from_x, from_y]))  # rho
         result += [e.ir.xor(plane[x], e.ir.and_(e.ir.not_(plane[(x + 1) % 5]), plane[(x + 2) % 5])) for x in range(5)]
-    iota = e.table("keccak_round_constants", I64, _round_constants(), index)
+    iota = e.table("keccak_round_constants", I64, round_constants(), index)
     return [e.ir.xor(result[0], e.splat(iota, result[0].type.count)), *result[1:]]
 
 

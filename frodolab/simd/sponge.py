@@ -6,10 +6,11 @@ import numpy as np
 
 from frodolab.simd.elementwise import copy
 from frodolab.simd.isa import Isa
-from frodolab.simd.keccak import ROUNDS, ROUNDS_PER_STEP, keccak_rounds
+from frodolab.simd.keccak import ROUNDS_PER_STEP, keccak_rounds
 from frodolab.simd.ops import load_transposed, resize, store_transposed, zeros
 from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
+from frodolab.simd.tables import ROUNDS
 from frodolab.simd.tile import Tile
 from frodolab.simd.view import View, round_up
 

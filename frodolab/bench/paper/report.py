@@ -1,6 +1,5 @@
 """The report: one HTML file with its figures inside."""
 
-import base64
 import html
 import string
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,7 +7,8 @@ from importlib import resources
 
 import pandas as pd
 
-from frodolab.bench import analysis
+from frodolab.bench import analysis, page
+from frodolab.bench.page import tag
 from frodolab.bench.paper import published
 from frodolab.bench.paper.claims import TOLERANCE, VERDICTS, claims
 from frodolab.bench.paper.experiments import PAPER_ISA
@@ -18,28 +18,12 @@ from frodolab.bench.results import Results
 from frodolab.bench.samples import CELL
 
 
-def _tag(name: str, text: object, style: str = "") -> str:
-    attribute = f' class="{style}"' if style else ""
-    return f"<{name}{attribute}>{html.escape(str(text))}</{name}>"
-
-
 def _table(frame: pd.DataFrame) -> str:
-    def cell(name: str, column: str, value: object) -> str:
-        verdict = next((v for v in VERDICTS if str(value).startswith(v) and name == "td"), "")
-        return _tag(name, value, verdict.replace(" ", "-") or ("published" if "published" in column else ""))
-
-    head = "".join(cell("th", column, column) for column in frame.columns)
-    rows = (
-        "".join(cell("td", str(column), value) for column, value in row.items()) for row in frame.to_dict("records")
-    )
-    body = "".join(f"<tr>{row}</tr>\n" for row in rows)
-    return f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table></div>'
+    return page.table(frame, VERDICTS)
 
 
 def _images(images: Mapping[str, bytes], stems: Iterable[str]) -> Iterator[str]:
-    for stem, svg in images.items():
-        if stem.startswith(tuple(stems)):
-            yield f'<img alt="{html.escape(stem)}" src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
+    return (page.image(stem, svg) for stem, svg in images.items() if stem.startswith(tuple(stems)))
 
 
 def conditions(isa: str) -> str:
@@ -64,31 +48,31 @@ def _claims_by_size(judged: pd.DataFrame) -> pd.DataFrame:
 
 
 def _section(isa: str, samples: pd.DataFrame, images: Mapping[str, bytes]) -> Iterator[str]:
-    yield _tag("h2", conditions(isa))
+    yield tag("h2", conditions(isa))
     if len(table := table2(samples)):
-        yield _tag("h3", "Table 2")
-        yield _tag("p", "In parentheses, the ratio to transpose, which is the paper's x64. As in the paper, its three "
-                   "strategies share one routine for AS + E, so that and keypair are measured once. "
-                   "The published ratios are worked out from the published cycle counts.")  # fmt: skip
+        yield tag("h3", "Table 2")
+        yield tag("p", "In parentheses, the ratio to transpose, which is the paper's x64. As in the paper, its three "
+                  "strategies share one routine for AS + E, so that and keypair are measured once. "
+                  "The published ratios are worked out from the published cycle counts.")  # fmt: skip
         yield _table(laid_out(table))
         yield from _images(images, [f"table2-{isa}"])
     if len(batched := samples[samples["experiment"] == "figure2"]):
-        yield _tag("h3", "Figure 2")
+        yield tag("h3", "Figure 2")
         yield from _images(images, [f"figure2-{isa}-"])
         yield _table(crossovers_by_size(batched))
     if "decaps" in set(samples["experiment"]):
-        yield _tag("h3", "Whole decapsulations in batches")
-        yield _tag(
+        yield tag("h3", "Whole decapsulations in batches")
+        yield tag(
             "p", "The paper batches the product alone. These are whole operations of the salted sets, from key bytes."
         )
         yield from _images(images, [f"decaps-{isa}-"])
     if len(judged := claims(samples)):
-        yield _tag("h3", f"The paper's claims: {tally(judged)}")
+        yield tag("h3", f"The paper's claims: {tally(judged)}")
         yield _table(_claims_by_size(judged))
     for key, part in analysis.groups(answers(samples), ["experiment", "question"]):
-        yield _tag("h3", key["question"])
+        yield tag("h3", key["question"])
         if key["experiment"] == "shake":
-            yield _tag("p", "RWCF's lead over x64 cannot be tested here: SHAKE cannot generate A by columns.")
+            yield tag("p", "RWCF's lead over x64 cannot be tested here: SHAKE cannot generate A by columns.")
         yield _table(part[["source", "n", "answer"]].rename(columns={"source": "A"}))
         yield from _images(images, [f"{key['experiment']}-{isa}"])
 
@@ -127,9 +111,10 @@ def report(results: Results, images: Mapping[str, bytes]) -> str:
         "tolerance": f"{TOLERANCE:.0%}",
     }
     template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    return string.Template(template).substitute(
+    body = string.Template(template).substitute(
         {name: html.escape(str(text)) for name, text in texts.items()},
-        notes="\n".join(_tag("p", note, "not-confirmed") for note in _notes(results)),
+        notes="\n".join(tag("p", note, "not-confirmed") for note in _notes(results)),
         body="\n".join(part for section in sections for part in section),
         machine=_table(pd.DataFrame(facts, columns=["", "value"])),
     )
+    return page.page("The Matrix Reloaded, reproduced", body)

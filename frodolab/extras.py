@@ -1,0 +1,17 @@
+"""The optional parts, and what to say when one is not installed."""
+
+import importlib.util
+
+from frodolab.errors import UnsupportedError
+
+__all__: list[str] = []
+
+_MODULES = {"m4": ("unicorn", "capstone", "ziglang", "elftools")}
+
+
+def require(extra: str) -> None:
+    if missing := [name for name in _MODULES[extra] if importlib.util.find_spec(name) is None]:
+        raise UnsupportedError(
+            f"This needs the extra frodolab[{extra}] (missing: {', '.join(missing)}). "
+            f"Install it with: pip install 'frodolab[{extra}]', or in a checkout: pip install -e '.[{extra}]'"
+        )

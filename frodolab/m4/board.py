@@ -1,0 +1,5 @@
+"""The memories of the STM32F407. Its 192 KB of RAM are two banks that do not touch."""
+
+FLASH = range(0x0800_0000, 0x0810_0000)
+CCM = range(0x1000_0000, 0x1001_0000)  # holds the operands
+SRAM = range(0x2000_0000, 0x2002_0000)  # holds static data and the stack

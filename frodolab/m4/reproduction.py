@@ -1,0 +1,128 @@
+"""Every built-in kernel at n = 640, beside the matrix rows of the Cortex-M4 paper's Table 2."""
+
+import dataclasses
+import os
+import sys
+from typing import Any
+
+import pandas as pd
+
+from frodolab import extras
+from frodolab.bench import findings
+from frodolab.bench.findings import Findings, Section, counted, difference
+from frodolab.m4 import figures, kernels, published
+from frodolab.m4.figures import SOURCES
+from frodolab.m4.kernels import PRODUCTS
+from frodolab.m4.runs import run
+from frodolab.params import lookup
+
+_PARTS = {"total": "cycles", "generating": "generate_cycles", "multiplying": "multiply_cycles"}
+_PROBLEMS = [(source, product) for source in ("cshake", "aes", "xoshiro") for product in ("as", "sa")]
+_PROBLEMS += [("stored", "sb"), ("stored", "bs")]
+
+
+def _runs(progress: bool) -> pd.DataFrame:
+    rows = []
+    for index, (source, product) in enumerate(_PROBLEMS, 1):
+        if progress:
+            print(f"{index}/{len(_PROBLEMS)} {PRODUCTS[product]}, {SOURCES[source]}", file=sys.stderr)
+        p = lookup(f"Round1-FrodoKEM-640-{source.replace('stored', 'aes')}")
+        names = [name for name in kernels.NAMES if kernels.find(name).serves(p, product)]
+        rows += [{"source": source, **dataclasses.asdict(run(name, p, product))} for name in names]
+    return pd.DataFrame(rows)
+
+
+def _table2(runs: pd.DataFrame) -> pd.DataFrame:
+    ours = runs.set_index(["source", "product", "kernel"]).to_dict("index")
+    rows = [
+        (*key, part, ours[key][column], theirs, ours[key][column] / theirs)
+        for key, row in published.TABLE_2.items()
+        for (part, column), theirs in zip(_PARTS.items(), row, strict=True)
+        if theirs
+    ]
+    return pd.DataFrame(rows, columns=["source", "product", "kernel", "part", "estimated", "published", "ratio"])
+
+
+def _gains(runs: pd.DataFrame) -> pd.DataFrame:
+    theirs, ours = runs[runs["kernel"].isin(["inner-product", "row-by-chunk"])], runs[runs["kernel"] == "blocked"]
+    both = theirs.merge(ours, on=["source", "product"], suffixes=("", "_blocked"))
+    ratios = {f"{name}_ratio": both[f"{name}_blocked"] / both[name] for name in _PARTS.values()}
+    return both[["source", "product", "kernel"]].assign(**ratios)
+
+
+def _shown(frame: pd.DataFrame, **columns: Any) -> pd.DataFrame:
+    names = {"A": frame["source"].map(SOURCES), "product": frame["product"].map(PRODUCTS), "kernel": frame["kernel"]}
+    return pd.DataFrame(names | {name.replace("_", " "): values for name, values in columns.items()})
+
+
+def _sections(tables: dict[str, pd.DataFrame], compiler: str) -> list[Section]:
+    table, runs, gains = tables["table2"], tables["runs"], tables["blocked"]
+    routines = table[(table["kernel"] != "c") & (table["part"] == "multiplying") & (table["source"] != "stored")]
+    return [
+        Section(
+            "Method",
+            "Each kernel is frodolab's own, runs on an emulated Cortex-M4, and gave the reference's result. "
+            "Instructions and bytes are counted. Cycles are estimated from the timings in the processor's manual, for "
+            f"memory without wait states; nothing is fitted to the paper. The C is compiled by {compiler} with -O2."
+            f"\n\nPublished figures are those of {published.PAPER}, measured on an STM32F407 at 24 MHz.",
+        ),
+        Section(
+            "Table 2, in cycles",
+            "For multiplying with A, the estimates for the paper's two routines differ from its measurements by "
+            f"{difference(routines['ratio'].min())} to {difference(routines['ratio'].max())}.\n\n"
+            "The other rows compare different code. The paper generates A with optimised assembly for AES and Keccak, "
+            "where ours is C. Its baseline is the official C under GCC, where ours (c) is our own loops under clang. "
+            "For S'B and B'S it gives no listing of the loops around its routines.",
+            _shown(
+                table,
+                part=table["part"],
+                estimated=table["estimated"].map(counted),
+                published=table["published"].map(counted),
+                difference=table["ratio"].map(difference),
+            ),
+            ["table2"],
+        ),
+        Section(
+            "Our kernel, blocked, against the paper's routines (estimated)",
+            "It uses each word of S for two multiplications. With AES it also takes two of the ten rounds from a "
+            "table, an idea that the paper remarks on and leaves. With cSHAKE, generating dwarfs any gain.",
+            _shown(gains, **{part: gains[f"{column}_ratio"].map(difference) for part, column in _PARTS.items()}),
+        ),
+        Section(
+            "Cycles against RAM",
+            "RAM is static data and the deepest stack, with the generator's state and without the operands.",
+            _shown(
+                runs,
+                instructions=runs["instructions"].map(counted),
+                estimated_cycles=runs["cycles"].map(counted),
+                multiplying=runs["multiply_cycles"].map(counted),
+                RAM=runs["scratch_bytes"].map(counted),
+                code=runs["code_bytes"].map(counted),
+            ),
+            ["cycles-against-ram"],
+        ),
+        Section(
+            "Not reproduced",
+            f"Only the products are emulated, not whole operations. The slides are {published.SLIDES}.",
+            tables["not_reproduced"],
+        ),
+    ]
+
+
+def reproduce(out: str | os.PathLike[str] | None = None, *, overwrite: bool = False, progress: bool = True) -> Findings:
+    """Run every built-in kernel at n = 640, beside the paper's figures. `out` gets the tables, figures and a report."""
+    extras.require("m4")
+    from frodolab.m4.toolchain import compiler_version
+
+    folder = findings.claim(out, overwrite)
+    runs = _runs(progress)
+    tables = {"table2": _table2(runs), "blocked": _gains(runs), "runs": runs}
+    tables["not_reproduced"] = pd.DataFrame(published.NOT_REPRODUCED, columns=["source", "content", "published"])
+    drawn = {
+        "table2": figures.against_the_paper(tables["table2"]),
+        "cycles-against-ram": figures.cycles_against_ram(runs),
+    }
+    result = Findings("FrodoKEM's products on a Cortex-M4", tables, drawn, _sections(tables, compiler_version()))
+    if folder:
+        result._save(folder, "m4")
+    return result

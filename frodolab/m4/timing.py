@@ -1,0 +1,36 @@
+"""The cycles of an instruction, from the Cortex-M4 Technical Reference Manual (ARM DDI 0439D).
+
+Tables 3-1, 3-2 and 7-1 and section 3.3.2 give the rules, for memory without wait states. Nothing is fitted to a
+measurement. Where the manual gives a range, the choice stands beside the constant.
+"""
+
+from frodolab.m4.instructions import Instruction
+
+REFILL = 2  # after a branch that is taken; the middle of 1 to 3
+
+_SLOW = dict.fromkeys(("sdiv", "udiv"), 12)  # the worst of 2 to 12
+_SLOW |= dict.fromkeys(("mrs", "msr", "cps"), 2)  # the worst of 1 or 2
+_SLOW |= {"tbb": 2, "tbh": 2, "isb": 1 + REFILL, "vdiv": 14, "vsqrt": 14}
+_SLOW |= dict.fromkeys(("vmla", "vmls", "vnmla", "vnmls", "vfma", "vfms", "vfnma", "vfnms"), 3)
+
+
+def _alone(instruction: Instruction) -> int:
+    if (access := instruction.access) is None:
+        return 2 if instruction.kind == "transfer" else _SLOW.get(instruction.name, 1)
+    if instruction.kind == "multiple":
+        return 1 + access.length // 4
+    return 1 if instruction.kind == "store" and not (access.index or access.strict) else 2
+
+
+def cycles(instruction: Instruction, previous: Instruction | None) -> int:
+    """Without a refill, and for aligned data. `previous` is None if a branch led here."""
+    if previous is None:
+        return _alone(instruction)
+    if instruction.kind == "it":
+        return 0 if previous.size == 2 else 1  # folded
+    waits = bool(previous.results & instruction.address)
+    if waits and previous.access is None:
+        return _alone(instruction) + 1  # a result is not forwarded to an address
+    if previous.kind == "load" and instruction.kind in ("load", "store") and not (waits or instruction.branches):
+        return 1  # pipelined
+    return _alone(instruction)
