@@ -25,6 +25,7 @@ lint: .venv/.installed-dev
 smoke: .venv/.installed-dev
 	for cpu in nehalem haswell aarch64; do tests/emulate $$cpu tests/on_cpu.py 0 || exit 1; done
 	$(BIN)/frodolab m4 run blocked
+	$(BIN)/frodolab hardware simulate
 
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "frodolab needs Python 3.11 or later: make PYTHON=python3.11")'
@@ -33,5 +34,5 @@ smoke: .venv/.installed-dev
 	touch $@
 
 .venv/.installed-dev: .venv/.installed
-	$(PIP_INSTALL) --editable ".[dev,m4]"
+	$(PIP_INSTALL) --editable ".[dev,m4,hardware]"
 	touch $@

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from frodolab import m4, params, reference, simd, vectors
+    from frodolab import hardware, m4, params, reference, simd, vectors
     from frodolab.batch.kem import KEM
     from frodolab.batch.keys import PreparedKey
     from frodolab.bench.comparison import compare
@@ -42,6 +42,7 @@ __all__ = [
     "clear_cache",
     "compare",
     "export_table",
+    "hardware",
     "info",
     "list_strategies",
     "load",

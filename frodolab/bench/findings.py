@@ -41,7 +41,10 @@ class Findings:
             file.write(json.dumps(document, indent=1).encode() + b"\n")
         parts = []
         for section in self._sections:
-            parts += [page.tag("h2", section.title), *(page.tag("p", text) for text in section.text.split("\n\n"))]
+            parts += [
+                page.tag("h2", section.title),
+                *(page.tag("p", text) for text in section.text.split("\n\n") if text),
+            ]
             parts += [] if section.table is None else [page.table(section.table)]
             for name in section.figures:
                 _, svg = plots.save(self.figures[name], out, name)

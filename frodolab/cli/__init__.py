@@ -7,7 +7,21 @@ from typing import Any
 import click
 
 import frodolab
-from frodolab.cli import bench, cache, check, compare, info, m4, plot, reproduce, strategies, sweep, tune, vectors
+from frodolab.cli import (
+    bench,
+    cache,
+    check,
+    compare,
+    hardware,
+    info,
+    m4,
+    plot,
+    reproduce,
+    strategies,
+    sweep,
+    tune,
+    vectors,
+)
 from frodolab.errors import CheckError, InputError
 
 __all__ = ["main"]
@@ -48,5 +62,5 @@ def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
 
 
-for _module in (reproduce, sweep, plot, compare, bench, vectors, strategies, check, tune, m4, info, cache):
+for _module in (reproduce, sweep, plot, compare, bench, vectors, strategies, check, tune, m4, hardware, info, cache):
     main.add_command(_module.command)

@@ -31,7 +31,7 @@ def cycles_against_ram(runs: pd.DataFrame) -> Figure:
         for axes in grid[:, 0]:
             axes.set_ylabel("estimated cycles (millions)")
         keys = {name: Line2D([], [], linestyle="", markersize=7, **looks[name]) for name in NAMES}
-        band = {"generating A alone": Patch(color="#666666", alpha=0.15, linewidth=0)}
+        band = {"generating A alone, at best": Patch(color="#666666", alpha=0.15, linewidth=0)}
         figure.legend([*keys.values(), *band.values()], [*keys, *band], loc="outside lower center", ncols=6)
         figure.suptitle("Round 1 FrodoKEM-640 on an emulated Cortex-M4: RAM is counted, cycles are estimated", size=9.5)
     return figure

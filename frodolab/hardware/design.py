@@ -1,0 +1,59 @@
+"""What is fixed when the engine is synthesised, and what a command chooses at run time."""
+
+from dataclasses import dataclass
+
+from frodolab.errors import InputError, UnsupportedError, choice, integer
+from frodolab.params import NBAR, SETS, SIZES, Params, marked
+
+ROUNDS_FOR = {1: 1, 16: 1, 32: 2, 64: 3}  # for each T, the fewest Keccak rounds a cycle that keep up with it
+FEEDERS = ("shake", "aes")
+MODES = {"as": "AS + E", "sa": "S'A + E'", "sb": "S'B + E''", "bs": "C - B'S", "bs-masked": "C - B'S in shares"}
+TABLES = tuple(dict.fromkeys(p.table for p in SETS))  # the sampler's, for n = 640, 976 and 1344
+LARGEST_N = max(SIZES)
+BEAT = 16  # entries in one transfer to the row memories; n is a multiple of it
+
+
+@dataclass(frozen=True)
+class Design:
+    """In a cycle, `rows` rows of S each meet the same `width` entries of A."""
+
+    multipliers: int
+    feeder: str
+    rounds: int  # of Keccak in a cycle; 0 with AES
+    narrow: bool  # entries of S have 5 bits
+
+    @property
+    def rows(self) -> int:
+        return min(self.multipliers, NBAR)
+
+    @property
+    def width(self) -> int:
+        return self.multipliers // self.rows
+
+    @property
+    def feeder_name(self) -> str:
+        return f"SHAKE, {self.rounds} round{'s' * (self.rounds > 1)}" if self.rounds else "AES"
+
+    @property
+    def unit_name(self) -> str:
+        return f"T = {self.multipliers}{' (16 × 5 bits)' * self.narrow}"
+
+    def __str__(self) -> str:
+        return f"{self.unit_name}, {self.feeder_name}"
+
+
+def design(multipliers: int, feeder: str, rounds: int | None = None, narrow: bool = False) -> Design:
+    if (multipliers := integer("T", multipliers, -(2**63))) not in ROUNDS_FOR:
+        raise UnsupportedError(f"T = {multipliers} is not supported. Choose 1, 16, 32 or 64 multipliers.")
+    if (feeder := choice("feeder", feeder, FEEDERS)) == "aes" and rounds is not None:
+        raise InputError("rounds is for SHAKE: AES is always fully unrolled. Leave it out, or choose SHAKE.")
+    rounds = 0 if feeder == "aes" else ROUNDS_FOR[multipliers] if rounds is None else integer("rounds", rounds, 1, 3)
+    return Design(multipliers, feeder, rounds, bool(narrow))
+
+
+def feeder_for(p: Params) -> str:
+    if p.round1 or p.generator not in FEEDERS:
+        raise UnsupportedError(
+            f"The engine does not serve {marked(p)}. Choose a FrodoKEM or eFrodoKEM set with AES or SHAKE."
+        )
+    return p.generator

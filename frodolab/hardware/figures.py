@@ -1,0 +1,58 @@
+"""Cycles against T and against area, with a line for each feeder."""
+
+from typing import Any
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from frodolab.bench import plots
+
+
+def _draw(points: pd.DataFrame, x: str, xlabel: str) -> tuple[Figure, list[Axes]]:
+    """All of T on the left, and the three large ones again on the right."""
+    figure, looks = plots.new_figure(9.9, 4.2, 1), plots.looks_for(points["feeder"].unique())
+    panels = list(figure.subplots(1, 2, width_ratios=(1, 1.4)))
+    for axes, shown in zip(panels, (points, points[points["multipliers"] > 1]), strict=True):
+        for size, (name, curve) in zip((10, 8, 6, 4), shown.groupby("feeder", sort=False), strict=True):
+            style: Any = {"markersize": size, "markerfacecolor": "none", "label": name, **looks[str(name)]}
+            axes.plot(curve[x], curve["cycles"] / 1000, **style)
+        axes.set(xlabel=xlabel, ylabel="cycles (thousands)")
+    panels[0].set(yscale="log", title="T = 1 to 64")
+    panels[1].set(ylim=(0, None), title="T = 16 to 64")
+    plots.log_axis(panels[0].yaxis)
+    return figure, panels
+
+
+def _finish(figure: Figure, axes: Axes, title: str) -> Figure:
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6)
+    figure.suptitle(title, fontsize=9.5)
+    return figure
+
+
+def cycles_against_t(points: pd.DataFrame) -> Figure:
+    with mpl.rc_context(plots.STYLE):
+        figure, panels = _draw(points, "multipliers", "multipliers, T")
+        bound = points.groupby("multipliers")[["equation_1", "published"]].max() / 1000
+        for axes, shown in zip(panels, (bound, bound[bound.index > 1]), strict=True):
+            axes.plot(shown["equation_1"], color="#666666", linestyle=":", label="equation 1")
+            axes.plot(shown["published"], "x", color="#666666", markersize=13, label="published (Table 3)")
+            axes.set_xscale("log", base=2)
+            axes.set_xticks(shown.index, map(str, shown.index))
+        return _finish(figure, panels[0], "AS + E at n = 640, simulated. A curve that flattens waits for its feeder.")
+
+
+def cycles_against_area(points: pd.DataFrame) -> Figure:
+    with mpl.rc_context(plots.STYLE):
+        figure, panels = _draw(points, "luts", "LUTs of the unit and the feeder (Yosys, UltraScale+)")
+        for axes, labelled in zip(panels, (points["multipliers"] == 1, points["multipliers"] > 1), strict=True):
+            axes.xaxis.set_major_formatter(plots.PLAIN)
+            axes.margins(x=0.1)
+            for point in points[labelled].to_dict("records"):
+                place = point["luts"], point["cycles"] / 1000
+                axes.annotate(str(point["multipliers"]), place, (6, 4), textcoords="offset points", fontsize=8)
+        title = (
+            "AS + E at n = 640: cycles are simulated, LUTs synthesised. The number at a point is T, and so its DSPs."
+        )
+        return _finish(figure, panels[0], title)

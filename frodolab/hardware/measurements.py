@@ -1,0 +1,111 @@
+"""The simulations and syntheses of the reproduction, as tables beside the paper's figures."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Hashable, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any
+
+import pandas as pd
+from amaranth.sim import Simulator
+
+from frodolab.hardware import jobs, published, simulator
+from frodolab.hardware.design import ROUNDS_FOR, Design, design
+from frodolab.hardware.rtl.engine import core_of
+from frodolab.hardware.synthesis import area
+from frodolab.params import SIZES, lookup
+
+_RESOURCES = "luts", "flip_flops", "dsps", "brams"
+_MOST_WORKERS = 4  # each can take a gigabyte
+
+
+def _design(multipliers: int, rounds: int) -> Design:
+    return design(multipliers, "shake" if rounds else "aes", rounds or None)
+
+
+def _cycles(chosen: Design) -> list[dict[str, Any]]:
+    """AS and S'A at n = 640, and at every n for the pairs of Table 3."""
+    in_table_3 = chosen.multipliers in published.TABLE_3_CYCLES and chosen.rounds == ROUNDS_FOR[chosen.multipliers]
+    sets = [lookup(f"FrodoKEM-{n}-{chosen.feeder}") for n in (SIZES if in_table_3 else SIZES[:1])]
+    work = [jobs.from_seed(p, mode, b"") for p in sets for mode in ("as", "sa")]
+    place = {"multipliers": chosen.multipliers, "feeder": chosen.feeder_name, "rounds": chosen.rounds}
+    return [
+        place
+        | {"n": job.n, "mode": job.mode, **timing._asdict()}
+        | {"equation_1": published.equation_1(job.n, chosen.multipliers)}
+        | {"equation_2": published.equation_2(job.n, chosen.multipliers)}
+        | {"equation_3": published.equation_3(job.n, chosen.rounds) if chosen.rounds else None}
+        | {"published": 1000 * published.TABLE_3_CYCLES[chosen.multipliers][job.n] if in_table_3 else None}
+        for job, timing in zip(work, simulator.run(chosen, work), strict=True)
+    ]
+
+
+def _cycles_for_a_block(chosen: Design) -> int:
+    """Between two blocks of the cipher alone, when nothing holds it back. Amaranth's simulator is enough here."""
+    core, times = core_of(chosen), list[int]()
+
+    async def bench(ports: Any) -> None:
+        start = core.restart if chosen.rounds else core.rekey
+        for port in (start, core.blocks.ready, *([] if chosen.rounds else [core.plain.valid])):
+            ports.set(port, 1)
+        for cycle in range(60):
+            await ports.tick()
+            ports.set(start, 0)
+            if ports.get(core.blocks.valid):
+                times.append(cycle)
+
+    simulation = Simulator(core)
+    simulation.add_clock(1e-6)
+    simulation.add_testbench(bench)
+    simulation.run()
+    return times[-1] - times[-2]
+
+
+def _in_parallel(tasks: Mapping[Hashable, tuple[str, Callable[[], Any]]], progress: bool) -> dict[Hashable, Any]:
+    """The work is in other processes, and no result depends on how long it takes."""
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
+    try:
+        started = {pool.submit(task): key for key, (_, task) in tasks.items()}
+        for count, done in enumerate(as_completed(started), 1):
+            done.result()
+            if progress:
+                print(f"{count}/{len(tasks)} {tasks[started[done]][0]}", file=sys.stderr)
+        return {key: future.result() for future, key in started.items()}
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def measure(progress: bool) -> dict[str, pd.DataFrame]:
+    """The tables "cycles", "units" and "feeders"."""
+    designs = [_design(multipliers, rounds) for multipliers in ROUNDS_FOR for rounds in published.TABLE_2]
+    units = [(design(multipliers, "shake"), True) for multipliers in ROUNDS_FOR]
+    units += [(design(16, "shake", narrow=narrow), False) for narrow in (False, True)]
+    feeders = [_design(16, rounds) for rounds in published.TABLE_2]
+    parts = [(part, chosen, True) for chosen in feeders for part in ("core", "feeder")] + [("unit", *u) for u in units]
+    tasks: dict[Hashable, tuple[str, Callable[[], Any]]] = {}
+    tasks |= {key: (f"synthesised the {key[0]}: {key[1]}", functools.partial(area, *key)) for key in parts}
+    tasks |= {each: (f"simulated {each}", functools.partial(_cycles, each)) for each in designs}
+    results = _in_parallel(tasks, progress)
+
+    def resources(key: Hashable, count: int, prefix: str = "") -> dict[str, Any]:
+        return {prefix + name: getattr(results[key], name) for name in _RESOURCES[:count]}
+
+    def theirs(values: tuple[int, ...], *names: str) -> dict[str, int]:
+        return {f"published_{name}": value for name, value in zip(names, values, strict=False)}
+
+    unit_rows = [
+        {"unit": results["unit", chosen, dsp].design, "multipliers": chosen.multipliers, "dsp": dsp}
+        | resources(("unit", chosen, dsp), 4)
+        | theirs(published.TABLE_3_AREA.get(chosen.multipliers, ()) if dsp else (), *_RESOURCES)
+        for chosen, dsp in units
+    ]
+    feeder_rows = [
+        {"feeder": chosen.feeder_name, "block_cycles": _cycles_for_a_block(chosen)}
+        | resources(("core", chosen, True), 2)
+        | resources(("feeder", chosen, True), 2, "feeder_")
+        | theirs(published.TABLE_2[chosen.rounds], "luts", "flip_flops", "block_cycles")
+        for chosen in feeders
+    ]
+    cycles = pd.DataFrame(row for each in designs for row in results[each])
+    return {"cycles": cycles, "units": pd.DataFrame(unit_rows), "feeders": pd.DataFrame(feeder_rows)}

@@ -1,0 +1,47 @@
+"""What the streams carry. The first field of a layout, and the first entry of an array, has the lowest bits."""
+
+from typing import Any
+
+from amaranth import Shape
+from amaranth.lib import data, enum, stream, wiring
+
+from frodolab.hardware.design import BEAT, LARGEST_N, TABLES
+from frodolab.params import LEN_SEED_A, NBAR
+
+
+class Mode(enum.Enum, shape=3):  # type: ignore[call-arg]
+    """The unit multiplies its stored 8 × n matrix with lines that stream in, and adds to its result memory."""
+
+    AS = 0  # Stored: the transpose of S. Lines: the rows of A. Result: the transpose of AS + E.
+    SA = 1  # Stored: S'. Lines: the rows of A. Result: S'A + E'.
+    SB = 2  # Stored: S'. Lines: the rows of B. Result: S'B + E''.
+    BS = 3  # Stored: the transpose of S. Lines: the rows of B'. Result: the transpose of C - B'S.
+    BS_MASKED = 4  # Stored: B'. Lines: the columns of S0, then of S1. Result: C - B'S0 beside -B'S1.
+
+
+def uses_a(mode: Any) -> Any:
+    return (mode == Mode.AS) | (mode == Mode.SA)
+
+
+SIZE = Shape.cast(range(LARGEST_N + 1))
+ENTRIES = data.ArrayLayout(16, BEAT)
+MATRIX = data.StructLayout({"n": SIZE, "seed": 8 * LEN_SEED_A})  # which A a feeder is to generate
+FEEDER = {"matrix": wiring.In(stream.Signature(MATRIX)), "beats": wiring.Out(stream.Signature(ENTRIES))}
+PRODUCT = data.StructLayout({"mode": Mode, "n": SIZE, "q_bits": range(17)})
+COMMAND = data.StructLayout({"product": PRODUCT, "seed": 8 * LEN_SEED_A})
+
+
+def place(width: int) -> Any:
+    """`width` neighbouring entries of a matrix with eight rows, from column width × word."""
+    return data.StructLayout({"row": range(NBAR), "word": range(LARGEST_N // width)})
+
+
+def write(width: int) -> Any:
+    """The entries whose bit in `mask` is set go to the stored matrix, or to the result."""
+    fields = {"place": place(width), "to_result": 1, "mask": width, "entries": data.ArrayLayout(16, width)}
+    return data.StructLayout(fields)
+
+
+def load(width: int) -> Any:
+    """A write whose entries first pass the sampler, with table 1, 2 or 3; or with 0, not."""
+    return data.StructLayout({"write": write(width), "table": range(len(TABLES) + 1)})

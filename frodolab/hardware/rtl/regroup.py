@@ -1,0 +1,36 @@
+"""From the width of a generator to that of the row memories."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from frodolab.hardware.rtl.layouts import ENTRIES
+
+
+class Regroup(wiring.Component):
+    """Takes the first `count` of up to `most` pieces of `bits` bits in a cycle, and gives them out in whole beats."""
+
+    def __init__(self, bits: int, most: int) -> None:
+        self._bits, self._most = bits, most
+        pieces = data.StructLayout({"pieces": data.ArrayLayout(bits, most), "count": range(most + 1)})
+        super().__init__({"given": In(stream.Signature(pieces)), "beats": Out(stream.Signature(ENTRIES))})
+
+    def elaborate(self, platform: Any) -> Any:
+        m, needed = Module(), ENTRIES.size // self._bits
+        slots = [Signal(self._bits, name=f"slot_{i}", reset_less=True) for i in range(needed - 1 + self._most)]
+        count, kept = Signal(range(len(slots) + 1)), Signal(range(len(slots) + 1))
+        leaving = self.beats.valid & self.beats.ready
+        m.d.comb += [self.beats.valid.eq(count >= needed), self.beats.payload.eq(Cat(slots[:needed]))]
+        m.d.comb += [kept.eq(Mux(leaving, count - needed, count)), self.given.ready.eq(kept < needed)]
+        m.d.sync += count.eq(kept)
+        with m.If(leaving):
+            m.d.sync += [slot.eq(later) for slot, later in zip(slots, slots[needed:], strict=False)]
+        for start in range(needed):
+            with m.If(self.given.valid & (kept == start)):
+                m.d.sync += [
+                    slot.eq(piece) for slot, piece in zip(slots[start:], self.given.payload.pieces, strict=False)
+                ]
+                m.d.sync += count.eq(start + self.given.payload.count)
+        return m

@@ -1,0 +1,55 @@
+"""The ping-pong row memories."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import data, memory, stream, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2, exact_log2
+
+from frodolab.hardware.design import BEAT, LARGEST_N
+from frodolab.hardware.rtl.layouts import ENTRIES, SIZE
+
+
+class RowMemories(wiring.Component):
+    """One memory fills with n entries while the other empties, `width` entries at a time. Only a full one is read.
+
+    After `start`, it takes that many `rows` and no more.
+    """
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        words = stream.Signature(data.ArrayLayout(16, width))
+        control = {"n": In(SIZE), "start": In(1), "rows": In(SIZE)}
+        super().__init__(control | {"beats": In(stream.Signature(ENTRIES)), "words": Out(words)})
+
+    def elaborate(self, platform: Any) -> Any:
+        m = Module()
+        bits, part_bits = ceil_log2(LARGEST_N // BEAT), exact_log2(BEAT // self._width)
+        m.submodules.both = both = memory.Memory(shape=ENTRIES.size, depth=2 << bits, init=[])
+        writer, reader = both.write_port(), both.read_port()
+        full, filling, emptying = Signal(2), Signal(), Signal()
+        written, read, part = Signal(bits), Signal(bits + part_bits), Signal(part_bits)
+
+        wanted = Signal(SIZE)
+        with m.If(self.start):
+            m.d.sync += wanted.eq(self.rows)
+        m.d.comb += self.beats.ready.eq((wanted != 0) & ~full.bit_select(filling, 1))
+        m.d.comb += writer.en.eq(self.beats.valid & self.beats.ready)
+        m.d.comb += [writer.addr.eq(Cat(written, filling)), writer.data.eq(self.beats.payload)]
+        with m.If(writer.en):
+            m.d.sync += written.eq(written + 1)
+            with m.If(written + 1 == self.n >> exact_log2(BEAT)):
+                m.d.sync += [written.eq(0), filling.eq(~filling), full.bit_select(filling, 1).eq(1)]
+                m.d.sync += wanted.eq(wanted - 1)
+
+        m.d.comb += reader.addr.eq(Cat(read[part_bits:], emptying))
+        m.d.comb += self.words.payload.eq(reader.data.word_select(part, 16 * self._width))
+        m.d.comb += reader.en.eq(~self.words.valid | self.words.ready)
+        with m.If(reader.en):
+            m.d.sync += [self.words.valid.eq(full.bit_select(emptying, 1)), part.eq(read[:part_bits])]
+            with m.If(full.bit_select(emptying, 1)):
+                m.d.sync += read.eq(read + 1)
+                with m.If(read + 1 == self.n >> exact_log2(self._width)):
+                    m.d.sync += [read.eq(0), emptying.eq(~emptying), full.bit_select(emptying, 1).eq(0)]
+        return m
