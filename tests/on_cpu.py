@@ -21,6 +21,8 @@ specs = [entry["name"] for entry in frodolab.list_strategies() if entry["name"] 
     "strassen(levels=2, leaf=tiled)"
 ]
 
+REFUSING = {"AES": (), "SHAKE": ("transpose", "columns", "inner-product"), "xoshiro": ("columns",)}  # for S'A
+
 
 def check(x, y, spec, isa):
     lists = (Functions(m.params).gen(m.seed) if isinstance(m, frodolab.PublicMatrix) else m.tolist() for m in (x, y))
@@ -49,11 +51,11 @@ def words(*shape):
 
 for isa in list(available())[: None if shapes else 1]:
     for spec in specs if shapes else ["tiled"]:
-        for kind in ("AES", "SHAKE"):
+        for kind in ("AES", "SHAKE", "xoshiro") if shapes else ("AES", "SHAKE"):
             a = frodolab.PublicMatrix(
                 dataclasses.replace(frodolab.params.lookup(f"FrodoKEM-976-{kind}"), n=104), rng.bytes(16)
             )
-            if kind == "AES" or spec not in ("transpose", "columns"):
+            if spec not in REFUSING[kind]:
                 check(words(8, 104), a, spec, isa)
             if shapes:
                 check(a, words(104, 8), spec, isa)
@@ -62,6 +64,6 @@ for isa in list(available())[: None if shapes else 1]:
             check(words(m, k), words(k, n), spec, isa)
     if shapes:
         check(words(14, 40), words(40, 70), "fused-strassen", isa)
-    for name in ("FrodoKEM-640-AES", "eFrodoKEM-976-SHAKE") if shapes else ():
+    for name in ("FrodoKEM-640-AES", "eFrodoKEM-976-SHAKE", "Round1-FrodoKEM-640-cSHAKE") if shapes else ():
         check_kem(frodolab.KEM(name, isa=isa))
     print(isa, available()[isa].describe())

@@ -59,7 +59,14 @@ def main() -> None:
     """A lab for matrix multiplication in FrodoKEM. Start with `frodolab reproduce --quick`."""
     # BLAS checks results between timings, and its idle threads would spin beside the next one.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    said: set[str] = set()
+
+    def once(message: object, *_: Any, **__: Any) -> str:
+        text = "" if str(message) in said else f"Warning: {message}\n"
+        said.add(str(message))
+        return text
+
+    warnings.formatwarning = once  # type: ignore[assignment]
 
 
 for _module in (reproduce, sweep, plot, compare, bench, vectors, strategies, check, tune, m4, hardware, info, cache):

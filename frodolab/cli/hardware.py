@@ -130,5 +130,8 @@ def synth(parts: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @overwrite_option
 @json_option
 def reproduce(out: Path | None, overwrite: bool, as_json: bool) -> None:
-    """Set cycles and area beside Tables 2 and 3 and equations 1 to 3 of "Accelerating FrodoKEM in Hardware"."""
+    """Set cycles and area beside Tables 2 and 3 and equations 1 to 3 of "Accelerating FrodoKEM in Hardware".
+
+    The first run builds 16 simulators and synthesises 14 parts, which takes about eight minutes on two cores.
+    """
     print_findings(frodolab.hardware.reproduce(out or new_folder("hardware"), overwrite=overwrite), as_json)

@@ -20,7 +20,7 @@ def _draw(points: pd.DataFrame, x: str, xlabel: str) -> tuple[Figure, list[Axes]
             axes.plot(curve[x], curve["cycles"] / 1000, **style)
         axes.set(xlabel=xlabel, ylabel="cycles (thousands)")
     panels[0].set(yscale="log", title="T = 1 to 64")
-    panels[1].set(ylim=(0, None), title="T = 16 to 64")
+    panels[1].set(ylim=(0, 1.08 * panels[1].get_ylim()[1]), title="T = 16 to 64")
     plots.log_axis(panels[0].yaxis)
     return figure, panels
 
@@ -40,7 +40,9 @@ def cycles_against_t(points: pd.DataFrame) -> Figure:
             axes.plot(shown["published"], "x", color="#666666", markersize=13, label="published (Table 3)")
             axes.set_xscale("log", base=2)
             axes.set_xticks(shown.index, map(str, shown.index))
-        return _finish(figure, panels[0], "AS + E at n = 640, simulated. A curve that flattens waits for its feeder.")
+        return _finish(
+            figure, panels[0], "AS + E at n = 640, simulated. Curves that keep up with T all lie on equation 1."
+        )
 
 
 def cycles_against_area(points: pd.DataFrame) -> Figure:
@@ -48,10 +50,12 @@ def cycles_against_area(points: pd.DataFrame) -> Figure:
         figure, panels = _draw(points, "luts", "LUTs of the unit and the feeder (Yosys, UltraScale+)")
         for axes, labelled in zip(panels, (points["multipliers"] == 1, points["multipliers"] > 1), strict=True):
             axes.xaxis.set_major_formatter(plots.PLAIN)
+            axes.locator_params(axis="x", nbins=5)
             axes.margins(x=0.1)
             for point in points[labelled].to_dict("records"):
                 place = point["luts"], point["cycles"] / 1000
-                axes.annotate(str(point["multipliers"]), place, (6, 4), textcoords="offset points", fontsize=8)
+                offset, side = ((7, 4), "left") if point["rounds"] else ((-5, -8), "right")  # AES is near another
+                axes.annotate(str(point["multipliers"]), place, offset, textcoords="offset points", ha=side, size=8)
         title = (
             "AS + E at n = 640: cycles are simulated, LUTs synthesised. The number at a point is T, and so its DSPs."
         )

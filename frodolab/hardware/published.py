@@ -1,4 +1,4 @@
-"""Figures and equations from the hardware paper. Its areas are Vivado's, after placing and routing on an xczu7ev."""
+"""Figures and equations from the hardware paper. Its areas are Vivado's, for a Zynq UltraScale+."""
 
 from frodolab.params import NBAR
 

@@ -67,7 +67,7 @@ def _sections(tables: dict[str, pd.DataFrame], points: pd.DataFrame, yosys: str)
             "The design is frodolab's own. Cycles are counted in a simulation of its RTL, from the one that takes the "
             f"command to the last that is busy, and every result equalled the reference. Areas are from {yosys} for "
             f"UltraScale+, before placing.\n\nPublished figures are those of {published.PAPER}. Its areas are from "
-            "Vivado after placing and routing, so they compare only roughly.",
+            "Vivado, so they compare only roughly.",
         ),
         Section(
             "Table 3 and equation 1: cycles",
@@ -87,7 +87,7 @@ def _sections(tables: dict[str, pd.DataFrame], points: pd.DataFrame, yosys: str)
             "Table 2: the generators",
             "The paper's modules are the cipher alone, and so are our first columns. Its SHAKE is also the hash, "
             "while ours takes only the message for a row of A. Our whole feeder adds the counters, and cuts blocks "
-            "into rows.",
+            "into rows. With AES it can be smaller than the cipher alone, as most bits of its input are zero.",
             pd.DataFrame(
                 {"feeder": feeders["feeder"]}
                 | _beside(feeders, block_cycles="cycles a block", luts="LUTs", flip_flops="FFs")
@@ -98,8 +98,8 @@ def _sections(tables: dict[str, pd.DataFrame], points: pd.DataFrame, yosys: str)
             "Table 3: the matrix unit",
             "Our unit includes the memories for S, the result and two rows of A, for n up to 1344. A DSP costs the "
             "same at any width. Without DSPs, the narrow multipliers change the unit's LUTs by "
-            f"{difference(narrow / full)}; "
-            f"the paper's change its ASIC's logic by {difference(published.NARROW_ASIC_RATIO)}.",
+            f"{difference(narrow / full)}; the paper's change its ASIC's logic by "
+            f"{difference(published.NARROW_ASIC_RATIO)}.",
             pd.DataFrame(
                 {"unit": units["unit"]} | _beside(units, luts="LUTs", flip_flops="FFs", dsps="DSPs", brams="BRAMs")
             ),

@@ -77,9 +77,8 @@ def simulate(
     if waves and (waves.suffix.lower() != ".vcd" or waves.is_dir() or not waves.parent.is_dir()):
         raise InputError(f"vcd must name a .vcd file in a folder that exists, got {waves}.")
     extras.require("hardware")
-    from frodolab.hardware import simulator, tools
+    from frodolab.hardware import simulator
 
-    tools.compiler()  # a missing one is reported before the reference has done its work
     work = jobs_for(chosen, p, modes, n, seed, kat)
     timings = simulator.run(chosen, work, float(back_pressure), waves, vcd_cycles)
     return [

@@ -9,10 +9,11 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numba import carray, cfunc, types
+from numba import carray, cfunc, config, types
 from unicorn import UC_HOOK_CODE, Uc, UcError, arm_const
 from unicorn.unicorn_py3.unicorn import uclib
 
+from frodolab.errors import UnsupportedError
 from frodolab.m4.board import CCM, FLASH, SRAM
 from frodolab.m4.instructions import Access
 
@@ -39,6 +40,8 @@ def register(name: str) -> int:
 
 @functools.cache
 def _hook() -> Any:
+    if config.DISABLE_JIT:
+        raise UnsupportedError("The emulator's hook must be compiled. Unset NUMBA_DISABLE_JIT.")
     stop = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(("uc_emu_stop", uclib))
     read = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(("uc_reg_read", uclib))
 

@@ -72,7 +72,7 @@ def _sections(tables: dict[str, pd.DataFrame], compiler: str) -> list[Section]:
             f"{difference(routines['ratio'].min())} to {difference(routines['ratio'].max())}.\n\n"
             "The other rows compare different code. The paper generates A with optimised assembly for AES and Keccak, "
             "where ours is C. Its baseline is the official C under GCC, where ours (c) is our own loops under clang. "
-            "For S'B and B'S it gives no listing of the loops around its routines.",
+            "For S'B and B'S our estimates are further below its figures, for a reason that we have not found.",
             _shown(
                 table,
                 part=table["part"],

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ def simulated(*arguments):
     return json.loads(cli("hardware", "simulate", *arguments, "--json").stdout)
 
 
+@pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")
 class TestTheDefaultDesign:
     def test_full_size_products_keep_the_bound(self):
         products = simulated()

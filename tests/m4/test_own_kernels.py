@@ -52,7 +52,8 @@ def test_files_as_editors_save_them(tmp_path, encoding):
 
 def test_ram_is_static_data_and_the_deepest_stack(tmp_path):
     plain = m4.run(c(tmp_path), product="sb")
-    extra = "static volatile char kept[50000]; volatile char local[30000]; kept[out[0] & 1] = local[out[0] & 1] = 1;"
+    extra = '__attribute__((section(".ccmram"))) static volatile char kept[50000];'
+    extra += "volatile char local[30000]; kept[out[0] & 1] = local[out[0] & 1] = 1;"
     large = m4.run(c(tmp_path, extra), product="sb")
     assert large.scratch_bytes - plain.scratch_bytes == pytest.approx(80_000, abs=64)
     assert large.peak_ram_bytes - large.scratch_bytes == 128 + 2 * 10_240

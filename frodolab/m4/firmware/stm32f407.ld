@@ -4,6 +4,6 @@ SECTIONS {
     .generate : { *generator.o(.text*) *(.generate*) }
     .text : { *(.text*) }
     .rodata : { *(.rodata*) }
-    .data 0x20020000 - ALIGN(SIZEOF(.data), ALIGNOF(.data)) : ALIGN(8) { *(.data*) *(.bss*) *(COMMON) }
+    .data 0x20020000 - ALIGN(SIZEOF(.data), ALIGNOF(.data)) : ALIGN(8) { INPUT_SECTION_FLAGS(SHF_WRITE) *(*) }
     /DISCARD/ : { *(.ARM.exidx*) *(.ARM.extab*) }
 }
