@@ -66,7 +66,7 @@ def main() -> None:
         said.add(str(message))
         return text
 
-    warnings.formatwarning = once  # type: ignore[assignment]
+    warnings.formatwarning = once
 
 
 for _module in (reproduce, sweep, plot, compare, bench, vectors, strategies, check, tune, m4, hardware, info, cache):

@@ -143,12 +143,10 @@ class _Call:
                 covered += self.at(covered).size
                 skipped += executed - counts.get(covered, [0])[0]
             left += pc == self.probe.state["pc"]  # the return
-            cycles = (executed - entered) * timing.cycles(instruction, before.get(pc)) + entered * timing.cycles(
-                instruction, None
-            )
-            spent[pc in self.image.generating] += (
-                cycles + penalty + skipped + instruction.branches * left * timing.REFILL
-            )
+            in_line = (executed - entered) * timing.cycles(instruction, before.get(pc))
+            after_jumps = entered * timing.cycles(instruction, None)
+            refills = left * timing.REFILL if instruction.branches else 0
+            spent[pc in self.image.generating] += in_line + after_jumps + refills + penalty + skipped
             instructions += executed + skipped
         out = bytes(self.uc.mem_read(self.out.start, len(self.out)))
         stack = self.stack_top - int(self.probe.state["lowest_stack"])

@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from amaranth import ResetInserter, Signal
 from amaranth.sim import Simulator
 from helpers import SEED, reference_a
 
@@ -25,9 +26,10 @@ def simulate(module, bench, clocked=True):
     simulator.run()
 
 
-def play(chosen, work, pressure=0.0):
+def play(chosen, work, pressure=0.0, abandon=None):
     """Check every result, and return for each job whether the unit was working in each of its cycles."""
     engine, rng, histories = Engine(chosen), random.Random(1), []
+    reset = Signal()
     streams = {Action.LOAD: engine.load, Action.COMMAND: engine.command, Action.OPERAND: engine.operand}
 
     async def bench(ports):
@@ -41,6 +43,15 @@ def play(chosen, work, pressure=0.0):
             assert len(history) < 50_000
             return value
 
+        if abandon:
+            ports.set(engine.command.payload.as_value(), dict(script.steps(chosen, abandon))[Action.COMMAND])
+            ports.set(engine.command.valid, 1)
+            await ports.tick().repeat(77)
+            assert ports.get(engine.busy)
+            for level in (1, 0):
+                ports.set(engine.command.valid, 0)
+                ports.set(reset, level)
+                await ports.tick()
         for action, payload in (step for job in work for step in script.steps(chosen, job)):
             if stream := streams.get(action):
                 while rng.random() < pressure:
@@ -63,7 +74,7 @@ def play(chosen, work, pressure=0.0):
                 await ports.tick()
                 assert ports.get(engine.result.as_value()) == payload >> script.RESULT_AT
 
-    simulate(engine, bench)
+    simulate(ResetInserter(reset)(engine), bench)
     assert len(histories) == len(work)
     return histories
 
@@ -108,6 +119,14 @@ def test_no_cycle_depends_on_s(mode):
         work.append(dataclasses.replace(sampled, seed=SEED, stored=jobs.Operand(S), addend=zeros, expected=expected))
     first, *others = play(design(16, "aes"), work)
     assert others == [first] * 3
+
+
+@pytest.mark.parametrize("feeder", ["shake", "aes"])
+def test_a_reset_abandons_a_product(feeder):
+    work = [job(f"FrodoKEM-640-{feeder}", 16, "sa")]
+    assert play(design(16, feeder), work, abandon=job(f"FrodoKEM-976-{feeder}", 32, "as")) == play(
+        design(16, feeder), work
+    )
 
 
 def test_the_halves_of_a_masked_result_add_up_and_change_with_the_shares():

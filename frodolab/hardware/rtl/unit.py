@@ -98,7 +98,6 @@ class MatrixUnit(wiring.Component):
             ]
         below_q = Cat(current.q_bits > bit for bit in range(16))
         m.d.sync += read_bank.eq(self.read.row[turn_bits:])
-        m.d.comb += self.result.eq(
-            Array(bank.result_3.as_value() for bank in banks)[read_bank] & below_q.replicate(width)
-        )
+        results = Array(bank.result_3.as_value() for bank in banks)
+        m.d.comb += self.result.eq(results[read_bank] & below_q.replicate(width))
         return m
