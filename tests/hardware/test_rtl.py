@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+import re
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from frodolab.hardware.design import MODES, TABLES, design
 from frodolab.hardware.rtl.engine import Engine, feeder_of
 from frodolab.hardware.rtl.sampler import Sampler
 from frodolab.hardware.script import Action
+from frodolab.hardware.simulator import engine_netlist
 from frodolab.reference.functions import Functions
 
 
@@ -169,3 +171,10 @@ def test_the_sampler_on_both_sides_of_every_bound(n):
             assert list(ports.get(module.samples)) == [f.sample(word) % 2**16 for word in words]
 
     simulate(module, bench, clocked=False)
+
+
+@pytest.mark.parametrize(("t", "feeder"), [(1, "shake"), (16, "aes")])
+def test_every_signal_has_a_name(t, feeder):
+    names = re.findall(r"^ *wire .* \\(\S+)$", engine_netlist(design(t, feeder)), re.MULTILINE)
+    assert "running" in names
+    assert [name for name in names if name.startswith("$")] == []

@@ -16,9 +16,12 @@ _ROUNDS = 10
 def _substituted(m: Any, name: str, value: Any) -> list[Any]:
     """SubBytes, as a list of bytes."""
     m.submodules[name] = table = memory.Memory(shape=8, depth=256, init=sbox(), attrs={"rom_style": "logic"})
-    ports = [table.read_port(domain="comb") for _ in range(len(value) // 8)]
-    m.d.comb += [port.addr.eq(value.word_select(i, 8)) for i, port in enumerate(ports)]
-    return [port.data for port in ports]
+    octets = []
+    for i in range(len(value) // 8):
+        lookup = table.read_port(domain="comb")
+        m.d.comb += lookup.addr.eq(value.word_select(i, 8))
+        octets.append(lookup.data)
+    return octets
 
 
 def _double(byte: Any) -> Any:
@@ -41,7 +44,8 @@ class AesCore(wiring.Component):
         m = Module()
         # The schedule makes a key in each cycle, and shifts the earlier ones towards their rounds.
         keys = [Signal(128, name=f"key_{i}", reset_less=True) for i in range(_ROUNDS + 1)]
-        missing, constant = Signal(range(_ROUNDS + 1)), Signal(8)
+        missing = Signal(range(_ROUNDS + 1))
+        constant = Signal(8)
         words = [Cat(_substituted(m, "key_sbox", keys[-1][96:].rotate_right(8))) ^ constant]
         for i in range(4):
             words.append(words[-1] ^ keys[-1].word_select(i, 32))
@@ -51,7 +55,8 @@ class AesCore(wiring.Component):
             m.d.sync += [key.eq(later) for key, later in zip(keys, [*keys[1:], Cat(words[1:])], strict=True)]
             m.d.sync += [missing.eq(missing - 1), constant.eq(_double(constant))]
 
-        valid, advancing = Signal(_ROUNDS), ~self.blocks.valid | self.blocks.ready
+        valid = Signal(_ROUNDS)
+        advancing = ~self.blocks.valid | self.blocks.ready
         state = self.plain.payload ^ keys[0]
         for i in range(1, _ROUNDS + 1):
             octets = _substituted(m, f"sbox_{i}", state)
@@ -80,7 +85,10 @@ class AesFeeder(wiring.Component):
         m.d.comb += [regroup.given.valid.eq(core.blocks.valid), core.blocks.ready.eq(regroup.given.ready)]
         m.d.comb += [regroup.given.payload.pieces.eq(core.blocks.payload), regroup.given.payload.count.eq(1)]
 
-        n, i, j, under_way = Signal(SIZE), Signal(SIZE), Signal(SIZE), Signal(range(_ROUNDS + 1))
+        n = Signal(SIZE)
+        i = Signal(SIZE)
+        j = Signal(SIZE)
+        under_way = Signal(range(_ROUNDS + 1))
         entering, leaving = core.plain.valid & core.plain.ready, core.blocks.valid & core.blocks.ready
         m.d.sync += under_way.eq(under_way + entering - leaving)
         m.d.comb += [core.plain.valid.eq(i != n), core.plain.payload.eq(i | j << 16)]

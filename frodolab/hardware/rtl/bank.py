@@ -34,9 +34,11 @@ class Bank(wiring.Component):
         m, width, bits = Module(), self._width, self._bits
         m.submodules.stored = stored = memory.Memory(shape=bits * width, depth=self._depth, init=[])
         m.submodules.result = result = memory.Memory(shape=16 * width, depth=self._depth, init=[])
-        stored_writer, result_writer = stored.write_port(granularity=bits), result.write_port(granularity=16)
+        stored_writer = stored.write_port(granularity=bits)
+        result_writer = result.write_port(granularity=16)
         # The next step may add to the same word, so a read sees the write of its own cycle.
-        stored_reader, result_reader = stored.read_port(), result.read_port(transparent_for=[result_writer])
+        stored_reader = stored.read_port()
+        result_reader = result.read_port(transparent_for=[result_writer])
         m.d.comb += [stored_reader.addr.eq(self.stored_address_0), result_reader.addr.eq(self.result_address_2)]
 
         products = [Signal(16, name=f"product_{i}", reset_less=True) for i in range(width)]
@@ -45,7 +47,8 @@ class Bank(wiring.Component):
             s = Mux(self.along, stored_reader.data.word_select(i, bits), weight)
             m.d.sync += product.eq(s.as_signed() * self.a_1[i].as_signed())
 
-        total, updated = Signal(16), []
+        total = Signal(16)
+        updated = []
         m.d.comb += [total.eq(tree(products)), self.result_3.eq(result_reader.data)]
         for i, product in enumerate(products):
             term = Signal(16, name=f"term_{i}", reset_less=True)

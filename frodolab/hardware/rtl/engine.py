@@ -52,7 +52,8 @@ class Engine(wiring.Component):
         m.d.comb += [unit.write.valid.eq(self.load.valid), self.load.ready.eq(unit.write.ready)]
 
         # The unit is busy until it has had all of A, so a feeder is always ready when the unit is.
-        product, generated = self.command.payload.product, Signal()
+        product = self.command.payload.product
+        generated = Signal()
         m.d.comb += [unit.product.payload.eq(product), unit.product.valid.eq(self.command.valid)]
         m.d.comb += [feeder.matrix.payload.n.eq(product.n), feeder.matrix.payload.seed.eq(self.command.payload.seed)]
         m.d.comb += self.command.ready.eq(unit.product.ready)

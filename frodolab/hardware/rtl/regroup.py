@@ -20,7 +20,8 @@ class Regroup(wiring.Component):
     def elaborate(self, platform: Any) -> Any:
         m, needed = Module(), ENTRIES.size // self._bits
         slots = [Signal(self._bits, name=f"slot_{i}", reset_less=True) for i in range(needed - 1 + self._most)]
-        count, kept = Signal(range(len(slots) + 1)), Signal(range(len(slots) + 1))
+        count = Signal(range(len(slots) + 1))
+        kept = Signal(range(len(slots) + 1))
         leaving = self.beats.valid & self.beats.ready
         m.d.comb += [self.beats.valid.eq(count >= needed), self.beats.payload.eq(Cat(slots[:needed]))]
         m.d.comb += [kept.eq(Mux(leaving, count - needed, count)), self.given.ready.eq(kept < needed)]

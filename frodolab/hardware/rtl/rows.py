@@ -27,9 +27,14 @@ class RowMemories(wiring.Component):
         m = Module()
         bits, part_bits = ceil_log2(LARGEST_N // BEAT), exact_log2(BEAT // self._width)
         m.submodules.both = both = memory.Memory(shape=ENTRIES.size, depth=2 << bits, init=[])
-        writer, reader = both.write_port(), both.read_port()
-        full, filling, emptying = Signal(2), Signal(), Signal()
-        written, read, part = Signal(bits), Signal(bits + part_bits), Signal(part_bits)
+        writer = both.write_port()
+        reader = both.read_port()
+        full = Signal(2)
+        filling = Signal()
+        emptying = Signal()
+        written = Signal(bits)
+        read = Signal(bits + part_bits)
+        part = Signal(part_bits)
 
         wanted = Signal(SIZE)
         with m.If(self.start):

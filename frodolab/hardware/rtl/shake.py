@@ -39,7 +39,9 @@ class ShakeCore(wiring.Component):
     def elaborate(self, platform: Any) -> Any:
         m, steps = Module(), ROUNDS // self._rounds
         state = [Signal(64, name=f"lane_{i}", reset_less=True) for i in range(25)]
-        step, permuting, after = Signal(range(steps)), Signal(), state
+        step = Signal(range(steps))
+        permuting = Signal()
+        after = state
         for k in range(self._rounds):
             constants = Array(Const(constant, 64) for constant in round_constants()[k :: self._rounds])
             after = _round(m, after, constants[step], f"round_{k}")
@@ -69,9 +71,12 @@ class ShakeFeeder(wiring.Component):
         m.submodules.core = core = ShakeCore(self._rounds)
         m.submodules.regroup = regroup = Regroup(64, _SHIFT)
         wiring.connect(m, regroup.beats, wiring.flipped(self.beats))
-        matrix, active = Signal(MATRIX, reset_less=True), Signal()
-        row, wanted = Signal(SIZE), Signal(SIZE)  # the next row to start; the lanes that the core still owes this one
-        block, held = Signal(64 * RATE, reset_less=True), Signal(range(RATE + 1))
+        matrix = Signal(MATRIX, reset_less=True)
+        active = Signal()
+        row = Signal(SIZE)  # the next to start
+        wanted = Signal(SIZE)  # the lanes that the core still owes this row
+        block = Signal(64 * RATE, reset_less=True)
+        held = Signal(range(RATE + 1))
 
         given = regroup.given
         m.d.comb += [given.valid.eq(held != 0), given.payload.pieces.eq(block)]

@@ -42,8 +42,11 @@ class MatrixUnit(wiring.Component):
             m.submodules[f"bank_{index}"] = bank
 
         # The sequence: for each line, for each word of it, for each turn.
-        current, running = Signal(PRODUCT), Signal()
-        line, word, turn = Signal(SIZE), Signal(range(LARGEST_N // width)), Signal(turn_bits)
+        current = Signal(PRODUCT)
+        running = Signal()
+        line = Signal(SIZE)
+        word = Signal(range(LARGEST_N // width))
+        turn = Signal(turn_bits)
         mode, words = current.mode, memories.words
         subtract = (mode == Mode.BS) | (mode == Mode.BS_MASKED)
         along = subtract | (mode == Mode.AS)
@@ -76,7 +79,8 @@ class MatrixUnit(wiring.Component):
         m.d.sync += [a.eq(words.payload), second.eq(first), third.eq(second)]
         m.d.comb += self.busy.eq(running | first.valid | second.valid | third.valid)
 
-        write, read_bank = self.write.payload, Signal(range(rows))
+        write = self.write.payload
+        read_bank = Signal(range(rows))
 
         def address(place: Any) -> Any:
             return Cat(place.row[:turn_bits], place.word)
