@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from frodolab.batch import programs
 from frodolab.batch.keys import PreparedKey
+from frodolab.batch.support import check_params
 from frodolab.errors import InputError, InputTypeError, integer, octets
 from frodolab.matrix.public import PublicMatrix, expand
 from frodolab.params import (
@@ -49,6 +50,7 @@ class KEM:
 
     def __init__(self, params: str | Params, strategy: str | Strategy = "auto", *, isa: str = "auto") -> None:
         self._p = lookup(params)
+        check_params(self._p)
         self._setting = programs.Setting(self._p, parse(strategy), resolve(isa))
         self._executables: dict[tuple[Any, ...], Executable] = {}
         warn_if_non_standard(self._p)
@@ -109,7 +111,8 @@ class KEM:
         """Expand a static public or secret key once. The result is accepted wherever the key's bytes are."""
         p, data = self._p, octets("key", key)
         # Another set's secret key is checked as a secret key, so that the error names that set.
-        field = "sk" if any(len(data) == other.length("sk") for other in ALL_SETS) else "pk"
+        is_secret = len(data) != p.length("pk") and any(len(data) == each.length("sk") for each in (p, *ALL_SETS))
+        field = "sk" if is_secret else "pk"
         prepared = PreparedKey(self._key(field, key))
         pk = data[p.len_sec : p.len_sec + p.length("pk")] if field == "sk" else data
         BT, pkh = memory.aligned_words(NBAR, p.n), memory.aligned_words(1, p.len_sec // 2)

@@ -2,7 +2,7 @@
 
 For D = 16 that swaps bytes. For D = 15, sixteen entries fill fifteen big-endian words, and each word is made of two
 neighbouring entries, shifted by their position. Those vectors reach one word past their data on either side, so they
-work only on scratch memory with margins.
+work only on scratch memory with margins. Any other D, and a row that ends inside a vector, go byte by byte.
 """
 
 from frodolab.params import Params
@@ -57,6 +57,38 @@ def _unpack15(isa: Isa) -> Body:
     return unpack15
 
 
+@routine
+def _pack_bytewise(isa: Isa, D: int) -> Body:
+    def pack_bytewise(octets: Array, entries: Array) -> None:
+        for i in range(entries.shape[0]):
+            bits = waiting = written = 0  # the lowest `waiting` bits are not written yet
+            for j in range(entries.shape[1]):
+                bits = (bits & 0xFF) << D | entries[i, j] & (1 << D) - 1
+                waiting += D
+                while waiting >= 8:
+                    waiting -= 8
+                    octets[i, written] = bits >> waiting
+                    written += 1
+
+    return pack_bytewise
+
+
+@routine
+def _unpack_bytewise(isa: Isa, D: int) -> Body:
+    def unpack_bytewise(entries: Array, octets: Array) -> None:
+        for i in range(entries.shape[0]):
+            bits = waiting = read = 0  # the lowest `waiting` bits are not used yet
+            for j in range(entries.shape[1]):
+                while waiting < D:
+                    bits = (bits & 0xFFFF) << 8 | octets[i, read]
+                    waiting += 8
+                    read += 1
+                waiting -= D
+                entries[i, j] = bits >> waiting & (1 << D) - 1
+
+    return unpack_bytewise
+
+
 def _with_margins(program: Program, rows: int, length: int) -> View:
     return program.scratch(rows, length + 2 * LINE, 1).columns(LINE, length)
 
@@ -68,7 +100,12 @@ def pack(program: Program, p: Params, *matrices: View) -> View:
     with program.stage("pack"):
         for matrix in matrices:
             place = packed.columns(start, p.D * matrix.cols // 8)
-            program.call(_pack15() if p.D == 15 else _swap_bytes(), place.cast(2), matrix)
+            if p.D == 16 and matrix.cols % program.isa.lanes == 0:
+                program.call(_swap_bytes(), place.cast(2), matrix)
+            elif p.D == 15 and matrix.cols % _GROUP.lanes == 0:
+                program.call(_pack15(), place.cast(2), matrix)
+            else:
+                program.call(_pack_bytewise(p.D), place, matrix)
             start += place.cols
     return packed
 
@@ -77,10 +114,12 @@ def unpack(program: Program, p: Params, packed: View) -> View:
     """The entries of each row of bytes, in scratch memory without gaps."""
     entries = program.dense_scratch(packed.rows, 8 * packed.cols // p.D)
     with program.stage("pack"), program.scope():
-        if p.D == 15:
+        if p.D == 16 and entries.cols % program.isa.lanes == 0:
+            program.call(_swap_bytes(), entries, packed.cast(2))
+        elif p.D == 15 and entries.cols % _GROUP.lanes == 0:
             safe = _with_margins(program, packed.rows, packed.cols)
             copy(program, safe, packed)
             program.call(_unpack15(), entries, safe.cast(2))
         else:
-            program.call(_swap_bytes(), entries, packed.cast(2))
+            program.call(_unpack_bytewise(p.D), entries, packed)
     return entries

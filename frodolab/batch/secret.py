@@ -3,9 +3,12 @@
 They are arithmetic alone. No branch and no address depends on the data. Each matrix has a row for each operation.
 """
 
+import math
+
 import numpy as np
 
 from frodolab.params import NBAR, Params
+from frodolab.simd.elementwise import lanes_for
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast, count_less, load, store
 from frodolab.simd.pairs import sum_lanes
@@ -14,10 +17,12 @@ from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 from frodolab.simd.view import View
 
+_LARGEST_DRAW = 2**15 - 1  # of the 15 bits that are compared with the table
+
 
 @routine
-def _sample(isa: Isa, entries: int) -> Body:
-    lanes, VECTOR, TABLE = isa.lanes, Tile(1, 1, isa.lanes), Tile(entries, 1, isa.lanes)
+def _sample(isa: Isa, entries: int, lanes: int) -> Body:
+    VECTOR, TABLE = Tile(1, 1, lanes), Tile(entries, 1, lanes)
 
     def sample(out: Array, words: Array, table: Array) -> None:
         thresholds = broadcast(TABLE, table, 0, 0)
@@ -31,10 +36,12 @@ def _sample(isa: Isa, entries: int) -> Body:
 
 
 def sample(program: Program, p: Params, out: View, words: View) -> None:
-    assert (out.rows, out.cols, out.cols % program.isa.lanes) == (words.rows, words.cols, 0)
+    """out = Sample(words), for rows of a multiple of 8 words"""
+    assert (out.rows, out.cols, out.cols % 8) == (words.rows, words.cols, 0)
+    thresholds = [entry for entry in p.table if entry < _LARGEST_DRAW] or [_LARGEST_DRAW]  # no draw exceeds the others
     with program.stage("sample"):
-        table = program.constant(np.array(p.table[:-1], np.uint16).reshape(-1, 1))  # nothing exceeds the last entry
-        program.call(_sample(table.rows), out, words, table)
+        table = program.constant(np.array(thresholds, np.uint16).reshape(-1, 1))
+        program.call(_sample(table.rows, math.gcd(program.isa.lanes, out.cols)), out, words, table)
 
 
 @routine
@@ -42,11 +49,15 @@ def _add_encoded(isa: Isa, B: int, D: int) -> Body:
     def add_encoded(c: Array, mu: Array) -> None:
         for i in range(c.shape[0]):
             for row in range(NBAR):  # eight digits fill B bytes
-                digits = 0
-                for byte in range(B):
-                    digits |= mu[i, row * B + byte] << 8 * byte
+                bits = waiting = read = 0
                 for col in range(NBAR):
-                    c[i, row * NBAR + col] += (digits >> B * col & (1 << B) - 1) << D - B
+                    while waiting < B:
+                        bits |= mu[i, row * B + read] << waiting
+                        waiting += 8
+                        read += 1
+                    c[i, row * NBAR + col] += (bits & (1 << B) - 1) << D - B
+                    bits >>= B
+                    waiting -= B
 
     return add_encoded
 
@@ -61,11 +72,16 @@ def _decode(isa: Isa, B: int, D: int) -> Body:
     def decode(mu: Array, m: Array) -> None:
         for i in range(m.shape[0]):
             for row in range(NBAR):
-                digits = 0
+                bits = waiting = written = 0
                 for col in range(NBAR):
-                    digits |= ((m[i, row * NBAR + col] + (1 << D - B - 1)) >> D - B & (1 << B) - 1) << B * col
-                for byte in range(B):
-                    mu[i, row * B + byte] = digits >> 8 * byte
+                    rounded = m[i, row * NBAR + col] + (1 << D - B - 1)
+                    bits |= (rounded >> D - B & (1 << B) - 1) << waiting
+                    waiting += B
+                    while waiting >= 8:
+                        mu[i, row * B + written] = bits
+                        bits >>= 8
+                        waiting -= 8
+                        written += 1
 
     return decode
 
@@ -75,8 +91,8 @@ def decode(program: Program, p: Params, mu: View, m: View) -> None:
 
 
 @routine
-def _compare(isa: Isa) -> Body:
-    lanes, VECTOR = isa.lanes, Tile(1, 1, isa.lanes)
+def _compare(isa: Isa, lanes: int) -> Body:
+    VECTOR = Tile(1, 1, lanes)
 
     def compare(masks: Array, x: Array, y: Array) -> None:
         last = x.shape[1] - lanes
@@ -110,5 +126,5 @@ def reject_unless_equal(program: Program, k: View, s: View, x: View, y: View) ->
     turn it into a branch.
     """
     masks = program.scratch(k.rows, 1)
-    program.call(_compare(), masks, x.cast(2), y.cast(2))
+    program.call(_compare(lanes_for(program.isa, x.cast(2))), masks, x.cast(2), y.cast(2))
     program.call(_select(), k.cast(2), s.cast(2), masks)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from frodolab.errors import InputError, integer, octets
+from frodolab.errors import InputError, integer, octets, unknown
 from frodolab.matrix.aes import AesSource
 from frodolab.matrix.shake import CShakeSource, ShakeSource
 from frodolab.matrix.source import Generated
@@ -26,6 +26,14 @@ GENERATORS: dict[str, type[Generated]] = {
 MAX_N = 2**16  # row and column numbers are encoded in 16 bits
 
 
+def check_matrix(p: Params, n: int) -> int:
+    """Refuse an n × n matrix that the set's generator cannot make in 16-bit words. Returns n."""
+    if not isinstance(p.generator, str) or p.generator not in GENERATORS:
+        raise unknown("generator", p.generator, GENERATORS)
+    integer("D", p.D, 1, 16)
+    return integer("n", n, 1, MAX_N - 256 if p.generator == "cshake" else MAX_N)  # cSHAKE's rows count from 256
+
+
 class PublicMatrix:
     """The matrix A that a parameter set expands from `seed`. `n` chooses a non-standard size.
 
@@ -34,8 +42,7 @@ class PublicMatrix:
 
     def __init__(self, params: str | Params, seed: bytes, *, n: int | None = None) -> None:
         self._params = lookup(params)
-        largest = MAX_N - 256 if self._params.generator == "cshake" else MAX_N  # its rows count from 256
-        self._n = self._params.n if n is None else integer("n", n, 1, largest)
+        self._n = check_matrix(self._params, self._params.n if n is None else n)
         self._seed = np.frombuffer(octets("seed", seed), np.uint8)
         if len(self._seed) != LEN_SEED_A:
             raise InputError(f"seed must have {LEN_SEED_A} bytes, got {len(self._seed)}.")
