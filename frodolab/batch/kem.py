@@ -91,7 +91,7 @@ class KEM:
 
         def work(key: bytes, part: slice) -> tuple[list[bytes], list[bytes]]:
             size = part.stop - part.start
-            joined = os.urandom(size * p.length("encaps coins")) if given is None else _joined(given[part])
+            joined = os.urandom(size * p.length("encaps coins")) if given is None else b"".join(given[part])
             ct, ss = self._encaps(key, joined, size)
             return _rows(ct), _rows(ss)
 
@@ -103,7 +103,7 @@ class KEM:
         sk, given = self._key("sk", sk), self._each("ct", "cts", cts)
 
         def work(key: bytes, part: slice) -> list[bytes]:
-            return _rows(self._decaps(key, _joined(given[part]), part.stop - part.start))
+            return _rows(self._decaps(key, b"".join(given[part]), part.stop - part.start))
 
         return [ss for secrets in self._in_chunks(work, sk, len(given), threads) for ss in secrets]
 
@@ -165,14 +165,14 @@ class KEM:
         return key  # a prepared secret key also serves as its public key
 
     def _each(self, field: str, name: str, values: Iterable[bytes]) -> list[bytes]:
-        """Check every length before any work starts, without copying the batch."""
+        """Check every length before any work starts. A buffer is copied as it arrives, since it may be refilled."""
         if isinstance(values, bytes | bytearray | memoryview | str) or not isinstance(values, Iterable):
             raise InputTypeError(f"{name} must be a sequence of byte strings, got {type(values).__name__}.")
-        items, length = list(values), self._p.length(field)
-        for index, item in enumerate(items):
-            if type(item) is not bytes or len(item) != length:
-                checked(self._p, field, item, f"{name}[{index}]")
-        return items
+        length = self._p.length(field)
+        return [
+            item if type(item) is bytes and len(item) == length else checked(self._p, field, item, f"{name}[{index}]")
+            for index, item in enumerate(values)
+        ]
 
     def _executable(self, *task: Any) -> Executable:
         if task not in self._executables:
@@ -185,10 +185,6 @@ class KEM:
     def __repr__(self) -> str:
         p, strategy, isa = self._setting
         return f"KEM({p.name!r}, strategy={str(strategy)!r}, isa={isa.name!r}){remark(p)}"
-
-
-def _joined(items: list[bytes]) -> bytes:
-    return b"".join([octets("An entry", item) for item in items])
 
 
 def _rows(array: NDArray[np.uint8]) -> list[bytes]:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-from frodolab.errors import InputError, choice, integer
+from frodolab.errors import InputError, choice, integer, octets
 from frodolab.params import Params, lookup, warn_if_non_standard
 from frodolab.reference.drbg import DRBG, MASTER_SEED
 from frodolab.vectors import function_suites, kem_suites
@@ -43,6 +43,7 @@ def cases(
     """
     p, suites = lookup(params), expand(suite)
     records = record_count(suites, count)
+    seed = octets("seed", seed)  # a copy, since the cases are made later
     DRBG(seed)  # refuses a bad seed now, not at the first case
     warn_if_non_standard(p)
     parts = (itertools.islice(_MAKERS[name](p, seed), records if name == "kat" else None) for name in suites)

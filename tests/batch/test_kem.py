@@ -99,6 +99,21 @@ def test_batches_prepared_keys_and_threads_equal_single_calls(name, count, rng):
             assert kem.decaps_batch(secret, iter(mixed), threads=threads) == expected
 
 
+def refilled(items):
+    buffer = bytearray(len(items[0]))
+    for item in items:
+        buffer[:] = item
+        yield buffer
+
+
+def test_a_batch_can_be_fed_from_one_buffer(rng):
+    (pk, sk, _, _), kem = first_record("FrodoKEM-640-AES"), KEM("FrodoKEM-640-AES")
+    coins = [rng.bytes(48) for _ in range(2)]
+    cts, secrets = map(list, zip(*(reference.KEM(kem.params).encaps(pk, each) for each in coins), strict=True))
+    assert kem.encaps_batch(pk, 2, coins=refilled(coins)) == (cts, secrets)
+    assert kem.decaps_batch(sk, map(memoryview, refilled(cts))) == secrets
+
+
 def test_default_coins_differ_within_and_between_calls():
     kem = KEM("FrodoKEM-640-AES")
     pk, sk = kem.keygen()

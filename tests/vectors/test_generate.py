@@ -167,3 +167,10 @@ def test_memory_files_load_in_icarus(tmp_path, bits):
     subprocess.run(["iverilog", "bench.v"], cwd=folder, check=True)
     printed = subprocess.check_output(["vvp", "a.out"], cwd=folder, text=True).split()
     assert printed == [record["ct"].hex() for record in kat_records(reference.KEM(NAME), 2)]
+
+
+def test_cases_keep_their_own_copy_of_the_seed():
+    seed = bytearray(range(48))
+    cases = vectors.cases("FrodoKEM-640-AES", count=1, seed=seed)
+    seed[0] ^= 1
+    assert next(cases).inputs["seed"] == reference.DRBG().random_bytes(48)
