@@ -125,7 +125,8 @@ class KEM:
         ct, ss = np.empty((count, self._p.length("ct")), np.uint8), np.empty((count, self._p.len_sec), np.uint8)
         expanded = map(address, pk._expanded) if isinstance(pk, PreparedKey) else ()
         executable = self._executable("encaps", count, isinstance(pk, PreparedKey))
-        executable.run(address(ct), address(ss), bytes_address(coins), bytes_address(pk), *expanded)
+        public = pk._pk if isinstance(pk, PreparedKey) else pk
+        executable.run(address(ct), address(ss), bytes_address(coins), bytes_address(public), *expanded)
         return ct, ss
 
     def _decaps(self, sk: bytes, cts: bytes, count: int) -> NDArray[np.uint8]:

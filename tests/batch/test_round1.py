@@ -17,7 +17,8 @@ def test_batches_and_prepared_keys_equal_the_reference(name, rng):
     coins = [rng.bytes(kem.params.len_sec) for _ in range(11)]
     cts, secrets = kem.encaps_batch(pk, 11, coins=coins)
     assert (cts[-1], secrets[-1]) == slow.encaps(pk, coins[-1])
-    assert kem.encaps_batch(kem.prepare(pk), 11, coins=coins, threads=2) == (cts, secrets)
+    for key in (pk, sk):
+        assert kem.encaps_batch(kem.prepare(key), 11, coins=coins, threads=2) == (cts, secrets)
     cts[9] = flip(cts[9], 8 * len(cts[9]) - 1)  # in d
     secrets[9] = slow.decaps(sk, cts[9])
     assert kem.decaps_batch(sk, cts) == kem.decaps_batch(kem.prepare(sk), cts, threads=2) == secrets
