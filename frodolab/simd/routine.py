@@ -12,7 +12,8 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeAlias
 
 import llvmlite.binding as llvm
 
-from frodolab.simd import cache, compiler
+from frodolab.simd import cache, compiler, tables
+from frodolab.simd.fingerprint import fingerprint
 from frodolab.simd.isa import Isa
 
 Array: TypeAlias = Any  # inside a routine: a two-dimensional numba array with contiguous rows
@@ -27,10 +28,7 @@ class Routine(NamedTuple):
 
 
 def routine(factory: Callable[Concatenate[Isa, Constants], Body]) -> Callable[Constants, Routine]:
-    """Declare `factory(isa, *constants)`, which returns the function to compile.
-
-    That function may use this folder's operations, `params.py` and its own file. The cache watches those alone.
-    """
+    """Declare `factory(isa, *constants)`, which returns the function to compile."""
     digest = _digest(Path(factory.__code__.co_filename))
 
     def specialise(*constants: Constants.args, **named: Constants.kwargs) -> Routine:
@@ -49,9 +47,8 @@ def _digest(path: Path) -> str:
 
 
 # Read on import, so that the digests describe the code that this process runs even if the files change later.
-_FOLDER = Path(__file__).parent
 _TOOLCHAIN = (
-    [_digest(path) for path in (*sorted(_FOLDER.glob("*.py")), _FOLDER.parent / "params.py")],
+    [_digest(path) for path in (*sorted(Path(__file__).parent.glob("*.py")), Path(tables.__file__))],
     [importlib.metadata.version(name) for name in ("numba", "llvmlite")],
     sorted((name, value) for name, value in os.environ.items() if name.startswith("NUMBA_")),
     sys.version_info[:2],
@@ -75,12 +72,12 @@ def address(routine: Routine, isa: Isa, signature: compiler.Signature) -> int:
 
 
 def _load(routine: Routine, isa: Isa, signature: compiler.Signature) -> int:
-    name = routine.factory.__qualname__
-    identity = name, routine.constants, routine.source_digest, signature, isa.name, sorted(isa.features), _TOOLCHAIN
-    key = f"{routine.factory.__name__.strip('_')}_{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}"
+    body = routine.factory(isa, *routine.constants)
+    identity = fingerprint((body, routine.constants, routine.source_digest, signature, isa, _TOOLCHAIN))
+    key = f"{routine.factory.__name__.strip('_')}_{identity[:32]}"
     code = cache.read(key)
     if code is None:
-        code = compiler.build(routine.factory(isa, *routine.constants), isa, signature, key).emit_native_object()
+        code = compiler.build(body, isa, signature, key).emit_native_object()
         cache.write(key, code)
     return compiler.load(code, key)
 

@@ -154,6 +154,7 @@ def operation(rule: Rule) -> Any:
         raise TypeError(f"{rule.__name__} works only inside a compiled function.")
 
     stub.__name__, stub.__qualname__, stub.__doc__ = rule.__name__, rule.__qualname__, rule.__doc__
+    stub.__module__ = rule.__module__
     stub.__signature__ = inspect.signature(rule)  # type: ignore[attr-defined]
     define(stub, rule, [(types.VarArg(types.Any),)])
     return stub

@@ -55,6 +55,47 @@ def test_an_edit_to_an_operation_in_another_file_is_not_hidden(tmp_path):
     assert run(tmp_path / "cache", cwd=tmp_path) == "5 2"
 
 
+ROUTINE = """
+import numpy as np, other
+from frodolab.simd.isa import resolve
+from frodolab.simd.program import Program
+from frodolab.simd.routine import routine
+from other import CONSTANT, TABLE, helper
+
+@routine
+def fill(isa):
+    enclosed = other.ENCLOSED
+    def fill(out):
+        def inner():
+            return CONSTANT
+        out[0, 0] = inner() + enclosed + other.ATTRIBUTE + TABLE[1500] + helper()
+    return fill
+
+out, program = np.zeros((1, 1), np.uint16), Program(resolve())
+program.call(fill(), program.operand(1, 1))
+program.link().run(out.ctypes.data)
+print(out[0, 0])
+"""
+OTHER = """
+import numpy as np
+from numba.extending import register_jitable
+CONSTANT, ENCLOSED, ATTRIBUTE, TABLE, DEEPER = {}, {}, {}, np.zeros(3000, int), {}
+TABLE[1500] = {}
+@register_jitable(inline="always")
+def helper():
+    return DEEPER + {}
+"""
+
+
+def test_whatever_a_routine_captures_from_another_file_is_in_its_key(tmp_path):
+    (tmp_path / "mine.py").write_text(ROUTINE)
+    environment = os.environ | {"FRODOLAB_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
+    for ones in (*range(7), 6):
+        (tmp_path / "other.py").write_text(OTHER.format(*[1] * ones, *[0] * 6))
+        assert python("import mine", environment, cwd=tmp_path) == str(ones)
+    assert len(list((tmp_path / "cache").iterdir())) == 7  # the last run found its code
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("FRODOLAB_CACHE_DIR", str(tmp_path))
