@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from frodolab.bench.sweeps import sweep
     from frodolab.bench.tables import export_table
     from frodolab.bench.tuner import tune
+    from frodolab.cache import clear_cache
     from frodolab.check.checker import CheckReport, check_strategy
     from frodolab.errors import CheckError, InputError, InputTypeError, UnsupportedError
     from frodolab.matrix.public import PublicMatrix
-    from frodolab.simd.cache import clear_cache
     from frodolab.strategies.api import matmul, plan
     from frodolab.strategies.registry import list_strategies, strategy
 
@@ -72,7 +72,7 @@ _HOMES = {
     "Results": "bench.results",
     "UnsupportedError": "errors",
     "benchmark": "bench.operations",
-    "clear_cache": "simd.cache",
+    "clear_cache": "cache",
     "info": "bench.machine",
     "list_strategies": "strategies.registry",
     "load": "bench.results",

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from frodolab.batch.kem import KEM
 from frodolab.bench.kem_calls import OPERATIONS, checked_call
-from frodolab.bench.timer import race
 from frodolab.errors import CheckError, InputError
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, SIZES
+from frodolab.race import race
 from frodolab.simd import memory
 from frodolab.simd.isa import resolve
 from frodolab.simd.limits import multiply_limit

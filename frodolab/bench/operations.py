@@ -14,11 +14,11 @@ from frodolab.batch.kem import KEM
 from frodolab.bench.kem_calls import OPERATIONS, checked_call
 from frodolab.bench.peer import Peer, load_peers
 from frodolab.bench.statistics import MIN_ROUNDS, estimate
-from frodolab.bench.timer import race, seconds
 from frodolab.errors import InputError, integer
 from frodolab.isolation import isolated, step
 from frodolab.matrix.source import GENERATE
 from frodolab.params import SETS, Params, lookup
+from frodolab.race import race, seconds
 from frodolab.simd import memory
 from frodolab.simd.limits import multiply_limit
 from frodolab.simd.profile import Profile

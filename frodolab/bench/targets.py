@@ -10,10 +10,10 @@ from Crypto.Cipher import AES
 
 from frodolab.bench.cells import exact_product
 from frodolab.bench.statistics import estimate
-from frodolab.bench.timer import race, seconds
 from frodolab.errors import CheckError
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import SIZES
+from frodolab.race import race, seconds
 from frodolab.simd.limits import multiply_limit
 from frodolab.strategies.api import matmul
 

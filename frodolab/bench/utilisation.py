@@ -7,12 +7,12 @@ import pandas as pd
 from frodolab.batch.packing import pack
 from frodolab.batch.secret import sample
 from frodolab.bench.statistics import estimate
-from frodolab.bench.timer import race, seconds
 from frodolab.errors import UnsupportedError
 from frodolab.matrix.aes import AesSource
 from frodolab.matrix.shake import ShakeSource
 from frodolab.matrix.source import Stored
 from frodolab.params import LEN_SEED_A, NBAR, SIZES, Params, lookup
+from frodolab.race import race, seconds
 from frodolab.simd.elementwise import copy
 from frodolab.simd.isa import resolve
 from frodolab.simd.limits import aes_loop, multiply_loop, vector_loop

@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from frodolab import cache
 from frodolab.errors import CheckError, UnsupportedError
 from frodolab.hardware import script, tools
 from frodolab.hardware.design import Design
 from frodolab.hardware.jobs import Job
 from frodolab.hardware.rtl.engine import Engine
-from frodolab.simd import cache
 from frodolab.text import replacing
 
 TOP = "frodo_engine"

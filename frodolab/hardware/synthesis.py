@@ -9,10 +9,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from frodolab import extras
+from frodolab import cache, extras
 from frodolab.errors import choice
 from frodolab.hardware.design import Design, design
-from frodolab.simd import cache
 
 PARTS = ("unit", "feeder", "core", "sampler", "engine")
 

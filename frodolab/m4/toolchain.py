@@ -11,11 +11,11 @@ from pathlib import Path
 import ziglang
 from elftools.elf.elffile import ELFFile
 
+from frodolab import constants
 from frodolab.errors import CheckError, InputError
 from frodolab.m4.board import FLASH, SRAM
 from frodolab.m4.kernels import FIRMWARE, PRODUCTS, Kernel
 from frodolab.params import Params
-from frodolab.simd import tables
 from frodolab.text import read_text
 
 _ZIG = Path(ziglang.__file__).parent
@@ -68,9 +68,9 @@ def _tables_header() -> str:
         return f"{{{int(bits[1::2], 2)}u, {int(bits[::2], 2)}u}}"
 
     lists: dict[str, Iterable[object]] = {
-        "AES_TABLE": (f"{word}u" for word in tables.column_table(0, last=False)),
-        "KECCAK_CONSTANTS": map(halves, tables.round_constants()),
-        "KECCAK_ROTATIONS": (tables.rotations()[x, y] for y in range(5) for x in range(5)),
+        "AES_TABLE": (f"{word}u" for word in constants.column_table(0, last=False)),
+        "KECCAK_CONSTANTS": map(halves, constants.round_constants()),
+        "KECCAK_ROTATIONS": (constants.rotations()[x, y] for y in range(5) for x in range(5)),
     }
     return "".join(f"#define {name} {', '.join(map(str, values))}\n" for name, values in lists.items())
 

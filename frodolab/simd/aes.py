@@ -8,8 +8,8 @@ import functools
 
 from llvmlite import ir
 
+from frodolab.constants import column_table
 from frodolab.simd.ops import Defined
-from frodolab.simd.tables import column_table
 from frodolab.simd.tile import I32, Emitter, Grid, Tile, Value, common_shape, expect, operation, pick
 
 

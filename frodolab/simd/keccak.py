@@ -5,8 +5,8 @@ import itertools
 
 from llvmlite import ir
 
+from frodolab.constants import rotations, round_constants
 from frodolab.simd.ops import Defined
-from frodolab.simd.tables import rotations, round_constants
 from frodolab.simd.tile import I32, I64, Emitter, Grid, Tile, Value, expect, operation
 
 ROUNDS_PER_STEP = 2

@@ -12,7 +12,9 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeAlias
 
 import llvmlite.binding as llvm
 
-from frodolab.simd import cache, compiler, tables
+import frodolab.constants
+from frodolab import cache
+from frodolab.simd import compiler
 from frodolab.simd.fingerprint import fingerprint
 from frodolab.simd.isa import Isa
 
@@ -48,7 +50,7 @@ def _digest(path: Path) -> str:
 
 # Read on import, so that the digests describe the code that this process runs even if the files change later.
 _TOOLCHAIN = (
-    [_digest(path) for path in (*sorted(Path(__file__).parent.glob("*.py")), Path(tables.__file__))],
+    [_digest(path) for path in (*sorted(Path(__file__).parent.glob("*.py")), Path(frodolab.constants.__file__))],
     [importlib.metadata.version(name) for name in ("numba", "llvmlite")],
     sorted((name, value) for name, value in os.environ.items() if name.startswith("NUMBA_")),
     sys.version_info[:2],

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from frodolab.constants import ROUNDS
 from frodolab.simd.elementwise import copy
 from frodolab.simd.isa import Isa
 from frodolab.simd.keccak import ROUNDS_PER_STEP, keccak_rounds
 from frodolab.simd.ops import load_transposed, resize, store_transposed, zeros
 from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
-from frodolab.simd.tables import ROUNDS
 from frodolab.simd.tile import Tile
 from frodolab.simd.view import View, round_up
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from frodolab.bench.statistics import crossover, estimate
-from frodolab.bench.timer import race
+from frodolab.race import race
 
 BATCHES = [1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128]
 

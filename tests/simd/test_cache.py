@@ -8,7 +8,7 @@ import pytest
 from helpers import python
 
 import frodolab
-from frodolab.simd import cache
+from frodolab import cache
 
 # Prints a product, and how many routines had to be compiled for it.
 CODE = """

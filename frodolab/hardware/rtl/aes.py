@@ -6,9 +6,9 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from frodolab.constants import sbox
 from frodolab.hardware.rtl.layouts import FEEDER, SIZE
 from frodolab.hardware.rtl.regroup import Regroup
-from frodolab.simd.tables import sbox
 
 _ROUNDS = 10
 

@@ -6,10 +6,10 @@ from amaranth import Array, Cat, Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from frodolab.constants import ROUNDS, rotations, round_constants
 from frodolab.hardware.rtl.layouts import FEEDER, MATRIX, SIZE
 from frodolab.hardware.rtl.regroup import Regroup
 from frodolab.params import LEN_SEED_A
-from frodolab.simd.tables import ROUNDS, rotations, round_constants
 
 RATE = 21  # lanes
 _MESSAGE_BITS = 16 + 8 * LEN_SEED_A
