@@ -26,11 +26,11 @@ from frodolab.params import (
     remark,
     warn_if_non_standard,
 )
-from frodolab.simd import memory
+from frodolab.program import memory
+from frodolab.program.memory import address, bytes_address
+from frodolab.program.steps import Executable
+from frodolab.program.view import round_up, spans
 from frodolab.simd.isa import resolve
-from frodolab.simd.memory import address, bytes_address
-from frodolab.simd.program import Executable
-from frodolab.simd.view import round_up, spans
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.registry import parse
 

@@ -1,7 +1,7 @@
 """A key together with what every operation would otherwise work out from it."""
 
 from frodolab.params import Params, marked
-from frodolab.simd.memory import Words
+from frodolab.program.memory import Words
 
 
 class PreparedKey(bytes):

@@ -6,14 +6,14 @@ work only on scratch memory with margins. Any other D, and a row that ends insid
 """
 
 from frodolab.params import Params
-from frodolab.simd.elementwise import copy
+from frodolab.program.elementwise import copy
+from frodolab.program.memory import LINE
+from frodolab.program.steps import Program
+from frodolab.program.view import View
 from frodolab.simd.isa import Isa
-from frodolab.simd.memory import LINE
 from frodolab.simd.ops import lane_numbers, load, store
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.simd.view import View
 
 _GROUP = Tile(1, 1, 16)
 

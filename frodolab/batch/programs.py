@@ -14,11 +14,11 @@ from frodolab.batch.secret import add_encoded, decode, reject_unless_equal, samp
 from frodolab.matrix.public import GENERATORS
 from frodolab.matrix.source import Source, Stored
 from frodolab.params import LEN_SEED_A, NBAR, Params
-from frodolab.simd.elementwise import clear, combine, copy, transpose
+from frodolab.program.elementwise import clear, combine, copy, transpose
+from frodolab.program.sponge import shake
+from frodolab.program.steps import Executable, Program
+from frodolab.program.view import View, spans
 from frodolab.simd.isa import Isa
-from frodolab.simd.program import Executable, Program
-from frodolab.simd.sponge import shake
-from frodolab.simd.view import View, spans
 from frodolab.strategies.base import Strategy, on_change
 from frodolab.strategies.inner import inner_products
 

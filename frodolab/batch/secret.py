@@ -8,14 +8,14 @@ import math
 import numpy as np
 
 from frodolab.params import NBAR, Params
-from frodolab.simd.elementwise import lanes_for
+from frodolab.program.elementwise import lanes_for
+from frodolab.program.steps import Program
+from frodolab.program.view import View
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast, count_less, load, store
 from frodolab.simd.pairs import sum_lanes
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.simd.view import View
 
 _LARGEST_DRAW = 2**15 - 1  # of the 15 bits that are compared with the table
 

@@ -12,11 +12,11 @@ from frodolab.bench.kem_calls import OPERATIONS, checked_call
 from frodolab.errors import CheckError, InputError
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, SIZES
+from frodolab.program import memory
+from frodolab.program.limits import multiply_limit
+from frodolab.program.memory import Words, address
 from frodolab.race import race
-from frodolab.simd import memory
 from frodolab.simd.isa import resolve
-from frodolab.simd.limits import multiply_limit
-from frodolab.simd.memory import Words, address
 from frodolab.strategies.custom import describe
 from frodolab.strategies.plans import Plan, Problem
 from frodolab.strategies.registry import parse

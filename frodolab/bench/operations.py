@@ -18,11 +18,11 @@ from frodolab.errors import InputError, integer
 from frodolab.isolation import isolated, step
 from frodolab.matrix.source import GENERATE
 from frodolab.params import SETS, Params, lookup
+from frodolab.program import memory
+from frodolab.program.limits import multiply_limit
+from frodolab.program.profile import Profile
+from frodolab.program.steps import Executable
 from frodolab.race import race, seconds
-from frodolab.simd import memory
-from frodolab.simd.limits import multiply_limit
-from frodolab.simd.profile import Profile
-from frodolab.simd.program import Executable
 from frodolab.strategies.columns import FUSED
 
 STAGES = (GENERATE, "multiply", FUSED, "hash", "sample", "pack", "other")

@@ -13,8 +13,8 @@ from frodolab.bench.statistics import estimate
 from frodolab.errors import CheckError
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import SIZES
+from frodolab.program.limits import multiply_limit
 from frodolab.race import race, seconds
-from frodolab.simd.limits import multiply_limit
 from frodolab.strategies.api import matmul
 
 Call = Callable[[], object]

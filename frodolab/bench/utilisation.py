@@ -12,12 +12,12 @@ from frodolab.matrix.aes import AesSource
 from frodolab.matrix.shake import ShakeSource
 from frodolab.matrix.source import Stored
 from frodolab.params import LEN_SEED_A, NBAR, SIZES, Params, lookup
+from frodolab.program.elementwise import copy
+from frodolab.program.limits import aes_loop, multiply_loop, vector_loop
+from frodolab.program.sponge import RATES, shake
+from frodolab.program.steps import Program
 from frodolab.race import race, seconds
-from frodolab.simd.elementwise import copy
 from frodolab.simd.isa import resolve
-from frodolab.simd.limits import aes_loop, multiply_loop, vector_loop
-from frodolab.simd.program import Program
-from frodolab.simd.sponge import RATES, shake
 from frodolab.strategies.auto import Auto
 
 Writer = Callable[[Program], object]

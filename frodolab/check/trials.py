@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from frodolab.params import lookup
+from frodolab.program import memory
+from frodolab.program.memory import Words
 from frodolab.reference import matrices
 from frodolab.reference.functions import Functions
-from frodolab.simd import memory
 from frodolab.simd.isa import Isa
-from frodolab.simd.memory import Words
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.custom import Custom
 from frodolab.strategies.plans import PRODUCTS, SOURCES, Plan, Problem

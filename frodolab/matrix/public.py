@@ -12,10 +12,10 @@ from frodolab.matrix.shake import CShakeSource, ShakeSource
 from frodolab.matrix.source import Generated
 from frodolab.matrix.xoshiro import XoshiroSource
 from frodolab.params import LEN_SEED_A, Params, check_seed, lookup, remark
-from frodolab.simd import memory
-from frodolab.simd.elementwise import copy
+from frodolab.program import memory
+from frodolab.program.elementwise import copy
+from frodolab.program.steps import Executable, Program
 from frodolab.simd.isa import Isa, resolve
-from frodolab.simd.program import Executable, Program
 
 GENERATORS: dict[str, type[Generated]] = {
     "aes": AesSource,

@@ -6,9 +6,9 @@ import numpy as np
 
 from frodolab.errors import UnsupportedError
 from frodolab.matrix.source import GENERATE, Generated, Panels
-from frodolab.simd.program import Program
-from frodolab.simd.sponge import Shake
-from frodolab.simd.view import View, spans
+from frodolab.program.sponge import Shake
+from frodolab.program.steps import Program
+from frodolab.program.view import View, spans
 
 
 class ShakeSource(Generated):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
 
-from frodolab.simd.elementwise import reduce, transpose
-from frodolab.simd.program import Program
-from frodolab.simd.view import View, spans
+from frodolab.program.elementwise import reduce, transpose
+from frodolab.program.steps import Program
+from frodolab.program.view import View, spans
 
 GENERATE = "generate A"  # the stage of a profile
 Panels: TypeAlias = Iterator[tuple[slice, View]]  # which rows or columns, and where they are until the next panel

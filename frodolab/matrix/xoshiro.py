@@ -11,13 +11,13 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from frodolab.matrix.source import GENERATE, Generated, Panels
-from frodolab.simd.elementwise import copy, transpose
+from frodolab.program.elementwise import copy, transpose
+from frodolab.program.steps import Program
+from frodolab.program.view import round_up, spans
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import load, load_transposed, store, zeros
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.simd.view import round_up, spans
 
 
 @register_jitable(inline="always")  # type: ignore[untyped-decorator]

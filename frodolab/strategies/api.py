@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from frodolab.errors import InputError, InputTypeError, integer
 from frodolab.matrix.public import PublicMatrix
-from frodolab.simd import memory
+from frodolab.program import memory
+from frodolab.program.memory import WORD, Words, address
+from frodolab.program.steps import Executable
 from frodolab.simd.isa import resolve
-from frodolab.simd.memory import WORD, Words, address
-from frodolab.simd.program import Executable
 from frodolab.strategies.base import Strategy, on_change
 from frodolab.strategies.plans import Plan, Problem
 from frodolab.strategies.registry import parse

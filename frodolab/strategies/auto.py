@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from frodolab.matrix.public import GENERATORS
 from frodolab.matrix.source import Source
+from frodolab.program.steps import Program
+from frodolab.program.view import View
 from frodolab.simd.isa import Isa
-from frodolab.simd.program import Program
-from frodolab.simd.view import View
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.columns import Columns, can_fuse
 from frodolab.strategies.rwcf import Rwcf

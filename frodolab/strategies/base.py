@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from frodolab.matrix.source import Source
-from frodolab.simd.elementwise import copy
+from frodolab.program.elementwise import copy
+from frodolab.program.steps import Program
+from frodolab.program.view import View
 from frodolab.simd.isa import Isa
-from frodolab.simd.program import Program
-from frodolab.simd.view import View
 
 _caches: list[Callable[[], None]] = []
 on_change = _caches.append  # takes the function that empties a cache of plans

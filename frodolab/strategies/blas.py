@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frodolab.simd.memory import Words
-from frodolab.simd.program import Program
-from frodolab.simd.view import View, spans
+from frodolab.program.memory import Words
+from frodolab.program.steps import Program
+from frodolab.program.view import View, spans
 from frodolab.strategies.base import KernelStrategy
 
 _MOST_DEPTH = 2**20  # that many products of 32 bits add up to less than 2^52

@@ -10,15 +10,15 @@ from typing import TypeGuard
 from frodolab.errors import UnsupportedError
 from frodolab.matrix.aes import AesSource
 from frodolab.matrix.source import Source, Stored
+from frodolab.program.elementwise import clear, copy
+from frodolab.program.steps import Program
+from frodolab.program.view import View, halving_spans, round_up
 from frodolab.simd.aes import aes_last_rounds, aes_rounds
-from frodolab.simd.elementwise import clear, copy
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_blocks, broadcast_pairs, load, store, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.simd.view import View, halving_spans, round_up
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.inner import add_as_by_rows
 from frodolab.strategies.tiled import multiply_tiles, tile_rows

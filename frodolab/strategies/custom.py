@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from frodolab.errors import InputError, InputTypeError, unknown
-from frodolab.simd.elementwise import copy
-from frodolab.simd.memory import Words
-from frodolab.simd.program import Program
-from frodolab.simd.view import View
+from frodolab.program.elementwise import copy
+from frodolab.program.memory import Words
+from frodolab.program.steps import Program
+from frodolab.program.view import View
 from frodolab.strategies.base import KernelStrategy, Strategy
 
 

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from frodolab.matrix.source import Source, Stored
-from frodolab.simd.elementwise import copy
+from frodolab.program.elementwise import copy
+from frodolab.program.steps import Program
+from frodolab.program.view import View, even_spans, halving_spans
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_pairs, load, prefetch, store, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.simd.view import View, even_spans, halving_spans
 from frodolab.strategies.base import KernelStrategy
 from frodolab.strategies.packed import TILE_ROWS
 from frodolab.strategies.recursion import fringes

@@ -1,14 +1,14 @@
 """Inner products of rows with rows: the core of Algorithm 3, and the routine for AS + E that the paper shares."""
 
 from frodolab.matrix.source import Source
-from frodolab.simd.elementwise import lanes_for, transpose
+from frodolab.program.elementwise import lanes_for, transpose
+from frodolab.program.steps import Program
+from frodolab.program.view import View, halving_spans
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import flip, load, store, zero_before, zeros
 from frodolab.simd.pairs import dot, sum_lanes, sum_pairs
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.simd.view import View, halving_spans
 
 
 @routine

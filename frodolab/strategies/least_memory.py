@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from frodolab.matrix.source import Source, Stored
-from frodolab.simd.program import Program
-from frodolab.simd.view import View
+from frodolab.program.steps import Program
+from frodolab.program.view import View
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.inner import inner_products
 from frodolab.strategies.rwcf import Rwcf

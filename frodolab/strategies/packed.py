@@ -6,13 +6,13 @@ buffer that stays in level 1, and whose stride is a constant.
 
 from collections.abc import Callable, Iterator
 
+from frodolab.program.steps import Program
+from frodolab.program.view import View, even_spans, halving_spans
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_pairs, load, prefetch, store, zero_before, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.simd.view import View, even_spans, halving_spans
 
 TILE_ROWS = 6  # with two vectors of sums for each strip, and two strips if there are 32 registers
 BLOCK_DEPTH = 352  # columns of x and rows of y in a block

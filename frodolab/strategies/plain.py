@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from frodolab.simd.memory import Words
-from frodolab.simd.program import Program
-from frodolab.simd.view import View
+from frodolab.program.memory import Words
+from frodolab.program.steps import Program
+from frodolab.program.view import View
 from frodolab.strategies.base import KernelStrategy
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from frodolab.matrix.public import GENERATORS
 from frodolab.matrix.source import Source, Stored
 from frodolab.params import LEN_SEED_A
-from frodolab.simd import memory
-from frodolab.simd.elementwise import copy, reduce
+from frodolab.program import memory
+from frodolab.program.elementwise import copy, reduce
+from frodolab.program.steps import Executable, Program
 from frodolab.simd.isa import Isa
-from frodolab.simd.program import Executable, Program
 from frodolab.strategies.base import Strategy
 
 PRODUCTS = {"sa": "S'A", "as": "AS"}

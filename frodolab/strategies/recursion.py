@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 from frodolab.errors import integer
 from frodolab.matrix.source import Panels, Source, Stored
-from frodolab.simd.elementwise import Terms, clear, combine
-from frodolab.simd.program import Program
-from frodolab.simd.view import View, round_up, spans
+from frodolab.program.elementwise import Terms, clear, combine
+from frodolab.program.steps import Program
+from frodolab.program.view import View, round_up, spans
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.schemes import Scheme
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from frodolab.errors import integer
 from frodolab.matrix.source import Source
-from frodolab.simd.elementwise import lanes_for
+from frodolab.program.elementwise import lanes_for
+from frodolab.program.steps import Program
+from frodolab.program.view import View, halving_spans
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast, flip, load, store, sum_rows
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.simd.view import View, halving_spans
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.inner import add_as_by_rows
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from frodolab.errors import InputError
-from frodolab.simd.elementwise import clear, combine
-from frodolab.simd.program import Program
-from frodolab.simd.view import View
+from frodolab.program.elementwise import clear, combine
+from frodolab.program.steps import Program
+from frodolab.program.view import View
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.recursion import Blocks, Kernel, Recursive
 from frodolab.strategies.rwcf import Rwcf

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from frodolab.matrix.source import Source
-from frodolab.simd.elementwise import transpose
-from frodolab.simd.program import Program
-from frodolab.simd.view import View
+from frodolab.program.elementwise import transpose
+from frodolab.program.steps import Program
+from frodolab.program.view import View
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.inner import add_as_by_rows, inner_products
 

@@ -6,13 +6,13 @@ once for each row and column and taken off. Here x0, x1, y0 and y1 are themselve
 
 from dataclasses import dataclass
 
+from frodolab.program.steps import Program
+from frodolab.program.view import View, halving_spans
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_pairs, load, store, zeros
 from frodolab.simd.pairs import dot, narrow
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.simd.view import View, halving_spans
 from frodolab.strategies.base import KernelStrategy
 from frodolab.strategies.packed import BLOCK_DEPTH, can_pack, packed_blocks
 from frodolab.strategies.recursion import fringes

@@ -14,9 +14,9 @@ from frodolab.batch.kem import KEM
 from frodolab.errors import InputError, integer
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, Params
+from frodolab.program.memory import Words
 from frodolab.reference.functions import Functions
 from frodolab.reference.matrices import Matrix, flatten, reshape
-from frodolab.simd.memory import Words
 from frodolab.strategies.api import matmul
 from frodolab.vectors.case import FUNCTIONS, Case
 

@@ -11,7 +11,7 @@ from official import OFFICIAL
 
 import frodolab
 from frodolab import KEM, reference
-from frodolab.simd import memory
+from frodolab.program import memory
 
 both_kems = pytest.mark.parametrize("kind", [KEM, reference.KEM], ids=["fast", "reference"])
 

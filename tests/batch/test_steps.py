@@ -6,10 +6,10 @@ from helpers import every_isa, random_words
 
 from frodolab import params
 from frodolab.batch import packing, secret
+from frodolab.program.elementwise import copy
+from frodolab.program.steps import Program
 from frodolab.reference.functions import Functions
 from frodolab.reference.matrices import flatten, reshape
-from frodolab.simd.elementwise import copy
-from frodolab.simd.program import Program
 
 every_level = pytest.mark.parametrize("p", params.SETS[:6:2], ids=str)
 

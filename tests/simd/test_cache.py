@@ -58,7 +58,7 @@ def test_an_edit_to_an_operation_in_another_file_is_not_hidden(tmp_path):
 ROUTINE = """
 import numpy as np, other
 from frodolab.simd.isa import resolve
-from frodolab.simd.program import Program
+from frodolab.program.steps import Program
 from frodolab.simd.routine import routine
 from other import CONSTANT, TABLE, helper
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from helpers import every_isa
 
-from frodolab.simd.elementwise import copy
-from frodolab.simd.program import Program
-from frodolab.simd.sponge import RATES, Shake
+from frodolab.program.elementwise import copy
+from frodolab.program.sponge import RATES, Shake
+from frodolab.program.steps import Program
 
 
 @every_isa

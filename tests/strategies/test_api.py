@@ -6,7 +6,7 @@ import pytest
 from helpers import SEED, random_words, reference_a, reference_product
 
 import frodolab
-from frodolab.simd import memory
+from frodolab.program import memory
 from frodolab.strategies.registry import parse
 
 A = frodolab.PublicMatrix("FrodoKEM-640-AES", SEED, n=40)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import frodolab
-from frodolab.simd import memory
+from frodolab.program import memory
 from frodolab.strategies.plans import Plan, Problem
 from frodolab.strategies.registry import BUILT_IN, parse
 

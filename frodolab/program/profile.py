@@ -5,13 +5,13 @@ import copy
 import numpy as np
 from numba import types
 
+from frodolab.program.memory import address
+from frodolab.program.steps import Program
+from frodolab.program.view import View
 from frodolab.simd.isa import Isa
-from frodolab.simd.memory import address
 from frodolab.simd.ops import Defined
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import I64, operation
-from frodolab.simd.view import View
 
 
 @operation

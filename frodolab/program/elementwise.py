@@ -7,12 +7,12 @@ and stored last, so the steps also work in place.
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from frodolab.program.steps import Program
+from frodolab.program.view import View
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import load, load_transposed, store, zeros
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.simd.view import View
 
 Terms: TypeAlias = Sequence[tuple[int, View]]  # coefficients and matrices of one shape
 _MOST_TERMS = 4  # in one pass; each number of terms is compiled on its own

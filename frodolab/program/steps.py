@@ -17,11 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frodolab.errors import UnsupportedError
-from frodolab.simd import memory
+from frodolab.program import memory
+from frodolab.program.view import View, round_up
 from frodolab.simd.compiler import Kind, Matrix, Signature
 from frodolab.simd.isa import Isa
 from frodolab.simd.routine import Routine, address
-from frodolab.simd.view import View, round_up
 
 Argument: TypeAlias = View | int | list[View] | list[int]
 _Runner: TypeAlias = Callable[[bytes], None]

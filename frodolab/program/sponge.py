@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from frodolab.constants import ROUNDS
-from frodolab.simd.elementwise import copy
+from frodolab.program.elementwise import copy
+from frodolab.program.steps import Program
+from frodolab.program.view import View, round_up
 from frodolab.simd.isa import Isa
 from frodolab.simd.keccak import ROUNDS_PER_STEP, keccak_rounds
 from frodolab.simd.ops import load_transposed, resize, store_transposed, zeros
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.simd.view import View, round_up
 
 RATES = {128: 168, 256: 136}  # bytes in a block of SHAKE128 and SHAKE256
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from frodolab.program.steps import Program
 from frodolab.simd.aes import aes_rounds
 from frodolab.simd.isa import Isa, resolve
 from frodolab.simd.ops import load, opaque, store
 from frodolab.simd.pairs import dot
-from frodolab.simd.program import Program
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
