@@ -17,7 +17,7 @@ from frodolab.program.limits import multiply_limit
 from frodolab.program.memory import Words, address
 from frodolab.race import race
 from frodolab.simd.isa import resolve
-from frodolab.strategies.custom import describe
+from frodolab.strategies.own.python import describe
 from frodolab.strategies.plans import Plan, Problem
 from frodolab.strategies.registry import parse
 

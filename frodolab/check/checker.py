@@ -14,7 +14,7 @@ from frodolab.isolation import forked, step
 from frodolab.reference.drbg import record_coins, record_seeds
 from frodolab.simd.isa import Isa, resolve
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.custom import describe, own_parts
+from frodolab.strategies.own.python import describe, own_parts
 from frodolab.strategies.registry import parse
 
 _SIDES = (1, 2, 3, 8, 17, 33)

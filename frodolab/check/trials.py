@@ -13,7 +13,7 @@ from frodolab.reference import matrices
 from frodolab.reference.functions import Functions
 from frodolab.simd.isa import Isa
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.custom import Custom
+from frodolab.strategies.own.python import Custom
 from frodolab.strategies.plans import PRODUCTS, SOURCES, Plan, Problem
 
 _PATTERN = 0xA5C3

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from frodolab.errors import InputError, InputTypeError, choice, unknown
-from frodolab.strategies import base, custom
+from frodolab.strategies import base
 from frodolab.strategies.auto import Auto
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.blas import Blas
@@ -18,6 +18,7 @@ from frodolab.strategies.columns import Columns
 from frodolab.strategies.fused_strassen import FusedStrassen
 from frodolab.strategies.inner_product import InnerProduct
 from frodolab.strategies.least_memory import LeastMemory
+from frodolab.strategies.own import python
 from frodolab.strategies.plain import Numpy
 from frodolab.strategies.row_by_chunk import RowByChunk
 from frodolab.strategies.rwcf import Rwcf
@@ -77,7 +78,7 @@ def strategy(function: Callable[..., object] | None = None, *, name: str | None 
         raise InputError(f"A strategy needs a printable name, got {label!r}. Use @frodolab.strategy(name=...).")
     if label.lower().replace("_", "-") in BUILT_IN.keys() - _YIELDING:
         raise InputError(f"{label} is the name of a built-in strategy. Choose another.")
-    _registered[label.strip()] = custom.adopted(label.strip(), function)
+    _registered[label.strip()] = python.adopted(label.strip(), function)
     base.changed()
     return _registered[label.strip()]
 
@@ -106,7 +107,7 @@ def list_strategies() -> list[dict[str, Any]]:
             for name, kind in BUILT_IN.items()
         ),
         *(entry(name, f"From {point.value}.") for name, point in _entry_points().items() if name not in _registered),
-        *(entry(name, own.function.__doc__) for name, own in _registered.items() if isinstance(own, custom.Custom)),
+        *(entry(name, own.function.__doc__) for name, own in _registered.items() if isinstance(own, python.Custom)),
     ]
 
 
@@ -116,19 +117,19 @@ def parse(spec: object) -> Strategy:
     if isinstance(spec, Named):
         return spec.strategy
     if callable(spec):
-        return custom.adopted(getattr(spec, "__name__", "function"), spec)
+        return python.adopted(getattr(spec, "__name__", "function"), spec)
     if not isinstance(spec, str):
         raise InputTypeError(f"A strategy is a function or a string such as {_EXAMPLE!r}, got {spec!r}.")
     spec = spec.strip()
     if spec in _registered:
         return _registered[spec]
     if found := _IN_FILE.fullmatch(spec):
-        return custom.from_file(found[1], found[2])
+        return python.from_file(found[1], found[2])
     if spec in _entry_points() and spec not in BUILT_IN.keys() - _YIELDING:
         try:
-            return custom.adopted(spec, _entry_points()[spec].load())
+            return python.adopted(spec, _entry_points()[spec].load())
         except Exception as error:
-            raise InputError(f"Cannot load the strategy {spec}: {custom.describe(error)}") from None
+            raise InputError(f"Cannot load the strategy {spec}: {python.describe(error)}") from None
     try:
         return _build(ast.parse(_NOT_PYTHON.sub(_as_python, spec), mode="eval").body)
     except (SyntaxError, RecursionError, MemoryError):

@@ -9,8 +9,8 @@ from frodolab.program.view import View
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.recursion import Blocks, Kernel, Recursive
 from frodolab.strategies.rwcf import Rwcf
-from frodolab.strategies.scheme_files import load_scheme
 from frodolab.strategies.schemes import STRASSEN, Scheme
+from frodolab.strategies.schemes.files import load_scheme
 from frodolab.strategies.tiled import Tiled
 
 _RWCF, _TILED = Rwcf(), Tiled()

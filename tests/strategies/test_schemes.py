@@ -11,8 +11,8 @@ from helpers import SEED, random_words, reference_product
 
 import frodolab
 from frodolab.strategies.registry import parse
-from frodolab.strategies.scheme_files import load_scheme
 from frodolab.strategies.schemes import STRASSEN
+from frodolab.strategies.schemes.files import load_scheme
 
 SHARED = Path(__file__).parents[3] / "shared/schemes"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the public schemes")

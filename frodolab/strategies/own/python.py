@@ -63,7 +63,7 @@ def adopted(label: str, value: Any) -> Strategy:
 
 def describe(error: BaseException) -> str:
     """An error in a user's code, with the last line that is theirs."""
-    home = str(Path(__file__).parents[1])
+    home = str(Path(__file__).parents[2])
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [f for f in frames if not f.filename.startswith((home, "<frozen")) and "-packages" not in f.filename]
     where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from frodolab.errors import InputError
-from frodolab.strategies.archives import MOST_BYTES, read_entry
 from frodolab.strategies.schemes import Scheme, Table
+from frodolab.strategies.schemes.archives import MOST_BYTES, read_entry
 from frodolab.text import read_text
 
 _Q = 2**16

@@ -1,0 +1,3 @@
+"""Users' own strategies."""
+
+__all__: list[str] = []
