@@ -7,19 +7,19 @@ if TYPE_CHECKING:
     from frodolab import hardware, m4, params, reference, simd, vectors
     from frodolab.batch.kem import KEM
     from frodolab.batch.keys import PreparedKey
-    from frodolab.bench.comparison import compare
-    from frodolab.bench.findings import Findings
     from frodolab.bench.machine import info
     from frodolab.bench.operations import benchmark
-    from frodolab.bench.reproduction import Reproduction, reproduce
-    from frodolab.bench.results import Results, load
     from frodolab.bench.sweeps import sweep
-    from frodolab.bench.tables import export_table
     from frodolab.bench.tuner import tune
     from frodolab.cache import clear_cache
     from frodolab.check.checker import CheckReport, check_strategy
     from frodolab.errors import CheckError, InputError, InputTypeError, UnsupportedError
     from frodolab.matrix.public import PublicMatrix
+    from frodolab.paper.reproduction import Reproduction, reproduce
+    from frodolab.report.findings import Findings
+    from frodolab.report.tables import export_table
+    from frodolab.results.comparison import compare
+    from frodolab.results.run import Results, load
     from frodolab.strategies.api import matmul, plan
     from frodolab.strategies.registry import list_strategies, strategy
 
@@ -63,27 +63,27 @@ __all__ = [
 _HOMES = {
     "KEM": "batch.kem",
     "CheckError": "errors",
-    "Findings": "bench.findings",
+    "Findings": "report.findings",
     "InputError": "errors",
     "InputTypeError": "errors",
     "PreparedKey": "batch.keys",
     "PublicMatrix": "matrix.public",
-    "Reproduction": "bench.reproduction",
-    "Results": "bench.results",
+    "Reproduction": "paper.reproduction",
+    "Results": "results.run",
     "UnsupportedError": "errors",
     "benchmark": "bench.operations",
     "clear_cache": "cache",
     "info": "bench.machine",
     "list_strategies": "strategies.registry",
-    "load": "bench.results",
+    "load": "results.run",
     "matmul": "strategies.api",
     "plan": "strategies.api",
-    "reproduce": "bench.reproduction",
+    "reproduce": "paper.reproduction",
     "sweep": "bench.sweeps",
     "CheckReport": "check.checker",
     "check_strategy": "check.checker",
-    "compare": "bench.comparison",
-    "export_table": "bench.tables",
+    "compare": "results.comparison",
+    "export_table": "report.tables",
     "strategy": "strategies.registry",
     "tune": "bench.tuner",
 }

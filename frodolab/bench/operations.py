@@ -13,7 +13,6 @@ from frodolab.batch import programs
 from frodolab.batch.kem import KEM
 from frodolab.bench.kem_calls import OPERATIONS, checked_call
 from frodolab.bench.peer import Peer, load_peers
-from frodolab.bench.statistics import MIN_ROUNDS, estimate
 from frodolab.errors import InputError, integer
 from frodolab.isolation import isolated, step
 from frodolab.matrix.source import GENERATE
@@ -23,6 +22,7 @@ from frodolab.program.limits import multiply_limit
 from frodolab.program.profile import Profile
 from frodolab.program.steps import Executable
 from frodolab.race import race, seconds
+from frodolab.results.statistics import MIN_ROUNDS, estimate
 from frodolab.strategies.columns import FUSED
 
 STAGES = (GENERATE, "multiply", FUSED, "hash", "sample", "pack", "other")

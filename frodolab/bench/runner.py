@@ -7,11 +7,12 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from frodolab.bench import folder, machine, samples
+from frodolab.bench import machine
 from frodolab.bench.cells import Cell, Row, measure, validate
 from frodolab.bench.progress import track
-from frodolab.bench.results import Results
 from frodolab.errors import InputError
+from frodolab.results import folder, samples
+from frodolab.results.run import Results
 
 Place = str | os.PathLike[str]
 

@@ -7,12 +7,12 @@ from typing import Any
 from frodolab.bench import runner
 from frodolab.bench.cells import Cell, Contender
 from frodolab.bench.kem_calls import OPERATIONS
-from frodolab.bench.results import Results
-from frodolab.bench.statistics import MIN_ROUNDS
 from frodolab.check.checker import screen
 from frodolab.errors import InputError, choice, integer
 from frodolab.matrix.public import MAX_N
 from frodolab.params import SIZES
+from frodolab.results.run import Results
+from frodolab.results.statistics import MIN_ROUNDS
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.plans import PRODUCTS, SOURCES

@@ -9,12 +9,12 @@ import pandas as pd
 from Crypto.Cipher import AES
 
 from frodolab.bench.cells import exact_product
-from frodolab.bench.statistics import estimate
 from frodolab.errors import CheckError
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import SIZES
 from frodolab.program.limits import multiply_limit
 from frodolab.race import race, seconds
+from frodolab.results.statistics import estimate
 from frodolab.strategies.api import matmul
 
 Call = Callable[[], object]

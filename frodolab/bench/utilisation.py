@@ -6,7 +6,6 @@ import pandas as pd
 
 from frodolab.batch.packing import pack
 from frodolab.batch.secret import sample
-from frodolab.bench.statistics import estimate
 from frodolab.errors import UnsupportedError
 from frodolab.matrix.aes import AesSource
 from frodolab.matrix.shake import ShakeSource
@@ -17,6 +16,7 @@ from frodolab.program.limits import aes_loop, multiply_loop, vector_loop
 from frodolab.program.sponge import RATES, shake
 from frodolab.program.steps import Program
 from frodolab.race import race, seconds
+from frodolab.results.statistics import estimate
 from frodolab.simd.isa import resolve
 from frodolab.strategies.auto import Auto
 

@@ -11,7 +11,7 @@ from frodolab.cli.output import json_option, print_json, print_table
 @json_option
 def command(runs: tuple[str, ...], baseline: str | None, kind: str | None, as_json: bool) -> None:
     """Set RUNs side by side, with 95% intervals. Each is a folder or a CSV file; one alone exports its table."""
-    from frodolab.bench.comparison import side_by_side
+    from frodolab.results.comparison import side_by_side
 
     frame = frodolab.compare(*runs, baseline=baseline)
     if as_json:

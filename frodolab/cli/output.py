@@ -9,7 +9,7 @@ import click
 if TYPE_CHECKING:
     import pandas as pd
 
-    from frodolab.bench.findings import Findings
+    from frodolab.report.findings import Findings
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 

@@ -23,8 +23,8 @@ def command(
     It measures with AVX2, as the paper does, and then with --isa. The folder gets figures, raw samples and a report.
     """
     with run_folder("reproduce", out, resume, overwrite) as folder:
-        from frodolab.bench.paper.experiments import EXPERIMENTS
-        from frodolab.bench.reproduction import REPORT
+        from frodolab.paper.experiments import EXPERIMENTS
+        from frodolab.paper.reproduction import REPORT
 
         results = frodolab.reproduce(
             folder, quick=quick, only=only or EXPERIMENTS, isa=isa, resume=resume, overwrite=overwrite
@@ -39,9 +39,9 @@ def command(
 
 
 def _print(results: "frodolab.Reproduction") -> None:
-    from frodolab.bench.analysis import groups
-    from frodolab.bench.paper.report import conditions, crossovers_by_size, tally
-    from frodolab.bench.paper.table import laid_out, table2
+    from frodolab.paper.report import conditions, crossovers_by_size, tally
+    from frodolab.paper.table import laid_out, table2
+    from frodolab.results.analysis import groups
 
     claims = results.claims()
     for key, samples in groups(results.frame, ["isa"]):

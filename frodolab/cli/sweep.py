@@ -53,7 +53,7 @@ def command(strategies: tuple[str, ...], out: Path | None, as_json: bool, **opti
 
 
 def _print(results: "frodolab.Results", baseline: str | None) -> None:
-    from frodolab.bench.analysis import VIEW, groups
+    from frodolab.results.analysis import VIEW, groups
 
     summary = results.summary(baseline)
     summary["entry"] = [f"{row['seconds'] * 1e6:,.1f} ({row['ratio']:.2f})" for row in summary.to_dict("records")]

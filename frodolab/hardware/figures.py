@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from frodolab.bench import plots
+from frodolab.results import plots
 
 
 def _draw(points: pd.DataFrame, x: str, xlabel: str) -> tuple[Figure, list[Axes]]:

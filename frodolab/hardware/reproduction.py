@@ -5,10 +5,10 @@ import os
 import pandas as pd
 
 from frodolab import extras
-from frodolab.bench import findings
-from frodolab.bench.findings import Findings, Section, counted, difference
 from frodolab.hardware import figures, published
 from frodolab.hardware.design import MODES, ROUNDS_FOR
+from frodolab.report import findings
+from frodolab.report.findings import Findings, Section, counted, difference
 
 NOT_MEASURED = {
     "Clock frequency": "Nothing is placed or routed, so there are no times or throughputs either.",

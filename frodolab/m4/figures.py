@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from frodolab.bench import plots
 from frodolab.m4.kernels import NAMES, PRODUCTS
+from frodolab.results import plots
 
 SOURCES = {"cshake": "cSHAKE", "aes": "AES", "xoshiro": "xoshiro128** (non-standard)", "stored": "stored operands"}
 

@@ -8,13 +8,13 @@ from typing import Any
 import pandas as pd
 
 from frodolab import extras
-from frodolab.bench import findings
-from frodolab.bench.findings import Findings, Section, counted, difference
 from frodolab.m4 import figures, kernels, published
 from frodolab.m4.figures import SOURCES
 from frodolab.m4.kernels import PRODUCTS
 from frodolab.m4.runs import run
 from frodolab.params import lookup
+from frodolab.report import findings
+from frodolab.report.findings import Findings, Section, counted, difference
 
 _PARTS = {"total": "cycles", "generating": "generate_cycles", "multiplying": "multiply_cycles"}
 _PROBLEMS = [(source, product) for source in ("cshake", "aes", "xoshiro") for product in ("as", "sa")]

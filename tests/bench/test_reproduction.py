@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import frodolab
-from frodolab.bench import samples
-from frodolab.bench.paper import experiments, published
+from frodolab.paper import experiments, published
+from frodolab.results import samples
 
 
 def invented(seconds, noise=0.002):

@@ -6,7 +6,8 @@ import pytest
 from helpers import random_words, reference_product
 
 import frodolab
-from frodolab.bench import cells, folder, runner
+from frodolab.bench import cells, runner
+from frodolab.results import folder
 from frodolab.strategies.rwcf import Rwcf
 
 SWEEP = {"strategies": ["rwcf", "strassen"], "n": 32, "batches": [1, 2, 3], "rounds": 6, "progress": False}

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from frodolab.bench.statistics import crossover, estimate
 from frodolab.race import race
+from frodolab.results.statistics import crossover, estimate
 
 BATCHES = [1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128]
 

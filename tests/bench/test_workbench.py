@@ -7,7 +7,7 @@ import pytest
 from helpers import cli
 
 import frodolab
-from frodolab.bench import plots
+from frodolab.results import plots
 from frodolab.strategies import base, tuning
 
 SMALL = {"n": 32, "batches": [1, 2], "rounds": 6, "progress": False}

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from frodolab.bench import plots, runner
-from frodolab.bench.paper import experiments
-from frodolab.bench.paper.claims import claims
-from frodolab.bench.paper.figures import figures
-from frodolab.bench.paper.questions import answers
-from frodolab.bench.paper.report import report
-from frodolab.bench.paper.table import table2
-from frodolab.bench.results import Results
+from frodolab.bench import runner
 from frodolab.errors import InputError, choice
+from frodolab.paper import experiments
+from frodolab.paper.claims import claims
+from frodolab.paper.figures import figures
+from frodolab.paper.questions import answers
+from frodolab.paper.report import report
+from frodolab.paper.table import table2
+from frodolab.results import plots
+from frodolab.results.run import Results
 from frodolab.simd.isa import resolve
 from frodolab.text import replacing
 

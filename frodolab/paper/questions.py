@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from frodolab.bench import analysis
-from frodolab.bench.statistics import Estimate
+from frodolab.results import analysis
+from frodolab.results.statistics import Estimate
 
 QUESTIONS = {
     "levels": "Do more levels of Strassen pay, and from which batch size?",

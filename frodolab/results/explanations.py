@@ -9,10 +9,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from frodolab.bench import analysis, plots
-from frodolab.bench.statistics import estimate
 from frodolab.errors import InputError
 from frodolab.params import NBAR
+from frodolab.results import analysis, plots
+from frodolab.results.statistics import estimate
 
 Looks = Mapping[str, Mapping[str, Any]]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from frodolab.bench.samples import defused
 from frodolab.errors import choice
+from frodolab.results.samples import defused
 
 FORMATS = ("markdown", "latex", "html", "csv")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}

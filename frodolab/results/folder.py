@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from frodolab.bench import samples
 from frodolab.bench.cells import Cell, Contender, Row
 from frodolab.errors import InputError
+from frodolab.results import samples
 from frodolab.text import read_text, replacing
 
 Record: TypeAlias = dict[str, Any]

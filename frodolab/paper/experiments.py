@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from frodolab.bench.cells import Cell, Contender
-from frodolab.bench.paper.published import STRATEGIES
+from frodolab.paper.published import STRATEGIES
 from frodolab.params import SIZES
 from frodolab.simd.isa import available
 from frodolab.strategies.rwcf import Rwcf

@@ -16,10 +16,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
-from frodolab.bench.analysis import VIEW, groups, strategies_of
 from frodolab.bench.kem_calls import OPERATIONS
 from frodolab.errors import InputError
 from frodolab.params import NBAR
+from frodolab.results.analysis import VIEW, groups, strategies_of
 from frodolab.strategies.plans import PRODUCTS, SOURCES
 from frodolab.text import replacing
 

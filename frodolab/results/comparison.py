@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from frodolab.bench.results import Results, load
-from frodolab.bench.statistics import Estimate
 from frodolab.errors import InputError
+from frodolab.results.run import Results, load
+from frodolab.results.statistics import Estimate
 
 _PLACE = ["experiment", "operation", "source", "n", "batch", "strategy"]
 

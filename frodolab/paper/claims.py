@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from frodolab.bench import analysis
 from frodolab.bench.cells import Contender
-from frodolab.bench.paper import published
-from frodolab.bench.paper.experiments import SHARED_AS
-from frodolab.bench.paper.table import paired, times
-from frodolab.bench.statistics import Estimate
+from frodolab.paper import published
+from frodolab.paper.experiments import SHARED_AS
+from frodolab.paper.table import paired, times
 from frodolab.params import NBAR
+from frodolab.results import analysis
+from frodolab.results.statistics import Estimate
 
 CONFIRMED, NOT_CONFIRMED, WITHIN_NOISE = VERDICTS = "confirmed", "not confirmed", "within noise"
 TOLERANCE = 0.10  # what "about" means for a published ratio

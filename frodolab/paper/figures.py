@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from frodolab.bench import analysis
-from frodolab.bench.paper import published
-from frodolab.bench.paper.table import LABELS, table2
-from frodolab.bench.plots import bar_figure, batching_figure
+from frodolab.paper import published
+from frodolab.paper.table import LABELS, table2
+from frodolab.results import analysis
+from frodolab.results.plots import bar_figure, batching_figure
 from frodolab.strategies.plans import SOURCES
 
 

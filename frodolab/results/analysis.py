@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from frodolab.bench.statistics import Crossover, crossover, estimate
 from frodolab.errors import unknown
 from frodolab.params import NBAR
+from frodolab.results.statistics import Crossover, crossover, estimate
 
 VIEW = ["experiment", "operation", "source", "isa"]  # what one row of plots has in common
 

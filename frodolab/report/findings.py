@@ -10,7 +10,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from frodolab import __version__
-from frodolab.bench import folder, page, plots
+from frodolab.report import page
+from frodolab.results import folder, plots
 from frodolab.text import replacing
 
 VERSION = 1

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from frodolab.bench import analysis, folder
 from frodolab.errors import InputError, choice, unknown
+from frodolab.results import analysis, folder
 from frodolab.strategies.registry import parse
 
 if TYPE_CHECKING:
@@ -46,8 +46,8 @@ class Results:
         "winners" is a map over n and batch size, "limit" is speed against the core's limit, and "memory" is time
         against workspace.
         """
-        from frodolab.bench import explanations
-        from frodolab.bench.plots import batching_figure
+        from frodolab.results import explanations
+        from frodolab.results.plots import batching_figure
 
         if (kind := choice("plot", kind, ["batching", *explanations.KINDS])) != "batching":
             return explanations.explanation(kind, self._samples(), self._cpu)
@@ -60,7 +60,7 @@ class Results:
 
     def _publish(self, out: Path, baseline: str | None = None) -> list[Path]:
         """Write the figures of each view of the samples."""
-        from frodolab.bench import explanations, plots
+        from frodolab.results import explanations, plots
 
         written = []
         for view, samples in analysis.groups(self._samples(), analysis.VIEW):
@@ -96,7 +96,7 @@ def load(path: str | os.PathLike[str]) -> Results:
     """Open a saved run: its folder, or a CSV file of its samples."""
     frame, record = folder.read(Path(path))
     if record.get("kind") == "reproduce":
-        from frodolab.bench.reproduction import Reproduction
+        from frodolab.paper.reproduction import Reproduction
 
         return Reproduction(frame, record)
     return Results(frame, record)

@@ -7,15 +7,16 @@ from importlib import resources
 
 import pandas as pd
 
-from frodolab.bench import analysis, page
-from frodolab.bench.page import tag
-from frodolab.bench.paper import published
-from frodolab.bench.paper.claims import TOLERANCE, VERDICTS, claims
-from frodolab.bench.paper.experiments import PAPER_ISA
-from frodolab.bench.paper.questions import answers
-from frodolab.bench.paper.table import laid_out, table2
-from frodolab.bench.results import Results
-from frodolab.bench.samples import CELL
+from frodolab.paper import published
+from frodolab.paper.claims import TOLERANCE, VERDICTS, claims
+from frodolab.paper.experiments import PAPER_ISA
+from frodolab.paper.questions import answers
+from frodolab.paper.table import laid_out, table2
+from frodolab.report import page
+from frodolab.report.page import tag
+from frodolab.results import analysis
+from frodolab.results.run import Results
+from frodolab.results.samples import CELL
 
 
 def _table(frame: pd.DataFrame) -> str:

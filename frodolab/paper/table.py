@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from frodolab.bench.analysis import groups
-from frodolab.bench.paper import published
-from frodolab.bench.paper.experiments import SHARED_AS
-from frodolab.bench.statistics import Estimate, estimate
+from frodolab.paper import published
+from frodolab.paper.experiments import SHARED_AS
+from frodolab.results.analysis import groups
+from frodolab.results.statistics import Estimate, estimate
 
 LABELS = {
     ("as", "stored"): "AS + E, A stored",
