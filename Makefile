@@ -23,7 +23,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 smoke: .venv/.installed-dev
-	for cpu in nehalem haswell aarch64; do tests/emulate $$cpu tests/on_cpu.py 0 || exit 1; done
+	for cpu in nehalem haswell aarch64; do tests/support/emulate $$cpu tests/support/on_cpu.py 0 || exit 1; done
 	$(BIN)/frodolab m4 run blocked
 	$(BIN)/frodolab hardware simulate
 

@@ -14,7 +14,7 @@ from frodolab.strategies.registry import parse
 from frodolab.strategies.schemes import STRASSEN
 from frodolab.strategies.schemes.files import load_scheme
 
-SHARED = Path(__file__).parents[3] / "shared/schemes"
+SHARED = Path(__file__).parents[4] / "shared/schemes"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the public schemes")
 
 

@@ -37,7 +37,13 @@ def run(*command, **options):
     ],
 )
 def test_every_strategy_on_an_emulated_cpu(cpu, expected):
-    lines = run(REPO / "tests/emulate", cpu, REPO / "tests/on_cpu.py", "4", env=os.environ | {"PYTHON": sys.executable})
+    lines = run(
+        REPO / "tests/support/emulate",
+        cpu,
+        REPO / "tests/support/on_cpu.py",
+        "4",
+        env=os.environ | {"PYTHON": sys.executable},
+    )
     assert [line[: len(start)] for line, start in zip(lines.splitlines(), expected, strict=True)] == expected
 
 
