@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     from frodolab.check.checker import CheckReport, check_strategy
     from frodolab.errors import CheckError, InputError, InputTypeError, UnsupportedError
     from frodolab.matrix.public import PublicMatrix
-    from frodolab.paper.reproduction import Reproduction, reproduce
+    from frodolab.paper.reproduction import Reproduction, load
+    from frodolab.paper.run import reproduce
     from frodolab.report.findings import Findings
     from frodolab.report.tables import export_table
     from frodolab.results.comparison import compare
-    from frodolab.results.run import Results, load
+    from frodolab.results.run import Results
     from frodolab.strategies.api import matmul, plan
     from frodolab.strategies.registry import list_strategies, strategy
 
@@ -75,10 +76,10 @@ _HOMES = {
     "clear_cache": "cache",
     "info": "bench.machine",
     "list_strategies": "strategies.registry",
-    "load": "results.run",
+    "load": "paper.reproduction",
     "matmul": "strategies.api",
     "plan": "strategies.api",
-    "reproduce": "paper.reproduction",
+    "reproduce": "paper.run",
     "sweep": "bench.sweeps",
     "CheckReport": "check.checker",
     "check_strategy": "check.checker",

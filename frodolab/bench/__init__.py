@@ -1,3 +1,3 @@
-"""Measuring: the timer, the statistics, result files, figures and the reproduction of the paper."""
+"""Measuring: the runner, sweeps, the tuner, and whole operations beside a C library."""
 
 __all__: list[str] = []

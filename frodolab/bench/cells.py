@@ -1,14 +1,14 @@
-"""A cell: the contenders that are checked and then timed in the same rounds, on the same operands."""
+"""Check the contenders of a cell, and time them."""
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from frodolab.batch.kem import KEM
-from frodolab.bench.kem_calls import OPERATIONS, checked_call
+from frodolab.bench.kem_calls import checked_call
 from frodolab.errors import CheckError, InputError
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, SIZES
@@ -16,41 +16,14 @@ from frodolab.program import memory
 from frodolab.program.limits import multiply_limit
 from frodolab.program.memory import Words, address
 from frodolab.race import race
+from frodolab.results.cells import Cell, Contender, Row
 from frodolab.simd.isa import resolve
 from frodolab.strategies.own.python import describe
 from frodolab.strategies.plans import Plan, Problem
 from frodolab.strategies.registry import parse
-
-Row: TypeAlias = dict[str, str | int]
+from frodolab.terms import OPERATIONS
 
 _LIMIT_WORK = 20_000_000  # multiply-adds in the loop that every round times to find the core's limit
-
-
-class Contender(NamedTuple):
-    operation: str
-    strategy: str
-
-
-class Cell(NamedTuple):
-    experiment: str
-    source: str
-    isa: str
-    n: int
-    batch: int
-    rounds: int
-    contenders: tuple[Contender, ...]
-
-    @property
-    def key(self) -> tuple[str, str, str, int, int]:
-        return self.experiment, self.source, self.isa, self.n, self.batch
-
-    @property
-    def effort(self) -> int:
-        """Roughly in proportion to the time that the cell takes, for estimating the time left."""
-        return len(self.contenders) * (self.rounds + 3) * (self.batch * self.n**2 + 8_000_000)
-
-    def __str__(self) -> str:
-        return f"{self.experiment}: {self.isa}, {self.source}, n = {self.n}, batch {self.batch}"
 
 
 def exact_product(x: NDArray[np.uint16], y: NDArray[np.uint16]) -> Words:

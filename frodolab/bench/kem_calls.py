@@ -12,8 +12,6 @@ from frodolab.batch.kem import KEM
 from frodolab.errors import CheckError
 from frodolab.params import Params
 
-OPERATIONS = {"keygen": "KeyGen", "encaps": "Encaps", "decaps": "Decaps"}
-
 
 class _Record(NamedTuple):
     keygen_coins: bytes

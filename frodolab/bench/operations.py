@@ -11,7 +11,7 @@ import pandas as pd
 
 from frodolab.batch import programs
 from frodolab.batch.kem import KEM
-from frodolab.bench.kem_calls import OPERATIONS, checked_call
+from frodolab.bench.kem_calls import checked_call
 from frodolab.bench.peer import Peer, load_peers
 from frodolab.errors import InputError, integer
 from frodolab.isolation import isolated, step
@@ -24,6 +24,7 @@ from frodolab.program.steps import Executable
 from frodolab.race import race, seconds
 from frodolab.results.statistics import MIN_ROUNDS, estimate
 from frodolab.strategies.columns import FUSED
+from frodolab.terms import OPERATIONS
 
 STAGES = (GENERATE, "multiply", FUSED, "hash", "sample", "pack", "other")
 

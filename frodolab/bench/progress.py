@@ -7,7 +7,7 @@ from collections.abc import Generator, Sequence
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from frodolab.bench.cells import Cell
+from frodolab.results.cells import Cell
 
 _LOG_SECONDS = 10
 

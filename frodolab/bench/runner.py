@@ -8,10 +8,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from frodolab.bench import machine
-from frodolab.bench.cells import Cell, Row, measure, validate
+from frodolab.bench.cells import measure, validate
 from frodolab.bench.progress import track
 from frodolab.errors import InputError
+from frodolab.report.folder import claim
 from frodolab.results import folder, samples
+from frodolab.results.cells import Cell, Row
 from frodolab.results.run import Results
 
 Place = str | os.PathLike[str]
@@ -32,8 +34,7 @@ def run(kind: str, cells: Sequence[Cell], out: Place | None, overwrite: bool, pr
         rows: list[Row] = []
         _measure(cells, rows.extend, progress)
         return Results(samples.to_frame(rows), {**record, "finished": True})
-    path = Path(out)
-    folder.claim(path, overwrite, "Resume that run (--resume), replace it (--overwrite), or choose another folder.")
+    path = claim(out, overwrite, "Resume that run (--resume), replace it (--overwrite), or choose another folder.")
     with folder.locked(path):
         folder.write(path, samples.to_frame([]), record)
         return _continue(path, cells, progress)

@@ -5,18 +5,17 @@ from collections.abc import Iterable
 from typing import Any
 
 from frodolab.bench import runner
-from frodolab.bench.cells import Cell, Contender
-from frodolab.bench.kem_calls import OPERATIONS
 from frodolab.check.checker import screen
 from frodolab.errors import InputError, choice, integer
 from frodolab.matrix.public import MAX_N
 from frodolab.params import SIZES
+from frodolab.results.cells import Cell, Contender
 from frodolab.results.run import Results
 from frodolab.results.statistics import MIN_ROUNDS
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.plans import PRODUCTS, SOURCES
 from frodolab.strategies.registry import named
+from frodolab.terms import OPERATIONS, PRODUCTS, SOURCES
 
 BATCHES = (1, 2, 4, 8, 16, 32, 64, 128)
 ROUNDS = 15

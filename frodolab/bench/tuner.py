@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from frodolab.bench.cells import Cell, Contender, measure
+from frodolab.bench.cells import measure
 from frodolab.bench.progress import track
 from frodolab.bench.sweeps import BATCHES, grid
 from frodolab.errors import InputError
 from frodolab.params import NBAR, SIZES
 from frodolab.results import analysis, samples
+from frodolab.results.cells import Cell, Contender
 from frodolab.results.statistics import MIN_ROUNDS
 from frodolab.strategies import tuning
 

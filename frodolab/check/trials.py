@@ -14,7 +14,8 @@ from frodolab.reference.functions import Functions
 from frodolab.simd.isa import Isa
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.own.python import Custom
-from frodolab.strategies.plans import PRODUCTS, SOURCES, Plan, Problem
+from frodolab.strategies.plans import Plan, Problem
+from frodolab.terms import PRODUCTS, SOURCES
 
 _PATTERN = 0xA5C3
 _SEED = bytes(range(16))

@@ -24,7 +24,7 @@ def command(
     """
     with run_folder("reproduce", out, resume, overwrite) as folder:
         from frodolab.paper.experiments import EXPERIMENTS
-        from frodolab.paper.reproduction import REPORT
+        from frodolab.report.page import REPORT
 
         results = frodolab.reproduce(
             folder, quick=quick, only=only or EXPERIMENTS, isa=isa, resume=resume, overwrite=overwrite
@@ -47,7 +47,7 @@ def _print(results: "frodolab.Reproduction") -> None:
     for key, samples in groups(results.frame, ["isa"]):
         click.secho(f"== {conditions(key['isa'])} ==\n", bold=True)
         if len(table := table2(samples)):
-            print_table(laid_out(table), "Table 2 (in parentheses: the ratio to transpose, the paper's x64)")
+            print_table(laid_out(table), "Table 2 (in parentheses: the ratio to transpose, our better version of x64)")
         if len(batched := samples[samples["experiment"] == "figure2"]):
             print_table(crossovers_by_size(batched), "Figure 2: where Strassen overtakes RWCF")
         if len(judged := claims[claims["isa"] == key["isa"]]):

@@ -7,21 +7,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from frodolab.results import plots
+from frodolab.report import style
 
 
 def _draw(points: pd.DataFrame, x: str, xlabel: str) -> tuple[Figure, list[Axes]]:
     """All of T on the left, and the three large ones again on the right."""
-    figure, looks = plots.new_figure(9.9, 4.2, 1), plots.looks_for(points["feeder"].unique())
+    figure, looks = style.new_figure(9.9, 4.2), style.looks_for(points["feeder"].unique())
     panels = list(figure.subplots(1, 2, width_ratios=(1, 1.4)))
     for axes, shown in zip(panels, (points, points[points["multipliers"] > 1]), strict=True):
         for size, (name, curve) in zip((10, 8, 6, 4), shown.groupby("feeder", sort=False), strict=True):
-            style: Any = {"markersize": size, "markerfacecolor": "none", "label": name, **looks[str(name)]}
-            axes.plot(curve[x], curve["cycles"] / 1000, **style)
+            look: Any = {"markersize": size, "markerfacecolor": "none", "label": name, **looks[str(name)]}
+            axes.plot(curve[x], curve["cycles"] / 1000, **look)
         axes.set(xlabel=xlabel, ylabel="cycles (thousands)")
     panels[0].set(yscale="log", title="T = 1 to 64")
     panels[1].set(ylim=(0, 1.08 * panels[1].get_ylim()[1]), title="T = 16 to 64")
-    plots.log_axis(panels[0].yaxis)
+    style.log_axis(panels[0].yaxis)
     return figure, panels
 
 
@@ -32,12 +32,12 @@ def _finish(figure: Figure, axes: Axes, title: str) -> Figure:
 
 
 def cycles_against_t(points: pd.DataFrame) -> Figure:
-    with mpl.rc_context(plots.STYLE):
+    with mpl.rc_context(style.STYLE):
         figure, panels = _draw(points, "multipliers", "multipliers, T")
         bound = points.groupby("multipliers")[["equation_1", "published"]].max() / 1000
         for axes, shown in zip(panels, (bound, bound[bound.index > 1]), strict=True):
-            axes.plot(shown["equation_1"], color="#666666", linestyle=":", label="equation 1")
-            axes.plot(shown["published"], "x", color="#666666", markersize=13, label="published (Table 3)")
+            axes.plot(shown["equation_1"], color=style.GREY, linestyle=":", label="equation 1")
+            axes.plot(shown["published"], "x", color=style.GREY, markersize=13, label="published (Table 3)")
             axes.set_xscale("log", base=2)
             axes.set_xticks(shown.index, map(str, shown.index))
         return _finish(
@@ -46,10 +46,10 @@ def cycles_against_t(points: pd.DataFrame) -> Figure:
 
 
 def cycles_against_area(points: pd.DataFrame) -> Figure:
-    with mpl.rc_context(plots.STYLE):
+    with mpl.rc_context(style.STYLE):
         figure, panels = _draw(points, "luts", "LUTs of the unit and the feeder (Yosys, UltraScale+)")
         for axes, labelled in zip(panels, (points["multipliers"] == 1, points["multipliers"] > 1), strict=True):
-            axes.xaxis.set_major_formatter(plots.PLAIN)
+            axes.xaxis.set_major_formatter(style.PLAIN)
             axes.locator_params(axis="x", nbins=5)
             axes.margins(x=0.1)
             for point in points[labelled].to_dict("records"):

@@ -7,8 +7,10 @@ import pandas as pd
 from frodolab import extras
 from frodolab.hardware import figures, published
 from frodolab.hardware.design import MODES, ROUNDS_FOR
-from frodolab.report import findings
-from frodolab.report.findings import Findings, Section, counted, difference
+from frodolab.report.findings import Findings
+from frodolab.report.folder import claim
+from frodolab.report.page import Section
+from frodolab.report.tables import counted, difference
 
 NOT_MEASURED = {
     "Clock frequency": "Nothing is placed or routed, so there are no times or throughputs either.",
@@ -115,7 +117,8 @@ def reproduce(out: str | os.PathLike[str] | None = None, *, overwrite: bool = Fa
     from frodolab.hardware import measurements, tools
 
     tools.compiler()
-    folder, yosys = findings.claim(out, overwrite), tools.yosys_version()  # its first launch must not race another
+    folder = None if out is None else claim(out, overwrite)
+    yosys = tools.yosys_version()  # its first launch must not race another
     tables = measurements.measure(progress)
     tables["not_measured"] = pd.DataFrame(NOT_MEASURED.items(), columns=["what", "why"])
     points = tables["cycles"].query("n == 640 and mode == 'as'")

@@ -13,8 +13,10 @@ from frodolab.m4.figures import SOURCES
 from frodolab.m4.kernels import PRODUCTS
 from frodolab.m4.runs import run
 from frodolab.params import lookup
-from frodolab.report import findings
-from frodolab.report.findings import Findings, Section, counted, difference
+from frodolab.report.findings import Findings
+from frodolab.report.folder import claim
+from frodolab.report.page import Section
+from frodolab.report.tables import counted, difference
 
 _PARTS = {"total": "cycles", "generating": "generate_cycles", "multiplying": "multiply_cycles"}
 _PROBLEMS = [(source, product) for source in ("cshake", "aes", "xoshiro") for product in ("as", "sa")]
@@ -114,7 +116,7 @@ def reproduce(out: str | os.PathLike[str] | None = None, *, overwrite: bool = Fa
     extras.require("m4")
     from frodolab.m4.toolchain import compiler_version
 
-    folder = findings.claim(out, overwrite)
+    folder = None if out is None else claim(out, overwrite)
     runs = _runs(progress)
     tables = {"table2": _table2(runs), "blocked": _gains(runs), "runs": runs}
     tables["not_reproduced"] = pd.DataFrame(published.NOT_REPRODUCED, columns=["source", "content", "published"])

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from frodolab.bench.cells import Contender
 from frodolab.paper import published
 from frodolab.paper.experiments import SHARED_AS
 from frodolab.paper.table import paired, times
 from frodolab.params import NBAR
 from frodolab.results import analysis
+from frodolab.results.cells import Contender
 from frodolab.results.statistics import Estimate
 
 CONFIRMED, NOT_CONFIRMED, WITHIN_NOISE = VERDICTS = "confirmed", "not confirmed", "within noise"

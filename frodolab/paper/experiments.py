@@ -2,15 +2,11 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from frodolab.bench.cells import Cell, Contender
 from frodolab.paper.published import STRATEGIES
 from frodolab.params import SIZES
-from frodolab.simd.isa import available
-from frodolab.strategies.rwcf import Rwcf
-from frodolab.strategies.strassen import Strassen
-from frodolab.strategies.tiled import Tiled
+from frodolab.results.cells import Cell, Contender
 
 PAPER_ISA = "avx2"
 EXPERIMENTS = ("table2", "figure2", "decaps", "levels", "shake", "panel")
@@ -22,11 +18,21 @@ _QUICK = (1, 4, 12, 32, 128)
 _SKETCH = (1, 8, 128)
 
 
-def _each(operation: str, strategies: Iterable[object]) -> list[Contender]:
-    return [Contender(operation, str(strategy)) for strategy in strategies]
+def _each(operation: str, strategies: Iterable[str]) -> list[Contender]:
+    return [Contender(operation, strategy) for strategy in strategies]
 
 
 _sa = functools.partial(_each, "sa")
+
+
+def _strassen(levels: int, leaf: str = "rwcf") -> str:
+    """As a strategy prints itself: without the options that are at their defaults."""
+    options = [f"levels={levels}"] * (levels != 1) + [f"leaf={leaf}"] * (leaf != "rwcf")
+    return f"strassen({', '.join(options)})" if options else "strassen"
+
+
+def _rwcf(panel: int) -> str:
+    return "rwcf" if panel == 8 else f"rwcf(panel={panel})"
 
 
 def _pass(isa: str, best: bool, quick: bool) -> Iterator[Cell]:
@@ -34,9 +40,8 @@ def _pass(isa: str, best: bool, quick: bool) -> Iterator[Cell]:
 
     def grid(name: str, sources: Iterable[str], batches: Iterable[int], *contenders: Contender) -> Iterator[Cell]:
         for source, n, batch in itertools.product(sources, SIZES, batches):
-            rounds = (9 if quick else 15) * (
-                3 if batch == 1 else 1
-            )  # single operations are cheap, and carry most claims
+            repeats = 3 if batch == 1 else 1  # single operations are cheap, and carry most claims
+            rounds = repeats * (9 if quick else 15)
             yield Cell(name, source, isa, n, batch, rounds, contenders)
 
     both, ours = ("stored", "aes"), ["tiled", "auto"] if best else []
@@ -52,14 +57,14 @@ def _pass(isa: str, best: bool, quick: bool) -> Iterator[Cell]:
     yield from grid("table2", ["aes"], [1], *products, *whole)
     yield from grid("figure2", both, fine, *_sa([*STRATEGIES, *ours[1:]]))
     yield from grid("decaps", ["aes"], (1, 8, 32) if quick else coarse, *_each("decaps", [*STRATEGIES, *ours]))
-    yield from grid("levels", ["stored"], coarse, *_sa(["rwcf", *map(Strassen, depths)]))
+    yield from grid("levels", ["stored"], coarse, *_sa(["rwcf", *map(_strassen, depths)]))
     if best:
-        yield from grid("levels-tiled", ["stored"], coarse, *_sa(["tiled", *(Strassen(d, Tiled()) for d in depths)]))
+        yield from grid("levels-tiled", ["stored"], coarse, *_sa(["tiled", *(_strassen(d, "tiled") for d in depths)]))
     yield from grid("shake", ["shake"], coarse, *_sa(["rwcf", "strassen", *ours[1:]]))
-    yield from grid("panel", both, [1], *_sa(map(Rwcf, (4, 8, 16) if quick else (1, 2, 4, 8, 16, 32))))
+    yield from grid("panel", both, [1], *_sa(map(_rwcf, (4, 8, 16) if quick else (1, 2, 4, 8, 16, 32))))
 
 
-def cells(quick: bool, only: Iterable[str], best: str) -> list[Cell]:
+def cells(quick: bool, only: Iterable[str], best: str, available: Collection[str]) -> list[Cell]:
     """First under the paper's conditions, if this CPU has AVX2, then on `best`."""
-    passes = dict.fromkeys([PAPER_ISA, best] if PAPER_ISA in available() else [best])
+    passes = dict.fromkeys([PAPER_ISA, best] if PAPER_ISA in available else [best])
     return [cell for isa in passes for cell in _pass(isa, isa == best, quick) if cell.experiment.split("-")[0] in only]

@@ -7,9 +7,10 @@ from matplotlib.figure import Figure
 
 from frodolab.paper import published
 from frodolab.paper.table import LABELS, table2
+from frodolab.report.bars import bar_figure
 from frodolab.results import analysis
-from frodolab.results.plots import bar_figure, batching_figure
-from frodolab.strategies.plans import SOURCES
+from frodolab.results.plots import SEATS, batching_figure
+from frodolab.terms import SOURCES
 
 
 def _bars(points: pd.DataFrame, facets: list[str]) -> pd.DataFrame:
@@ -20,11 +21,8 @@ def _bars(points: pd.DataFrame, facets: list[str]) -> pd.DataFrame:
 def figures(frame: pd.DataFrame, cpu: str) -> Iterator[tuple[str, Figure]]:
     """Each figure with its file's stem: the experiment, the instruction set and, for curves, the source of A."""
     for key, samples in analysis.groups(frame, ["experiment", "isa"]):
-        experiment, stem, where = (
-            key["experiment"],
-            "{experiment}-{isa}".format(**key),
-            f"{key['isa']}: measured on {cpu}",
-        )
+        experiment, isa = key["experiment"], key["isa"]
+        stem, where = f"{experiment}-{isa}", f"{isa}: measured on {cpu}"
         if experiment == "table2":
             table = (
                 table2(samples)
@@ -33,7 +31,7 @@ def figures(frame: pd.DataFrame, cpu: str) -> Iterator[tuple[str, Figure]]:
             )
             table.loc[table["strategy"] == "transpose", "published"] = None
             bars = _bars(table, [LABELS[row] for row in zip(table["operation"], table["source"], strict=True)])
-            yield stem, bar_figure(bars, f"One operation, {where}", "time ÷ transpose (x64)")
+            yield stem, bar_figure(bars, f"One operation, {where}", "time ÷ transpose", SEATS)
         elif experiment == "panel":
             points = analysis.summary(samples, "rwcf").replace({"rwcf": "rwcf(panel=8)"})
             points = points.sort_values("strategy", key=lambda names: names.str.zfill(20), kind="stable")

@@ -1,30 +1,45 @@
-"""The report: one HTML file with its figures inside."""
+"""The sections of the reproduction's report."""
 
-import html
-import string
-from collections.abc import Iterable, Iterator, Mapping
-from importlib import resources
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from frodolab.paper import published
-from frodolab.paper.claims import TOLERANCE, VERDICTS, claims
+from frodolab.paper.claims import CONFIRMED, NOT_CONFIRMED, TOLERANCE, VERDICTS, WITHIN_NOISE, claims
 from frodolab.paper.experiments import PAPER_ISA
 from frodolab.paper.questions import answers
 from frodolab.paper.table import laid_out, table2
-from frodolab.report import page
-from frodolab.report.page import tag
+from frodolab.report.page import Section
 from frodolab.results import analysis
 from frodolab.results.run import Results
 from frodolab.results.samples import CELL
 
+TITLE = "The Matrix Reloaded, reproduced"
 
-def _table(frame: pd.DataFrame) -> str:
-    return page.table(frame, VERDICTS)
+_TONES = {CONFIRMED: "good", NOT_CONFIRMED: "bad", WITHIN_NOISE: "neutral"}
+_OPENING = """{citation}, measured again by frodolab on {cpu}, starting {started}. Every number is measured here unless
+it is labelled published. The paper counts cycles on {their_machine}; we measure wall time on one thread, so only ratios
+compare."""
+_TABLE_2 = """In parentheses, the ratio to transpose, which stands in for the paper's x64 and is a better routine (see
+the method). As in the paper, the three strategies share one routine for AS + E, so that and keypair are measured once.
+The published ratios are worked out from the published cycle counts."""
+_DECAPS = "The paper batches the product alone. These are whole operations of the salted sets, from key bytes."
+_SHAKE = "RWCF's lead over x64 cannot be tested here: SHAKE cannot generate A by columns."
+_METHOD = """Each result is checked against an exact product before it is timed. All strategies of one size are timed in
+each of at least {rounds} rounds, in a shuffled order. A ratio is the median of the ratios within rounds, and the
+brackets hold its 95% interval (sign test). An interval covers the noise within this run, not the differences between
+runs or machines, and among many intervals about one in twenty misses.
 
+A claim is confirmed if our interval lies inside the claimed range, not confirmed if it lies outside, and within noise
+otherwise. “About” means within {tolerance:.0%}. Where the paper gives two figures for one gain, the range covers both.
+A crossover is the batch size from which switching strategies gains the most, with an interval from resampling the
+rounds; it is confirmed if that interval holds the published size and spans at most a factor of two. The paper does not
+say whether A was stored for its Figure 2, so both cases are set beside it.
 
-def _images(images: Mapping[str, bytes], stems: Iterable[str]) -> Iterator[str]:
-    return (page.image(stem, svg) for stem, svg in images.items() if stem.startswith(tuple(stems)))
+Our transpose follows the paper's Algorithm 3, but is a better routine than its x64: the transposition and the inner
+products are vectorised as carefully as RWCF is. So a gain over it is smaller than the published gain over x64. A is
+generated inside the timed part by our own AES, which takes two of the ten rounds from a table, for every strategy
+alike."""
 
 
 def conditions(isa: str) -> str:
@@ -48,34 +63,23 @@ def _claims_by_size(judged: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows).fillna("")
 
 
-def _section(isa: str, samples: pd.DataFrame, images: Mapping[str, bytes]) -> Iterator[str]:
-    yield tag("h2", conditions(isa))
+def _pass(isa: str, samples: pd.DataFrame, figures: Sequence[str]) -> Iterator[Section]:
+    def drawn(experiment: str) -> list[str]:
+        return [stem for stem in figures if stem.startswith(f"{experiment}-{isa}")]
+
+    yield Section(conditions(isa))
     if len(table := table2(samples)):
-        yield tag("h3", "Table 2")
-        yield tag("p", "In parentheses, the ratio to transpose, which is the paper's x64. As in the paper, its three "
-                  "strategies share one routine for AS + E, so that and keypair are measured once. "
-                  "The published ratios are worked out from the published cycle counts.")  # fmt: skip
-        yield _table(laid_out(table))
-        yield from _images(images, [f"table2-{isa}"])
+        yield Section("Table 2", _TABLE_2, laid_out(table), drawn("table2"), level=3)
     if len(batched := samples[samples["experiment"] == "figure2"]):
-        yield tag("h3", "Figure 2")
-        yield from _images(images, [f"figure2-{isa}-"])
-        yield _table(crossovers_by_size(batched))
-    if "decaps" in set(samples["experiment"]):
-        yield tag("h3", "Whole decapsulations in batches")
-        yield tag(
-            "p", "The paper batches the product alone. These are whole operations of the salted sets, from key bytes."
-        )
-        yield from _images(images, [f"decaps-{isa}-"])
+        yield Section("Figure 2", "", crossovers_by_size(batched), drawn("figure2"), level=3)
+    if drawn("decaps"):
+        yield Section("Whole decapsulations in batches", _DECAPS, figures=drawn("decaps"), level=3)
     if len(judged := claims(samples)):
-        yield tag("h3", f"The paper's claims: {tally(judged)}")
-        yield _table(_claims_by_size(judged))
+        yield Section(f"The paper's claims: {tally(judged)}", table=_claims_by_size(judged), level=3, tones=_TONES)
     for key, part in analysis.groups(answers(samples), ["experiment", "question"]):
-        yield tag("h3", key["question"])
-        if key["experiment"] == "shake":
-            yield tag("p", "RWCF's lead over x64 cannot be tested here: SHAKE cannot generate A by columns.")
-        yield _table(part[["source", "n", "answer"]].rename(columns={"source": "A"}))
-        yield from _images(images, [f"{key['experiment']}-{isa}"])
+        text = _SHAKE if key["experiment"] == "shake" else ""
+        shown = part[["source", "n", "answer"]].rename(columns={"source": "A"})
+        yield Section(key["question"], text, shown, drawn(key["experiment"]), level=3)
 
 
 def crossovers_by_size(samples: pd.DataFrame) -> pd.DataFrame:
@@ -96,26 +100,25 @@ def _notes(results: Results) -> Iterator[str]:
         yield f"The machine was noisy: {wide:.0%} of the intervals span more than 20%."
 
 
-def report(results: Results, images: Mapping[str, bytes]) -> str:
-    """`images` are the figures as SVG, by their stems."""
-    machine = results.record.get("machine", {})
-    facts = [
-        (k, "\n".join(f"{a}: {b}" for a, b in v.items()) if isinstance(v, dict) else v) for k, v in machine.items()
-    ]
-    sections = (_section(key["isa"], part, images) for key, part in analysis.groups(results.frame, ["isa"]))
-    texts = {
-        "citation": published.CITATION,
-        "their_machine": published.MACHINE,
-        "cpu": results._cpu,
-        "started": results.record.get("started", "at an unrecorded time"),
-        "rounds": results.frame.groupby(CELL)["round"].nunique().min(),
-        "tolerance": f"{TOLERANCE:.0%}",
-    }
-    template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    body = string.Template(template).substitute(
-        {name: html.escape(str(text)) for name, text in texts.items()},
-        notes="\n".join(tag("p", note, "not-confirmed") for note in _notes(results)),
-        body="\n".join(part for section in sections for part in section),
-        machine=_table(pd.DataFrame(facts, columns=["", "value"])),
+def _machine(results: Results) -> pd.DataFrame:
+    def text(value: object) -> object:
+        return "\n".join(f"{name}: {item}" for name, item in value.items()) if isinstance(value, dict) else value
+
+    facts = [(name, text(value)) for name, value in results.record.get("machine", {}).items()]
+    return pd.DataFrame(facts, columns=["", "value"])
+
+
+def sections(results: Results, figures: Sequence[str]) -> Iterator[Section]:
+    """`figures` are the stems of those that were drawn."""
+    opening = _OPENING.format(
+        citation=published.CITATION,
+        cpu=results._cpu,
+        started=results.record.get("started", "at an unrecorded time"),
+        their_machine=published.MACHINE,
     )
-    return page.page("The Matrix Reloaded, reproduced", body)
+    yield Section("", opening, warnings=list(_notes(results)))
+    for key, samples in analysis.groups(results.frame, ["isa"]):
+        yield from _pass(key["isa"], samples, figures)
+    rounds = results.frame.groupby(CELL)["round"].nunique().min()
+    yield Section("Method", _METHOD.format(rounds=rounds, tolerance=TOLERANCE))
+    yield Section("Machine", table=_machine(results))

@@ -1,24 +1,18 @@
-"""Reproduce "The Matrix Reloaded" on this machine."""
+"""A saved reproduction, and what can be read from it. Nothing here measures, so nothing loads numba."""
 
-from collections.abc import Iterable
+import os
 from pathlib import Path
 
 import pandas as pd
 
-from frodolab.bench import runner
-from frodolab.errors import InputError, choice
-from frodolab.paper import experiments
+from frodolab.errors import InputError
+from frodolab.paper import report
 from frodolab.paper.claims import claims
-from frodolab.paper.figures import figures
 from frodolab.paper.questions import answers
-from frodolab.paper.report import report
 from frodolab.paper.table import table2
-from frodolab.results import plots
+from frodolab.report.page import write_page
+from frodolab.results import folder
 from frodolab.results.run import Results
-from frodolab.simd.isa import resolve
-from frodolab.text import replacing
-
-REPORT = "report.html"
 
 
 class Reproduction(Results):
@@ -40,42 +34,16 @@ class Reproduction(Results):
         """Write the figures and the report."""
         if baseline is not None:
             raise InputError("A reproduction is drawn against the paper's baselines. For another, use Results.plot.")
-        written = [
-            path for stem, figure in figures(self._samples(), self._cpu) for path in plots.save(figure, out, stem)
-        ]
-        images = {path.stem: path.read_bytes() for path in written if path.suffix == ".svg"}
-        with replacing(out / REPORT) as file:
-            file.write(report(self, images).encode())
-        return [*written, out / REPORT]
+        from frodolab.paper.figures import figures
+        from frodolab.report import style
+
+        saved = {stem: style.save(figure, out, stem) for stem, figure in figures(self._samples(), self._cpu)}
+        images = {stem: files.svg for stem, files in saved.items()}
+        page = write_page(out, report.TITLE, report.sections(self, list(images)), images)
+        return [*(path for files in saved.values() for path in files), page]
 
 
-def reproduce(
-    out: runner.Place | None = None,
-    *,
-    quick: bool = False,
-    only: str | Iterable[str] = experiments.EXPERIMENTS,
-    isa: str = "auto",
-    resume: bool = False,
-    overwrite: bool = False,
-    progress: bool = True,
-) -> Reproduction:
-    """Measure Table 2, Figure 2 and the paper's open questions: with AVX2 like the paper, and then with `isa`.
-
-    With `out`, that folder gets the samples as they are finished, and then the figures and the report. `resume` goes on
-    with the run in it, under the settings that it was started with. `only` picks from "table2", "figure2", "decaps",
-    "levels", "shake" and "panel".
-    """
-    if resume:
-        results = runner.resume("reproduce", out, progress)
-    else:
-        chosen = [
-            choice("experiment", name, experiments.EXPERIMENTS) for name in ([only] if isinstance(only, str) else only)
-        ]
-        if not chosen:
-            raise InputError("`only` names no experiment.")
-        cells = experiments.cells(quick, chosen, resolve(isa).name)
-        results = runner.run("reproduce", cells, out, overwrite, progress)
-    reproduction = Reproduction(results.frame, results.record)
-    if out is not None:
-        reproduction._publish(Path(out))
-    return reproduction
+def load(path: str | os.PathLike[str]) -> Results:
+    """Open a saved run: its folder, or a CSV file of its samples."""
+    frame, record = folder.read(Path(path))
+    return Reproduction(frame, record) if record.get("kind") == "reproduce" else Results(frame, record)

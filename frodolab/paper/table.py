@@ -32,7 +32,7 @@ def paired(numerator: "pd.Series[float]", denominator: "pd.Series[float]") -> Es
 
 
 def table2(frame: pd.DataFrame) -> pd.DataFrame:
-    """A row for each entry of the table. Ratios are to `transpose`, the paper's x64."""
+    """A row for each entry of the table. Ratios are to `transpose`, which stands in for the paper's x64."""
     rows = []
     for key, part in groups(frame[frame["experiment"] == "table2"], ["isa", "n"]):
         for operation, source in LABELS:

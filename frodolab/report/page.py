@@ -1,38 +1,58 @@
-"""The parts of a report: one HTML file with its figures inside. All text is escaped here."""
+"""A report as one HTML file with its figures inside. All text is escaped here."""
 
 import base64
 import html
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import resources
+from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
+from frodolab.report.tables import html_table
+from frodolab.text import replacing
 
-def tag(name: str, text: object, style: str = "") -> str:
-    attribute = f' class="{style}"' if style else ""
-    return f"<{name}{attribute}>{html.escape(str(text))}</{name}>"
-
-
-def table(frame: pd.DataFrame, verdicts: Iterable[str] = ()) -> str:
-    """Published columns are shaded, and a cell that starts with one of the `verdicts` has its colour."""
-
-    def cell(name: str, column: str, value: object) -> str:
-        verdict = next((v for v in verdicts if str(value).startswith(v) and name == "td"), "")
-        return tag(name, value, verdict.replace(" ", "-") or ("published" if "published" in column else ""))
-
-    head = "".join(cell("th", column, column) for column in frame.columns)
-    rows = (
-        "".join(cell("td", str(column), value) for column, value in row.items()) for row in frame.to_dict("records")
-    )
-    body = "".join(f"<tr>{row}</tr>\n" for row in rows)
-    return f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table></div>'
+REPORT = "report.html"
 
 
-def image(name: str, svg: bytes) -> str:
-    return f'<img alt="{html.escape(name)}" src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
+class Section(NamedTuple):
+    title: str
+    text: str = ""  # paragraphs, with an empty line between them
+    table: pd.DataFrame | None = None  # as it is shown
+    figures: Sequence[str] = ()  # by name
+    level: int = 2  # of the heading; the page's own title is 1
+    warnings: Sequence[str] = ()
+    tones: Mapping[str, str] = {}  # a cell that starts with one of these texts is shown as "good", "bad" or "neutral"
 
 
-def page(title: str, body: str) -> str:
-    template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    return string.Template(template).substitute(title=html.escape(title), body=body)
+def write_page(out: Path, title: str, sections: Iterable[Section], images: Mapping[str, Path]) -> Path:
+    """Write the report into the folder `out`. `images` has the SVG file of each figure that the sections name."""
+    template = string.Template(resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
+    body = "\n".join(part for section in sections for part in _parts(section, images))
+    with replacing(out / REPORT) as file:
+        file.write(template.substitute(title=html.escape(title), body=body).encode())
+    return out / REPORT
+
+
+def _parts(section: Section, images: Mapping[str, Path]) -> Iterator[str]:
+    if section.title:
+        yield f"<h{section.level}>{html.escape(section.title)}</h{section.level}>"
+    for paragraph in filter(None, section.text.split("\n\n")):
+        yield f"<p>{html.escape(paragraph)}</p>"
+    for warning in section.warnings:
+        yield f'<p class="bad">{html.escape(warning)}</p>'
+    if section.table is not None:
+        yield f'<div class="scroll">{_table(section.table, section.tones)}</div>'
+    for name in section.figures:
+        data = base64.b64encode(images[name].read_bytes()).decode()
+        yield f'<img alt="{html.escape(name)}" src="data:image/svg+xml;base64,{data}">'
+
+
+def _table(frame: pd.DataFrame, tones: Mapping[str, str]) -> str:
+    def style(column: str, text: str) -> str:
+        shade = "published" if "published" in column else ""
+        return next((tone for start, tone in tones.items() if text.startswith(start)), shade)
+
+    rows = [list(frame.columns), *frame.to_numpy(object).tolist()]
+    return html_table([list(map(str, row)) for row in rows], style)

@@ -1,19 +1,76 @@
 """Tables as Markdown, LaTeX, HTML and CSV. Whatever a cell holds stays text."""
 
 import csv
+import html
 import io
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from frodolab.errors import choice
-from frodolab.results.samples import defused
 
-FORMATS = ("markdown", "latex", "html", "csv")
+Rows: TypeAlias = list[list[str]]  # the first is the head
+
+FORMULA = ("=", "+", "-", "@", "'")  # how text starts that a spreadsheet would run
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "µ": r"$\mu$", "÷": "/"}
 _LATEX |= {special: "\\" + special for special in "&%$#_{}"}
+
+
+def counted(value: float) -> str:
+    return "" if pd.isna(value) else f"{value:,.0f}"
+
+
+def difference(ratio: float) -> str:
+    return "" if pd.isna(ratio) else f"{ratio - 1:+.1%}"
+
+
+def defused(text: str) -> str:
+    """With an apostrophe in front, if a spreadsheet would run it as a formula."""
+    return f"'{text}" if text.startswith(FORMULA) else text
+
+
+def html_table(rows: Rows, style: Callable[[str, str], str] = lambda column, text: "") -> str:
+    """`style` gives the class of a cell, from the name of its column and its text."""
+    head, *body = rows
+
+    def line(tag: str, row: list[str]) -> str:
+        cells = []
+        for column, text in zip(head, row, strict=True):
+            attribute = f' class="{name}"' if (name := style(column, text)) else ""
+            cells.append(f"<{tag}{attribute}>{html.escape(text, quote=False)}</{tag}>")
+        return f"<tr>{''.join(cells)}</tr>\n"
+
+    lines = "".join(line("td", row) for row in body)
+    return f"<table>\n<thead>\n{line('th', head)}</thead>\n<tbody>\n{lines}</tbody>\n</table>\n"
+
+
+def _markdown(rows: Rows) -> str:
+    def line(row: list[str]) -> str:
+        return "| " + " | ".join(re.sub(r"([\\`*_<>|&$~]|\](?=\())", r"\\\1", cell) for cell in row) + " |"
+
+    head, *body = rows
+    return "\n".join([line(head), "|" + "---|" * len(head), *map(line, body), ""])
+
+
+def _latex(rows: Rows) -> str:
+    def line(row: list[str]) -> str:
+        return " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\"
+
+    head, *body = rows
+    begin = rf"\begin{{tabular}}{{{'l' * len(head)}}}"
+    return "\n".join([begin, line(head), r"\hline", *map(line, body), r"\end{tabular}", ""])
+
+
+def _csv(rows: Rows) -> str:
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows([map(defused, row) for row in rows])
+    return out.getvalue()
+
+
+_WRITERS: dict[str, Callable[[Rows], str]] = {"markdown": _markdown, "latex": _latex, "html": html_table, "csv": _csv}
 
 
 def export_table(frame: pd.DataFrame, format: str = "markdown") -> str:
@@ -22,20 +79,5 @@ def export_table(frame: pd.DataFrame, format: str = "markdown") -> str:
     def text(value: Any) -> str:
         return "" if pd.isna(value) else f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())
 
-    kind = choice("table format", format, FORMATS)
-    rows = [[text(value) for value in row] for row in [list(frame.columns), *frame.to_numpy(object).tolist()]]
-    if kind == "html":
-        return pd.DataFrame(rows[1:], columns=rows[0]).to_html(index=False) + "\n"
-    if kind == "csv":
-        out = io.StringIO()
-        csv.writer(out, lineterminator="\n").writerows([map(defused, row) for row in rows])
-        return out.getvalue()
-    if kind == "markdown":
-        head, *body = (
-            "| " + " | ".join(re.sub(r"([\\`*_<>|&$~]|\](?=\())", r"\\\1", cell) for cell in row) + " |" for row in rows
-        )
-        return "\n".join([head, "|" + "---|" * len(frame.columns), *body]) + "\n"
-    head, *body = (" & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\" for row in rows)
-    return "\n".join(
-        [rf"\begin{{tabular}}{{{'l' * len(frame.columns)}}}", head, r"\hline", *body, r"\end{tabular}", ""]
-    )
+    write = _WRITERS[choice("table format", format, _WRITERS)]
+    return write([list(map(text, row)) for row in [list(frame.columns), *frame.to_numpy(object).tolist()]])

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 import pandas as pd
 
 from frodolab.errors import InputError
-from frodolab.results.run import Results, load
+from frodolab.results import folder
+from frodolab.results.run import Results
 from frodolab.results.statistics import Estimate
 
 _PLACE = ["experiment", "operation", "source", "n", "batch", "strategy"]
@@ -42,7 +44,8 @@ def compare(*runs: Results | str | os.PathLike[str], baseline: str | None = None
     loaded: dict[str, Results] = {}
     for number, run in enumerate(runs, 1):
         name = f"run {number}" if isinstance(run, Results) else os.fspath(run)
-        loaded[f"{name} ({number})" if name in loaded else name] = run if isinstance(run, Results) else load(run)
+        results = run if isinstance(run, Results) else Results(*folder.read(Path(run)))
+        loaded[f"{name} ({number})" if name in loaded else name] = results
     summaries = [results.summary(baseline).assign(run=name, cpu=results._cpu) for name, results in loaded.items()]
     frame = pd.concat(summaries, ignore_index=True)
     frame.attrs["notes"] = _notes(loaded, frame)

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from frodolab.errors import InputError
 from frodolab.params import NBAR
+from frodolab.report import style
 from frodolab.results import analysis, plots
 from frodolab.results.statistics import estimate
 
@@ -61,7 +62,7 @@ def _limit(panel: SubFigure, samples: pd.DataFrame, looks: Looks) -> set[str]:
             value, low, high = zip(*points, strict=True)
             axes.plot(points.index, value, **looks[key["strategy"]])
             axes.fill_between(points.index, low, high, color=looks[key["strategy"]]["color"], alpha=0.2, linewidth=0)
-        axes.axhline(100, color="#666666", linestyle="--", linewidth=0.8)
+        axes.axhline(100, color=style.GREY, linestyle="--", linewidth=0.8)
         plots.batch_axis(axes, part["batch"])
         axes.set_xlabel("batch size\nrows")
     panel.axes[0].set_ylim(bottom=0)
@@ -77,8 +78,8 @@ def _memory(panel: SubFigure, samples: pd.DataFrame, looks: Looks) -> set[str]:
             axes.errorbar(point["scratch_bytes"].max() / 1024, value, [[value - low], [high - value]], **look)
         axes.set_xscale("symlog", linthresh=1, linscale=0.5)
         axes.set(xlabel="workspace (KiB)", xlim=(-0.3, 3 * max(samples["scratch_bytes"].max() / 1024, 1)), yscale="log")
-        axes.xaxis.set_major_formatter(plots.PLAIN)
-    plots.log_axis(panel.axes[0].yaxis)
+        axes.xaxis.set_major_formatter(style.PLAIN)
+    style.log_axis(panel.axes[0].yaxis)
     return set(samples["strategy"])
 
 
@@ -98,10 +99,10 @@ def explanation(kind: str, frame: pd.DataFrame, cpu: str) -> Figure:
     if not can_draw(kind, frame):
         raise InputError(f"The {kind} plot needs samples of the products sa or as, with their limit and scratch_bytes.")
     views, names = list(analysis.groups(frame, analysis.VIEW)), analysis.strategies_of(frame)
-    looks = plots.looks_for(names)
-    with mpl.rc_context(plots.STYLE):
+    looks = style.looks_for(names, plots.SEATS)
+    with mpl.rc_context(style.STYLE):
         height = max(3.8, 1.8 + 0.5 * frame["n"].nunique()) if kind == "winners" else 3.8
-        figure = plots.new_figure(9.9, min(height, 20), len(views))
+        figure = style.new_figure(9.9, min(height, 20), len(views))
         for panel, (view, samples) in zip(figure.subfigures(len(views), squeeze=False).flat, views, strict=True):
             drawn = KINDS[kind](panel, samples, looks)
             plots.caption(panel, view, cpu, plots.keys_for([name for name in names if name in drawn], looks))

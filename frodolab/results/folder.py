@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from frodolab.bench.cells import Cell, Contender, Row
 from frodolab.errors import InputError
 from frodolab.results import samples
+from frodolab.results.cells import Cell, Contender, Row
 from frodolab.text import read_text, replacing
 
 Record: TypeAlias = dict[str, Any]
@@ -64,15 +64,6 @@ def read(path: Path) -> tuple[pd.DataFrame, Record]:
     sizes: dict[Any, int] = {cell.key: len(cell.contenders) * cell.rounds for cell in cells_of(record)}
     whole = frame.groupby(samples.CELL).filter(lambda cell: len(cell) >= sizes.get(cell.name, 0))
     return whole.reset_index(drop=True), record
-
-
-def claim(folder: Path, overwrite: bool, advice: str) -> None:
-    """Make sure that a new run may be written here."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; results need a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    if not overwrite and any(path.suffix in (".csv", ".json", ".html", ".png", ".svg") for path in folder.iterdir()):
-        raise InputError(f"{folder} already holds results. {advice}")
 
 
 def write_record(folder: Path, record: Record) -> None:

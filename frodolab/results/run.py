@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from frodolab.errors import InputError, choice, unknown
+from frodolab.report.folder import claim
 from frodolab.results import analysis, folder
 from frodolab.strategies.registry import parse
 
@@ -55,20 +56,21 @@ class Results:
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the samples and the record to a folder that `frodolab.load` reopens."""
-        folder.claim(Path(path), overwrite, "Choose another folder, or pass overwrite=True.")
-        folder.write(Path(path), self.frame, self.record)
+        place = claim(path, overwrite, "Choose another folder, or pass overwrite=True.")
+        folder.write(place, self.frame, self.record)
 
     def _publish(self, out: Path, baseline: str | None = None) -> list[Path]:
         """Write the figures of each view of the samples."""
-        from frodolab.results import explanations, plots
+        from frodolab.report import style
+        from frodolab.results import explanations
 
-        written = []
+        written: list[Path] = []
         for view, samples in analysis.groups(self._samples(), analysis.VIEW):
             part, stem = Results(samples, self.record), "-".join(view.values())
-            written += plots.save(part.plot(baseline), out, stem)
+            written += style.save(part.plot(baseline), out, stem)
             for kind in explanations.KINDS:
                 if explanations.can_draw(kind, samples):
-                    written += plots.save(part.plot(kind=kind), out, f"{stem}-{kind}")
+                    written += style.save(part.plot(kind=kind), out, f"{stem}-{kind}")
         return written
 
     @property
@@ -90,13 +92,3 @@ class Results:
     def __repr__(self) -> str:
         names = ", ".join(analysis.strategies_of(self.frame))
         return f"<Results: {len(self.frame):,} samples of {names or 'nothing'} on {self._cpu}>"
-
-
-def load(path: str | os.PathLike[str]) -> Results:
-    """Open a saved run: its folder, or a CSV file of its samples."""
-    frame, record = folder.read(Path(path))
-    if record.get("kind") == "reproduce":
-        from frodolab.paper.reproduction import Reproduction
-
-        return Reproduction(frame, record)
-    return Results(frame, record)

@@ -14,12 +14,12 @@ import pandas as pd
 
 from frodolab.errors import InputError
 from frodolab.params import NBAR
+from frodolab.report.tables import FORMULA, defused
 
 CELL = ["experiment", "source", "isa", "n", "batch"]
 COLUMNS = [*CELL, "operation", "strategy", "round", "calls", "nanoseconds"]
 _OPTIONAL = {"scratch_bytes": 0, "limit": 0}  # 0 stands for unknown
 _LEAST = {"n": 1, "batch": 1, "round": 0, "calls": 1, "nanoseconds": 1, **_OPTIONAL}
-_FORMULA = ("=", "+", "-", "@", "'")
 
 # Digits, perhaps in groups of three, perhaps with a fraction of zeros.
 _WHOLE = re.compile(r"(\d+|\d{1,3}([.,'\s])\d{3}(?:\2\d{3})*)(?:[.,]0{1,2})?")
@@ -27,11 +27,6 @@ _WHOLE = re.compile(r"(\d+|\d{1,3}([.,'\s])\d{3}(?:\2\d{3})*)(?:[.,]0{1,2})?")
 
 def header() -> bytes:
     return ",".join([*COLUMNS, *_OPTIONAL]).encode() + b"\n"
-
-
-def defused(text: str) -> str:
-    """With an apostrophe in front, if a spreadsheet would run it as a formula. Reading takes that off again."""
-    return f"'{text}" if text.startswith(_FORMULA) else text
 
 
 def encode(rows: Iterable[Mapping[Any, Any]]) -> bytes:
@@ -105,6 +100,6 @@ def _rows(lines: list[str], name: str) -> Iterator[dict[str, Any]]:
             if number is None or not least <= number < 2**63:
                 raise InputError(f"{where}: {column} must be a whole number of at least {least}, got {row[column]!r}.")
             row[column] = number
-        if row["strategy"].startswith("'") and row["strategy"][1:].startswith(_FORMULA):
+        if row["strategy"].startswith("'") and row["strategy"][1:].startswith(FORMULA):  # as `defused` wrote it
             row["strategy"] = row["strategy"][1:]
         yield row

@@ -13,15 +13,7 @@ from frodolab.program.elementwise import copy, reduce
 from frodolab.program.steps import Executable, Program
 from frodolab.simd.isa import Isa
 from frodolab.strategies.base import Strategy
-
-PRODUCTS = {"sa": "S'A", "as": "AS"}
-SOURCES = {
-    "stored": "A stored",
-    "aes": "A generated with AES",
-    "shake": "A generated with SHAKE",
-    "cshake": "A generated with cSHAKE",
-    "xoshiro": "A generated with xoshiro128** (non-standard)",
-}
+from frodolab.terms import PRODUCTS, SOURCES
 
 
 class Problem(NamedTuple):

@@ -1,4 +1,4 @@
-"""Algorithm 3 of "The Matrix Reloaded", its "x64" baseline."""
+"""Algorithm 3 of "The Matrix Reloaded". Its "x64" baseline has this order of work, but leaves more to scalar code."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from frodolab.strategies.inner import add_as_by_rows, inner_products
 
 @dataclass(frozen=True, repr=False)
 class Transpose(Strategy):
-    """The paper's x64 baseline (Algorithm 3): transpose eight columns of A, then take inner products."""
+    """The paper's Algorithm 3, vectorised throughout: transpose eight columns of A, then take inner products."""
 
     name = "transpose"
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import cli
 
 import frodolab
-from frodolab.results import plots
+from frodolab.report import style
 from frodolab.strategies import base, tuning
 
 SMALL = {"n": 32, "batches": [1, 2], "rounds": 6, "progress": False}
@@ -74,7 +74,7 @@ def test_a_users_name_stays_text_everywhere(tmp_path):
         assert {row["strategy"] for row in csv.DictReader(file)} == {"rwcf", f"'{NAME}"}
     assert set(frodolab.load(tmp_path).frame["strategy"]) == {"rwcf", NAME}
     for kind in ("batching", "winners", "limit", "memory"):
-        assert plots.render(results.select(strategy=NAME).plot(kind=kind), "svg")  # as mathematics, it would not parse
+        assert style.render(results.select(strategy=NAME).plot(kind=kind), "svg")  # as mathematics, it would not parse
     for kind, expected in {
         "markdown": r"=1+\<b\>\$\\x\$\_\&\|%",
         "latex": r"=1+\textless{}b\textgreater{}\$\textbackslash{}x\$\_\&\textbar{}\%",
