@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from frodolab import moved
+
 if TYPE_CHECKING:
     from frodolab import hardware, m4, params, reference, simd, vectors
     from frodolab.batch.kem import KEM
@@ -88,6 +90,8 @@ _HOMES = {
     "strategy": "strategies.registry",
     "tune": "bench.tuner",
 }
+
+moved.install()
 
 
 def __getattr__(name: str) -> Any:
