@@ -44,13 +44,31 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
         self._isa = isa
         super().__init__(f"frodolab.{isa.name}")
 
-    def _get_host_cpu_name(self) -> str:
-        return "x86-64" if architecture() == "x86_64" else "generic"
-
-    def _get_host_cpu_features(self) -> str:
+    def _init(self, module: Any) -> None:
+        """numba sets itself up for the host. Then the target's machine takes the place of the host's."""
+        super()._init(module)
+        llvm.initialize_all_targets()
+        llvm.initialize_all_asmprinters()
+        isa, x86 = self._isa, architecture(self._isa.triple) == "x86_64"
         # Without this hint LLVM splits vpdpwssd into two instructions, which halves the throughput.
-        hints = {"fast-dpwssd"} if "avx512vnni" in self._isa.features else set()
-        return ",".join(f"+{name}" for name in sorted(self._isa.features | hints))
+        hints = {"fast-dpwssd"} if "avx512vnni" in isa.features else set()
+        self._tm_features = ",".join(f"+{name}" for name in sorted(isa.features | hints))
+        self._tm = llvm.Target.from_triple(isa.triple).create_target_machine(
+            cpu="x86-64" if x86 else "generic",
+            features=self._tm_features,
+            opt=config.OPT,
+            reloc="static" if x86 else "default",
+            codemodel="jitdefault",
+            jit=True,
+        )
+        self._target_data = self._tm.target_data
+        self._data_layout = str(self._target_data)
+
+    def _create_empty_module(self, name: str) -> Any:
+        module = super()._create_empty_module(name)
+        if self._data_layout:  # before that, it is the module of numba's own engine
+            module.triple = self._isa.triple
+        return module
 
     def _pass_builder(self, **options: Any) -> Any:
         """Routines are vectorised by hand, so LLVM's vectoriser would only bloat their scalar edges."""

@@ -8,12 +8,12 @@ import platform
 import re
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import llvmlite.binding as llvm
 
-from frodolab.errors import UnsupportedError, choice
+from frodolab.errors import UnsupportedError, choice, unknown
 
 NAMES = ("avx512", "avx2", "neon", "portable")
 
@@ -22,14 +22,17 @@ _AVX512 = _AVX2 | {"avx512f", "avx512bw", "avx512dq", "avx512vl"}
 _SCALAR_X86 = frozenset({"bmi", "bmi2"})
 
 
-@dataclass(frozen=True)
-class Isa:
-    """A compilation target. Code for it uses the architecture's baseline, `features`, and nothing else."""
+HOST_TRIPLE: str = llvm.get_process_triple()
+
+
+class Isa(NamedTuple):
+    """A compilation target, which need not be this machine. Its code uses the baseline, `features` and nothing else."""
 
     name: str
     features: frozenset[str]
     lanes: int  # 16-bit words in a vector
     registers: int
+    triple: str  # LLVM's name for the architecture and the system
 
     @property
     def aes_lanes(self) -> int:
@@ -48,9 +51,9 @@ class Isa:
         return f"{16 * self.lanes}-bit vectors{vnni}, {aes}, {self.keccak_lanes}-lane Keccak"
 
 
-def architecture() -> str:
-    machine = platform.machine().lower()
-    return {"amd64": "x86_64", "arm64": "aarch64"}.get(machine, machine)
+def architecture(triple: str = HOST_TRIPLE) -> str:
+    machine = triple.partition("-")[0]
+    return {"arm64": "aarch64"}.get(machine, machine)
 
 
 def _host_features() -> set[str]:
@@ -65,6 +68,7 @@ def _host_features() -> set[str]:
         return set()
 
 
+@functools.cache
 def _usable_features() -> frozenset[str]:
     """numba's variables can take features away. They cannot add one, since using it would kill the process."""
     features = _host_features()
@@ -76,17 +80,17 @@ def _usable_features() -> frozenset[str]:
     return frozenset(features)
 
 
-def offered_by(features: frozenset[str]) -> dict[str, Isa]:
+def offered_by(features: frozenset[str], triple: str = HOST_TRIPLE) -> dict[str, Isa]:
     """The instruction sets of a CPU with these features, best first."""
     found = []
     if features >= _AVX512:
         extras = {"avx512vnni", "avx512vbmi", "aes"} | ({"vaes"} if "aes" in features else set())
-        found.append(Isa("avx512", _AVX512 | features & (_SCALAR_X86 | extras), 32, 32))
+        found.append(Isa("avx512", _AVX512 | features & (_SCALAR_X86 | extras), 32, 32, triple))
     if features >= _AVX2:
-        found.append(Isa("avx2", _AVX2 | features & (_SCALAR_X86 | {"aes"}), 16, 16))
+        found.append(Isa("avx2", _AVX2 | features & (_SCALAR_X86 | {"aes"}), 16, 16, triple))
     if "neon" in features:
-        found.append(Isa("neon", features & {"neon", "aes"}, 8, 32))
-    found.append(Isa("portable", frozenset(), 8, 16))
+        found.append(Isa("neon", features & {"neon", "aes"}, 8, 32, triple))
+    found.append(Isa("portable", frozenset(), 8, 16, triple))
     return {isa.name: isa for isa in found}
 
 
@@ -97,14 +101,29 @@ def available() -> dict[str, Isa]:
 
 def resolve(name: str | Isa = "auto") -> Isa:
     """The instruction set of that name; "auto" is the best that this CPU runs."""
-    if isinstance(name, Isa):
-        return name
+    if isinstance(name, str):
+        return _named(name)
+    if not isinstance(name, Isa):
+        raise unknown("instruction set", name, ("auto", *NAMES))
+    return name
+
+
+@functools.cache
+def _named(name: str) -> Isa:
     name = choice("instruction set", name, ("auto", *NAMES))
     if name == "auto":
         return next(iter(available().values()))
     if name not in available():
         raise UnsupportedError(f"This CPU does not run {name}. It runs: {', '.join(available())}.")
     return available()[name]
+
+
+def require_runnable(isa: Isa) -> None:
+    """Refuse a target whose code would kill this process."""
+    if architecture(isa.triple) != architecture():
+        raise UnsupportedError(f"This program is for {isa.triple}, but this machine is {HOST_TRIPLE}.")
+    if missing := isa.features - _usable_features():
+        raise UnsupportedError(f"This program needs {', '.join(sorted(missing))}, which this CPU lacks.")
 
 
 def microarchitecture() -> str:

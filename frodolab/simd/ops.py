@@ -10,7 +10,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from frodolab.simd.isa import architecture
 from frodolab.simd.tile import I32, Emit, Emitter, Grid, Place, Tile, Value, expect, operation
 
 Defined: TypeAlias = tuple[Any, Emit]
@@ -220,9 +219,10 @@ def prefetch(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
 @operation
 def opaque(tile: Tile) -> Defined:
     """The same tile, with all that the compiler knew of its value forgotten. It costs no instruction."""
-    register = {"x86_64": "v", "aarch64": "w"}.get(architecture())
 
     def emit(e: Emitter, grid: Grid) -> Grid:
+        register = {"x86_64": "v", "aarch64": "w"}.get(e.architecture)
+
         def vector(r: int, v: int) -> Value:
             if register and tile.lanes * tile.bits >= 128:
                 kind = ir.FunctionType(tile.vector, [tile.vector])

@@ -10,8 +10,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeAlias
 
-import llvmlite.binding as llvm
-
 import frodolab.constants
 from frodolab import cache
 from frodolab.simd import compiler
@@ -54,7 +52,6 @@ _TOOLCHAIN = (
     [importlib.metadata.version(name) for name in ("numba", "llvmlite")],
     sorted((name, value) for name, value in os.environ.items() if name.startswith("NUMBA_")),
     sys.version_info[:2],
-    llvm.get_process_triple(),
 )
 
 _addresses: dict[tuple[Routine, Isa, compiler.Signature], int] = {}

@@ -11,6 +11,8 @@ from numba import types
 from numba.core import cgutils, errors, imputils, typing
 from numba.extending import models, register_model, typeof_impl
 
+from frodolab.simd.isa import architecture
+
 Value: TypeAlias = Any  # an LLVM value
 Grid: TypeAlias = list[list[Value]]  # the vectors of a tile, row by row
 
@@ -67,8 +69,9 @@ class Emitter:
 
     def __init__(self, context: Any, builder: Any) -> None:
         self.context, self.ir = context, builder
-        flags = context.active_code_library.codegen._tm_features.split(",")
-        self.features = {flag[1:] for flag in flags if flag.startswith("+")}
+        target = context.active_code_library.codegen
+        self.features = {flag[1:] for flag in target._tm_features.split(",") if flag.startswith("+")}
+        self.architecture = architecture(target._tm.triple)
 
     def intrinsic(self, name: str, result: Any, *arguments: Value) -> Value:
         kind = ir.FunctionType(result, [argument.type for argument in arguments])

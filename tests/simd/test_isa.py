@@ -74,3 +74,13 @@ def test_numbas_variables_can_only_take_features_away():
 def test_disabled_jit_is_explained():
     code = "import frodolab\ntry: frodolab.matmul([[2]], [[3]])\nexcept ValueError as error: print(error)"
     assert "NUMBA_DISABLE_JIT" in python(code, os.environ | {"NUMBA_DISABLE_JIT": "1"})
+
+
+@pytest.mark.parametrize(
+    ("triple", "features", "expected"),
+    [("aarch64-unknown-linux-gnu", "neon aes", r"aese\s+v"), ("x86_64-unknown-linux-gnu", "avx avx2 aes", "vaesenc")],
+)
+def test_a_target_need_not_be_the_host(triple, features, expected, capfd):
+    [target, _portable] = isa.offered_by(frozenset(features.split()), triple).values()
+    assert re.search(expected, assembly(target, "tiled", "aes"))
+    assert not capfd.readouterr().err
