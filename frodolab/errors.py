@@ -44,6 +44,8 @@ def choice(kind: str, name: object, known: Iterable[str]) -> str:
 
 def integer(name: str, value: Any, low: int, high: int | None = None) -> int:
     """`value` as an int between `low` and `high` inclusive."""
+    if type(value) is int and low <= value and (high is None or value <= high):
+        return value
     expected = f"an integer from {low} to {high}" if high is not None else f"an integer of at least {low}"
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise InputTypeError(f"{name} must be {expected}, got {value!r}.")

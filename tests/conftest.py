@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from frodolab.strategies import tuning
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -18,6 +20,14 @@ def pytest_configure(config):
         folder = tempfile.TemporaryDirectory(prefix="frodolab-tests-")
         config.add_cleanup(folder.cleanup)
         os.environ["FRODOLAB_CACHE_DIR"] = folder.name
+
+
+@pytest.fixture
+def tuning_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("FRODOLAB_TUNING", str(tmp_path / "tuning.json"))
+    tuning.forget()
+    yield tmp_path / "tuning.json"
+    tuning.forget()
 
 
 @pytest.fixture

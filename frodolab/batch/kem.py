@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frodolab.batch import programs
-from frodolab.batch.keys import PreparedKey
+from frodolab.batch.keys import PreparedKey, operands_of
 from frodolab.batch.support import check_params
 from frodolab.errors import InputError, InputTypeError, integer, octets
 from frodolab.matrix.public import PublicMatrix, expand
@@ -27,8 +27,10 @@ from frodolab.params import (
     warn_if_non_standard,
 )
 from frodolab.program import memory
+from frodolab.program.executables import executable
+from frodolab.program.linker import Executable
 from frodolab.program.memory import address, bytes_address
-from frodolab.program.steps import Executable
+from frodolab.program.steps import Program
 from frodolab.program.view import round_up, spans
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import Strategy
@@ -52,7 +54,6 @@ class KEM:
         self._p = lookup(params)
         check_params(self._p)
         self._setting = programs.Setting(self._p, parse(strategy), resolve(isa))
-        self._executables: dict[tuple[Any, ...], Executable] = {}
         warn_if_non_standard(self._p)
 
     @property
@@ -64,7 +65,7 @@ class KEM:
         p = self._p
         coins = os.urandom(p.length("keygen coins")) if coins is None else checked(p, "keygen coins", coins)
         room = np.empty(p.length("sk"), np.uint8)
-        self._executable("keygen").run(address(room), bytes_address(coins))
+        self._executable(programs.keygen).run(sk=address(room), coins=bytes_address(coins))
         sk = room.tobytes()
         return sk[p.len_sec : p.len_sec + p.length("pk")], sk
 
@@ -116,24 +117,21 @@ class KEM:
         prepared = PreparedKey(self._key(field, key))
         pk = data[p.len_sec : p.len_sec + p.length("pk")] if field == "sk" else data
         BT, pkh = memory.aligned_words(NBAR, p.n), memory.aligned_words(1, p.len_sec // 2)
-        self._executable("prepare").run(address(BT), address(pkh), bytes_address(pk))
+        self._executable(programs.prepare).run(BT=address(BT), pkh=address(pkh), pk=bytes_address(pk))
         prepared.params, prepared._pk = p, pk
         prepared._expanded = expand(PublicMatrix(p, pk[:LEN_SEED_A]), self._setting.isa), BT, pkh
         return prepared
 
     def _encaps(self, pk: bytes, coins: bytes, count: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
         ct, ss = np.empty((count, self._p.length("ct")), np.uint8), np.empty((count, self._p.len_sec), np.uint8)
-        expanded = map(address, pk._expanded) if isinstance(pk, PreparedKey) else ()
-        executable = self._executable("encaps", count, isinstance(pk, PreparedKey))
-        public = pk._pk if isinstance(pk, PreparedKey) else pk
-        executable.run(address(ct), address(ss), bytes_address(coins), bytes_address(public), *expanded)
+        encaps = self._executable(programs.encaps, count, isinstance(pk, PreparedKey))
+        encaps.run(ct=address(ct), ss=address(ss), coins=bytes_address(coins), **operands_of("pk", pk))
         return ct, ss
 
     def _decaps(self, sk: bytes, cts: bytes, count: int) -> NDArray[np.uint8]:
         ss = np.empty((count, self._p.len_sec), np.uint8)
-        expanded = map(address, sk._expanded[:2]) if isinstance(sk, PreparedKey) else ()
-        executable = self._executable("decaps", count, isinstance(sk, PreparedKey))
-        executable.run(address(ss), bytes_address(cts), bytes_address(sk), *expanded)
+        decaps = self._executable(programs.decaps, count, isinstance(sk, PreparedKey))
+        decaps.run(ss=address(ss), ct=bytes_address(cts), **operands_of("sk", sk))
         return ss
 
     def _in_chunks(self, work: Callable[[bytes, slice], Result], key: bytes, count: int, threads: int) -> list[Result]:
@@ -175,10 +173,8 @@ class KEM:
             for index, item in enumerate(values)
         ]
 
-    def _executable(self, *task: Any) -> Executable:
-        if task not in self._executables:
-            self._executables[task] = programs.compiled(self._setting, *task)
-        return self._executables[task]
+    def _executable(self, write: Callable[..., Program], *options: int | bool) -> Executable:
+        return executable(write, self._setting, *options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(KEM, isa=self._setting.isa.name), (self._p, self._setting.strategy)

@@ -7,9 +7,8 @@ work only on scratch memory with margins. Any other D, and a row that ends insid
 
 from frodolab.params import Params
 from frodolab.program.elementwise import copy
-from frodolab.program.memory import LINE
 from frodolab.program.steps import Program
-from frodolab.program.view import View
+from frodolab.program.view import LINE, View
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import lane_numbers, load, store
 from frodolab.simd.routine import Array, Body, routine

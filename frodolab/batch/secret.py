@@ -25,22 +25,26 @@ def _sample(isa: Isa, entries: int, lanes: int) -> Body:
     VECTOR, TABLE = Tile(1, 1, lanes), Tile(entries, 1, lanes)
 
     def sample(out: Array, words: Array, table: Array) -> None:
-        thresholds = broadcast(TABLE, table, 0, 0)
+        bounds = broadcast(TABLE, table, 0, 0)
         for i in range(out.shape[0]):
             for j in range(0, out.shape[1], lanes):
                 r = load(VECTOR, words, i, j)
-                e, negative = count_less(thresholds, r >> 1), r & 1
+                e, negative = count_less(bounds, r >> 1), r & 1
                 store((e ^ (0 - negative)) + negative, out, i, j)
 
     return sample
 
 
+def thresholds(p: Params) -> list[int]:
+    """The entries of the table that a draw can exceed, but at least one. No sample is larger than their number."""
+    return [entry for entry in p.table if entry < _LARGEST_DRAW] or [_LARGEST_DRAW]
+
+
 def sample(program: Program, p: Params, out: View, words: View) -> None:
     """out = Sample(words), for rows of a multiple of 8 words"""
     assert (out.rows, out.cols, out.cols % 8) == (words.rows, words.cols, 0)
-    thresholds = [entry for entry in p.table if entry < _LARGEST_DRAW] or [_LARGEST_DRAW]  # no draw exceeds the others
     with program.stage("sample"):
-        table = program.constant(np.array(thresholds, np.uint16).reshape(-1, 1))
+        table = program.constant(np.array(thresholds(p), np.uint16).reshape(-1, 1))
         program.call(_sample(table.rows, math.gcd(program.isa.lanes, out.cols)), out, words, table)
 
 

@@ -14,12 +14,15 @@ from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, SIZES
 from frodolab.program import memory
 from frodolab.program.limits import multiply_limit
+from frodolab.program.linker import link
 from frodolab.program.memory import Words, address
+from frodolab.program.steps import Program
 from frodolab.race import race
 from frodolab.results.cells import Cell, Contender, Row
 from frodolab.simd.isa import resolve
-from frodolab.strategies.own.python import describe
-from frodolab.strategies.plans import Plan, Problem
+from frodolab.strategies.own.files import describe
+from frodolab.strategies.plans import write_product
+from frodolab.strategies.problem import Problem
 from frodolab.strategies.registry import parse
 from frodolab.terms import OPERATIONS
 
@@ -31,10 +34,16 @@ def exact_product(x: NDArray[np.uint16], y: NDArray[np.uint16]) -> Words:
     return (x.astype(np.float64) @ y.astype(np.float64)).astype(np.int64).astype(np.uint16)
 
 
-def _plan(cell: Cell, contender: Contender) -> Plan:
-    rows, n = NBAR * cell.batch, cell.n
-    m, cols = (rows, n) if contender.operation == "sa" else (n, rows)
-    return Plan(Problem(contender.operation, cell.source, m, n, cols), parse(contender.strategy), resolve(cell.isa))
+def problem_in(cell: Cell, operation: str) -> Problem:
+    """The cell's product, or for a whole operation its product with A."""
+    isa, rows, n = resolve(cell.isa), NBAR * cell.batch, cell.n
+    if operation in ("as", "keygen"):
+        return Problem(isa, "as", cell.source, n, n, rows)
+    return Problem(isa, "sa", cell.source, rows, n, n)
+
+
+def _program(cell: Cell, contender: Contender) -> Program:
+    return write_product(problem_in(cell, contender.operation), parse(contender.strategy))
 
 
 def _set_name(cell: Cell, n: int) -> str:
@@ -57,11 +66,10 @@ def validate(cell: Cell) -> None:
     for contender in cell.contenders:
         if contender.operation in OPERATIONS:
             _kem(cell, contender)
-            contender = Contender("as" if contender.operation == "keygen" else "sa", contender.strategy)
-        _plan(cell, contender)
+        _program(cell, contender)
 
 
-def _checked_products(cell: Cell, plans: dict[Contender, Plan]) -> dict[Contender, Callable[[], object]]:
+def _checked_products(cell: Cell, programs: dict[Contender, Program]) -> dict[Contender, Callable[[], object]]:
     rng = np.random.default_rng([cell.n, cell.batch])
     a = PublicMatrix(_set_name(cell, 976), rng.bytes(LEN_SEED_A), n=cell.n)
     stored = np.asarray(a)
@@ -73,10 +81,10 @@ def _checked_products(cell: Cell, plans: dict[Contender, Plan]) -> dict[Contende
         x, y = (s, stored) if product == "sa" else (stored, s.reshape(cell.n, -1))
         return exact_product(x, y).reshape(e.shape) + e
 
-    operands = out, s, stored if cell.source == "stored" else a._seed, e
+    operands = {"out": out, "s": s, "a": stored if cell.source == "stored" else a._seed, "e": e}
     calls: dict[Contender, Callable[[], object]] = {}
-    for contender, plan in plans.items():
-        call = functools.partial(plan._executable.run, *map(address, operands))
+    for contender, program in programs.items():
+        call = functools.partial(link(program).run, **{name: address(array) for name, array in operands.items()})
         call.operands = operands  # type: ignore[attr-defined]  # they must outlive their addresses
         out[:] = 0
         try:
@@ -91,10 +99,10 @@ def _checked_products(cell: Cell, plans: dict[Contender, Plan]) -> dict[Contende
 
 def measure(cell: Cell) -> list[Row]:
     """One row for each sample. Compiling, planning and allocating are done before the clock starts."""
-    plans = {who: _plan(cell, who) for who in cell.contenders if who.operation not in OPERATIONS}
-    calls: dict[Any, Callable[[], object]] = {**_checked_products(cell, plans)} if plans else {}
+    programs = {who: _program(cell, who) for who in cell.contenders if who.operation not in OPERATIONS}
+    calls: dict[Any, Callable[[], object]] = {**_checked_products(cell, programs)} if programs else {}
     for who in cell.contenders:
-        if who not in plans:
+        if who not in programs:
             calls[who] = checked_call(_kem(cell, who), who.operation, cell.batch, prepared=cell.source == "stored")
     samples = race(calls | {None: _limit_loop(cell.isa)}, cell.rounds)
     limits = {s.round: _LIMIT_WORK * s.calls * 1000 // s.nanoseconds for s in samples if s.name is None}
@@ -103,8 +111,8 @@ def measure(cell: Cell) -> list[Row]:
         place
         | {"operation": s.name.operation, "strategy": str(s.name.strategy)}
         | {"round": s.round, "calls": s.calls, "nanoseconds": s.nanoseconds}
-        | {"scratch_bytes": plans[s.name].scratch_bytes if s.name in plans else 0}
-        | {"limit": limits[s.round] if s.name in plans else 0}
+        | {"scratch_bytes": programs[s.name].cost.scratch_bytes if s.name in programs else 0}
+        | {"limit": limits[s.round] if s.name in programs else 0}
         for s in samples
         if s.name is not None
     ]

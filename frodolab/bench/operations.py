@@ -4,23 +4,23 @@ import collections
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from frodolab.batch import programs
 from frodolab.batch.kem import KEM
 from frodolab.bench.kem_calls import checked_call
 from frodolab.bench.peer import Peer, load_peers
 from frodolab.errors import InputError, integer
 from frodolab.isolation import isolated, step
 from frodolab.matrix.source import GENERATE
-from frodolab.params import SETS, Params, lookup
+from frodolab.params import NBAR, SETS, Params, lookup
 from frodolab.program import memory
 from frodolab.program.limits import multiply_limit
 from frodolab.program.profile import Profile
-from frodolab.program.steps import Executable
+from frodolab.program.steps import Program
 from frodolab.race import race, seconds
 from frodolab.results.statistics import MIN_ROUNDS, estimate
 from frodolab.strategies.columns import FUSED
@@ -38,23 +38,32 @@ class _Options(NamedTuple):
     rounds: int
 
 
+class _Load(NamedTuple):
+    batch: int
+    threads: int
+
+
+_Times: TypeAlias = dict[Any, NDArray[np.float64]]  # by contender, the seconds of a call in each round
+
+
 class _ProfiledKEM(KEM):
     def __init__(self, p: Params, options: _Options) -> None:
         super().__init__(p, options.strategy, isa=options.isa)
-        self._profiles: list[Profile] = []
+        self._profiles: dict[tuple[object, ...], Profile] = {}
 
-    def _executable(self, *task: Any) -> Executable:
-        if task not in self._executables:
-            self._profiles.append(Profile(programs.write(self._setting, *task)))
-            self._executables[task] = self._profiles[-1].program.link()
-        return self._executables[task]
+    def _executable(self, write: Callable[..., Program], *options: int | bool) -> Any:
+        if (write, options) not in self._profiles:
+            self._profiles[write, options] = Profile(write(self._setting, *options))
+        return self._profiles[write, options]
 
     def shares(self, call: Callable[[], object], repeats: int) -> dict[str, float]:
         """Each stage's median share of the compiled part of a call."""
 
         def once() -> list[float]:
             call()
-            ticks = sum((collections.Counter(profile.take()) for profile in self._profiles), collections.Counter[str]())
+            ticks = collections.Counter[str]()
+            for profile in self._profiles.values():
+                ticks.update(profile.take())
             return [ticks[stage] / max(ticks.total(), 1) for stage in STAGES]
 
         once()
@@ -77,36 +86,51 @@ def _arithmetic(multiplications: int, options: _Options) -> dict[str, Any]:
     return {"serial": multiply_limit(multiplications, options.isa), "parallel": parallel}
 
 
+def _calls(kem: KEM, operation: str, options: _Options) -> dict[_Load, Callable[[], object]]:
+    """One operation; and unless it is KeyGen, the batch on one thread and on all."""
+    loads = [_Load(1, 1)]
+    if operation != "keygen" and options.batch > 1:
+        loads += [_Load(options.batch, threads) for threads in sorted({1, options.threads})]
+    return {
+        load: checked_call(kem, operation, load.batch, prepared=options.prepared, threads=load.threads)
+        for load in loads
+    }
+
+
+def _timed(kem: KEM, operation: str, peer: Peer | None, options: _Options) -> tuple[list[_Load], _Times]:
+    """Race our calls, the peer's and the bare loops in the same rounds."""
+    ours = _calls(kem, operation, options)
+    calls: dict[Any, Callable[[], object]] = {**ours}
+    if peer:
+        calls["peer"] = peer.calls[operation]
+    if any(load.threads > 1 for load in ours):
+        calls |= _arithmetic(options.batch * NBAR * kem.params.n**2, options)
+    with step(f"Timing {operation} of {kem.params} beside the library"):
+        return list(ours), seconds(race(calls, options.rounds))
+
+
+def _time_columns(load: _Load, times: _Times, peer_symbol: str | None) -> dict[str, Any]:
+    each = times[load] / load.batch
+    columns: dict[str, Any] = {"microseconds": np.median(each) * 1e6}
+    if peer_symbol:
+        columns |= {"peer_symbol": peer_symbol, "peer_microseconds": np.median(times["peer"]) * 1e6}
+        columns |= _interval("speedup", times["peer"] / each)
+    if load.threads > 1:
+        columns |= _interval("thread_speedup", times[load._replace(threads=1)] / times[load])
+        columns |= _interval("machine_speedup", times["serial"] / times["parallel"])
+    return columns
+
+
 def _rows(p: Params, peer: Peer | None, options: _Options) -> Iterator[dict[str, Any]]:
     kem, profiled = KEM(p, options.strategy, isa=options.isa), _ProfiledKEM(p, options)
-    for operation in OPERATIONS:
-        shapes = [(1, 1)] if operation == "keygen" else [(1, 1), (options.batch, 1), (options.batch, options.threads)]
-        calls: dict[Any, Callable[[], object]] = {
-            (batch, threads): checked_call(kem, operation, batch, prepared=options.prepared, threads=threads)
-            for batch, threads in dict.fromkeys(shapes)
-            if batch > 1 or threads == 1
-        }
-        others = {"peer": peer.calls[operation]} if peer else {}
-        if options.threads > 1 and operation != "keygen":
-            others |= _arithmetic(options.batch * 8 * p.n**2, options)
-        with step(f"Timing {operation} of {p} beside the library"):
-            times = seconds(race(calls | others, options.rounds))
-        for batch, threads in calls:
-            each = times[batch, threads] / batch
-            row = {"params": p.name, "operation": operation, "batch": batch, "threads": threads}
-            row["microseconds"] = np.median(each) * 1e6
-            if peer:
-                row["peer_symbol"] = peer.symbols[list(OPERATIONS).index(operation)]
-                row |= {
-                    "peer_microseconds": np.median(times["peer"]) * 1e6,
-                    **_interval("speedup", times["peer"] / each),
-                }
-            if threads > 1:
-                row |= _interval("thread_speedup", times[batch, 1] / times[batch, threads])
-                row |= _interval("machine_speedup", times["serial"] / times["parallel"])
-            else:
-                call = checked_call(profiled, operation, batch, prepared=options.prepared)
-                row |= profiled.shares(call, repeats=21 if batch == 1 else 3)
+    for index, operation in enumerate(OPERATIONS):
+        loads, times = _timed(kem, operation, peer, options)
+        for load in loads:
+            row = {"params": p.name, "operation": operation, **load._asdict()}
+            row |= _time_columns(load, times, peer.symbols[index] if peer else None)
+            if load.threads == 1:
+                call = checked_call(profiled, operation, load.batch, prepared=options.prepared)
+                row |= profiled.shares(call, repeats=21 if load.batch == 1 else 3)
             yield row
 
 
@@ -149,8 +173,6 @@ def benchmark(
     memory.require(batch * 3 * SETS[-1].length("ct"), f"A batch of {batch:,}")
     if peer is None and symbols is not None:
         raise InputError("A pattern of symbols needs a library: give --peer too.")
-    return (
-        _measure(sets, None, None, options)
-        if peer is None
-        else isolated(_measure, sets, os.fspath(peer), symbols, options)
-    )
+    if peer is None:
+        return _measure(sets, None, None, options)
+    return isolated(_measure, sets, os.fspath(peer), symbols, options)

@@ -12,9 +12,10 @@ from frodolab.bench.cells import measure, validate
 from frodolab.bench.progress import track
 from frodolab.errors import InputError
 from frodolab.report.folder import claim
-from frodolab.results import folder, samples
+from frodolab.results import folder, samples, spelling
 from frodolab.results.cells import Cell, Row
 from frodolab.results.run import Results
+from frodolab.strategies import registry
 
 Place = str | os.PathLike[str]
 
@@ -28,6 +29,7 @@ def run(kind: str, cells: Sequence[Cell], out: Place | None, overwrite: bool, pr
         "started": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "finished": False,
         "machine": machine.info(),
+        "defaults": spelling.to_record(registry.kinds()),
         "cells": [{**cell._asdict(), "contenders": [list(map(str, who)) for who in cell.contenders]} for cell in cells],
     }
     if out is None:

@@ -1,6 +1,5 @@
 """The sequence of checks, in a process that may crash or hang."""
 
-import functools
 import itertools
 import math
 from collections.abc import Iterator
@@ -14,7 +13,8 @@ from frodolab.isolation import forked, step
 from frodolab.reference.drbg import record_coins, record_seeds
 from frodolab.simd.isa import Isa, resolve
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.own.python import describe, own_parts
+from frodolab.strategies.own.files import describe
+from frodolab.strategies.own.python import own_parts
 from frodolab.strategies.registry import parse
 
 _SIDES = (1, 2, 3, 8, 17, 33)
@@ -68,7 +68,7 @@ def _stages(strategy: Strategy, plans: bool) -> Iterator[tuple[str, Strategy, li
             yield f"A generated with {source.upper()}", strategy, trials
 
 
-def _problem(strategy: Strategy, isa: Isa, seconds: int, trial: Trial) -> str | None:
+def _fault(strategy: Strategy, isa: Isa, seconds: int, trial: Trial) -> str | None:
     with step(f"{strategy} on {trial}", seconds):
         try:
             return attempt(strategy, isa, trial)
@@ -83,27 +83,37 @@ def _known_answer(strategy: Strategy, isa: Isa) -> bool:
     keygen_coins, coins = record_coins(oracle.params, next(record_seeds()))
     pk, sk = oracle.keygen(keygen_coins)
     ct, ss = oracle.encaps(pk, coins)
-    return (ours.keygen(keygen_coins), ours.encaps(pk, coins), ours.decaps_batch(sk, [ct] * 3)) == (
-        (pk, sk),
-        (ct, ss),
-        [ss] * 3,
+    return (
+        ours.keygen(keygen_coins) == (pk, sk)
+        and ours.encaps(pk, coins) == (ct, ss)
+        and ours.decaps_batch(sk, [ct] * 3) == [ss] * 3
     )
+
+
+def _smallest_failure(strategy: Strategy, isa: Isa, seconds: int, trials: list[Trial]) -> str | None:
+    def fault(trial: Trial) -> str | None:
+        return None if strategy.refusal(trial.problem(isa)) else _fault(strategy, isa, seconds, trial)
+
+    if (failing := next(filter(fault, trials), None)) is None:
+        return None
+    smallest = shrink(failing, lambda trial: bool(fault(trial)))
+    return f"{strategy} on {smallest} {fault(smallest) or 'fails only some of the time'}."
 
 
 def _run(strategy: Strategy, isa: Isa, seconds: int, thorough: bool) -> CheckReport:
     report = CheckReport(str(strategy))
     for name, subject, trials in _stages(strategy, thorough):
-        problem = functools.partial(_problem, subject, isa, seconds)
+        refusals = [reason for trial in trials if (reason := subject.refusal(trial.problem(isa)))]
+        report.declined += [f"{name}: {reason}" for reason in dict.fromkeys(refusals)]
         try:
-            failing = next(filter(problem, trials), None)
-        except UnsupportedError as error:
+            report.failure = _smallest_failure(subject, isa, seconds, trials)
+        except UnsupportedError as error:  # which is how a user's function declines
             report.declined.append(f"{name}: {error}")
             continue
-        if failing:
-            smallest = shrink(failing, lambda trial: bool(problem(trial)))  # noqa: B023 (used at once)
-            report.failure = f"{subject} on {smallest} {problem(smallest) or 'fails only some of the time'}."
+        if report.failure:
             return report
-        report.passed.append(f"{name} ({len(trials)} cases)")
+        if served := len(trials) - len(refusals):
+            report.passed.append(f"{name} ({served} case{'s' * (served > 1)})")
     if thorough:
         with step(name := f"record 0 of {_KAT}", 4 * seconds):
             try:

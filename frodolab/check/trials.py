@@ -8,13 +8,15 @@ import numpy as np
 
 from frodolab.params import lookup
 from frodolab.program import memory
+from frodolab.program.linker import link
 from frodolab.program.memory import Words
 from frodolab.reference import matrices
 from frodolab.reference.functions import Functions
 from frodolab.simd.isa import Isa
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.own.python import Custom
-from frodolab.strategies.plans import Plan, Problem
+from frodolab.strategies.plans import write_product
+from frodolab.strategies.problem import Problem
 from frodolab.terms import PRODUCTS, SOURCES
 
 _PATTERN = 0xA5C3
@@ -29,6 +31,9 @@ class Trial(NamedTuple):
     fill: str = "random"
     product: str = "kernel"  # a user's function called directly, or "sa" or "as" through a plan
     source: str = "stored"
+
+    def problem(self, isa: Isa) -> Problem:
+        return Problem(isa, "sa" if self.product == "kernel" else self.product, self.source, self.m, self.k, self.n)
 
     def __str__(self) -> str:
         via = "" if self.product == "kernel" else f", as {PRODUCTS[self.product]} with {SOURCES[self.source]}"
@@ -64,16 +69,17 @@ def _operands(trial: Trial) -> dict[str, Words]:
 
 
 def _through_a_plan(strategy: Strategy, isa: Isa, trial: Trial, out: Words, x: Words, y: Words) -> str | None:
-    plan = Plan(Problem(trial.product, trial.source, *trial[:3]), strategy, isa)
-    workspace = memory.Workspace(plan.scratch_bytes + 4096)
+    program = write_product(trial.problem(isa), strategy)
+    scratch_bytes, product = program.cost.scratch_bytes, link(program)
+    workspace = memory.Workspace(scratch_bytes + 4096)
     workspace.bytes[:] = 0xFF
     memory.give_back(workspace)  # the run takes it from the top of the pool
     s, a = (x, y) if trial.product == "sa" else (y, x)
     addend, out[:] = out.copy(), _PATTERN
     a_address = memory.address(a) if trial.source == "stored" else memory.bytes_address(_SEED)
-    plan._executable.run(memory.address(out), memory.address(s), a_address, memory.address(addend))
+    product.run(out=memory.address(out), s=memory.address(s), a=a_address, e=memory.address(addend))
     memory.borrow(0)
-    return None if (workspace.bytes[plan.scratch_bytes :] == 0xFF).all() else "wrote beyond its workspace"
+    return None if (workspace.bytes[scratch_bytes:] == 0xFF).all() else "wrote beyond its workspace"
 
 
 def attempt(strategy: Strategy, isa: Isa, trial: Trial) -> str | None:
@@ -94,16 +100,13 @@ def attempt(strategy: Strategy, isa: Isa, trial: Trial) -> str | None:
     if not len(wrong := np.argwhere(out != expected)):
         return None
     hints = {
-        " It overwrites out, but must add to it.": product,
-        " It leaves out as it was: write `out += …`.": before["out"],
+        "It overwrites out, but must add to it": product,
+        "It leaves out as it was: write `out += …`": before["out"],
     }
     hint = next((text for text, value in hints.items() if np.array_equal(out, value)), "")
     i, j = wrong[0]
-    return (
-        f"gave out[{i},{j}] = {out[i, j]}, expected {expected[i, j]} ({len(wrong)} of {out.size} wrong).{hint}".rstrip(
-            "."
-        )
-    )
+    first = f"gave out[{i},{j}] = {out[i, j]}, expected {expected[i, j]} ({len(wrong)} of {out.size} wrong)"
+    return f"{first}. {hint}" if hint else first
 
 
 def shrink(trial: Trial, fails: Callable[[Trial], bool]) -> Trial:

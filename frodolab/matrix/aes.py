@@ -89,6 +89,8 @@ class Schedule(NamedTuple):
 
 
 class AesSource(Generated):
+    name = "aes"
+
     def _round_keys(self, program: Program) -> View:
         keys = program.dense_scratch(11, 8)
         with program.stage(GENERATE):

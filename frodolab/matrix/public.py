@@ -1,6 +1,5 @@
 """The public matrix A as users hold it: a seed that stands for n × n entries."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -14,14 +13,12 @@ from frodolab.matrix.xoshiro import XoshiroSource
 from frodolab.params import LEN_SEED_A, Params, check_seed, lookup, remark
 from frodolab.program import memory
 from frodolab.program.elementwise import copy
-from frodolab.program.steps import Executable, Program
+from frodolab.program.executables import executable
+from frodolab.program.steps import Program
 from frodolab.simd.isa import Isa, resolve
 
 GENERATORS: dict[str, type[Generated]] = {
-    "aes": AesSource,
-    "shake": ShakeSource,
-    "cshake": CShakeSource,
-    "xoshiro": XoshiroSource,
+    kind.name: kind for kind in (AesSource, ShakeSource, CShakeSource, XoshiroSource)
 }
 MAX_N = 2**16  # row and column numbers are encoded in 16 bits
 
@@ -47,7 +44,7 @@ class PublicMatrix:
         if len(self._seed) != LEN_SEED_A:
             raise InputError(f"seed must have {LEN_SEED_A} bytes, got {len(self._seed)}.")
         check_seed(self._params, self.seed)
-        self._form = self._params.generator, self.shape, self.q
+        self._form = self._params.generator, self.shape, self.q  # for matmul, in one read
 
     @property
     def params(self) -> Params:
@@ -78,14 +75,14 @@ class PublicMatrix:
 def expand(a: PublicMatrix, isa: Isa) -> memory.Words:
     memory.require(2 * a._n**2, f"Storing A at n = {a._n}")
     stored = memory.aligned_words(*a.shape)
-    _expander(a.params.generator, a._n, a.q, isa).run(memory.address(stored), memory.address(a._seed))
+    expansion = executable(write_expansion, a.params.generator, a._n, a.q, isa)
+    expansion.run(out=memory.address(stored), seed=memory.address(a._seed))
     return stored
 
 
-@functools.lru_cache(maxsize=32)
-def _expander(generator: str, n: int, q: int, isa: Isa) -> Executable:
+def write_expansion(generator: str, n: int, q: int, isa: Isa) -> Program:
     program = Program(isa)
-    out, seed = program.operand(n, n), program.operand(1, LEN_SEED_A, 1)
+    out, seed = program.operand("out", n, n), program.operand("seed", 1, LEN_SEED_A, 1)
     for rows, panel in GENERATORS[generator](seed, n).row_panels(program, 8):
         copy(program, out.part(rows), panel, q - 1)
-    return program.link()
+    return program

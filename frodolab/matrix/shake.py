@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from frodolab.errors import UnsupportedError
 from frodolab.matrix.source import GENERATE, Generated, Panels
 from frodolab.program.sponge import Shake
 from frodolab.program.steps import Program
@@ -12,6 +11,9 @@ from frodolab.program.view import View, spans
 
 
 class ShakeSource(Generated):
+    name = "shake"
+    gives_columns = False
+
     def _messages(self, program: Program, shake: Shake, rows: range) -> View:
         """i ‖ seedA"""
         return shake.messages(program.constant(np.array(rows, "<u2").reshape(-1, 1)), self.seed)
@@ -28,10 +30,7 @@ class ShakeSource(Generated):
             yield rows, self._finish(program, room.cast(2).part(slice(rows.stop - rows.start), slice(self.n)))
 
     def column_panels(self, program: Program) -> Panels:
-        raise UnsupportedError(
-            "SHAKE generates whole rows of A and cannot generate it by columns. "
-            "Use a strategy that works by rows, such as rwcf, or store A (in a KEM, prepare the key)."
-        )
+        raise AssertionError("A strategy that needs columns must refuse a source that gives none.")
 
     def lines(self, program: Program) -> Panels:
         shake = Shake(program, 128, 1, lanes=1)
@@ -43,6 +42,8 @@ class ShakeSource(Generated):
 
 
 class CShakeSource(ShakeSource):
+    name = "cshake"
+
     def _messages(self, program: Program, shake: Shake, rows: range) -> View:
         """Round 1's: seedA, with the customisation 256 + i"""
         return shake.messages(self.seed, custom=[256 + i for i in rows])

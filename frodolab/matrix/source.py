@@ -16,7 +16,9 @@ Panels: TypeAlias = Iterator[tuple[slice, View]]  # which rows or columns, and w
 class Source(ABC):
     """Iterating over panels writes the steps that produce each one, so a strategy's own steps land in between."""
 
+    name: ClassVar[str]
     by_columns: ClassVar[bool] = False  # its own order is column after column
+    gives_columns: ClassVar[bool] = True  # it has `column_panels` and `transposed_panels`
 
     @property
     @abstractmethod
@@ -44,6 +46,7 @@ class Source(ABC):
 
 @dataclass(frozen=True)
 class Stored(Source):
+    name = "stored"
     view: View
 
     @property

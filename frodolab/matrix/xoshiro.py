@@ -115,6 +115,7 @@ def _rows(isa: Isa, odd_n: bool) -> Body:
 
 
 class XoshiroSource(Generated):
+    name = "xoshiro"
     by_columns = True
 
     def row_panels(self, program: Program, height: int) -> Panels:

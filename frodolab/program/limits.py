@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from frodolab.program.linker import link
 from frodolab.program.steps import Program
 from frodolab.simd.aes import aes_rounds
 from frodolab.simd.isa import Isa, resolve
@@ -35,7 +36,7 @@ def multiply_limit(multiplications: int, isa: str) -> Callable[[], None]:
     """As many multiply-adds as a product has, on registers alone."""
     program = Program(resolve(isa))
     multiply_loop(program, multiplications)
-    return program.link().run
+    return link(program).run
 
 
 _CHAINS = 12

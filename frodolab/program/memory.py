@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import struct
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,21 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frodolab.errors import UnsupportedError
+from frodolab.program.view import LINE
 
 Words: TypeAlias = NDArray[np.uint16]
 
-LINE = 64  # bytes in a cache line, and in the widest vector
 _SMALL = 2**26  # bytes that are worth neither a look at the free memory nor giving back
 
 WORD, _BYTE = np.dtype(np.uint16), np.dtype(np.uint8)
-_pointer_at = ctypes.c_size_t.from_address
-_OBJECT_HEADER = object.__basicsize__
 _BYTES_HEADER = bytes.__basicsize__ - 1
+# Entry i is the first field of the object at the address 8i.
+_FIRST_FIELDS = ctypes.cast(object.__basicsize__, ctypes.POINTER(ctypes.c_uint64))
 
 
 def address(array: NDArray[Any]) -> int:
     """`array.ctypes.data` in a tenth of the time: numpy's C interface puts the data pointer first in an array."""
-    return _pointer_at(id(array) + _OBJECT_HEADER).value
+    pointer: int = _FIRST_FIELDS[id(array) >> 3]
+    return pointer
 
 
 def bytes_address(data: bytes) -> int:
@@ -32,28 +34,22 @@ def bytes_address(data: bytes) -> int:
     return id(data) + _BYTES_HEADER
 
 
-def aligned(shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> NDArray[Any]:
-    """An uninitialised array of `size` bytes that starts on a cache line."""
+def aligned_words(rows: int, cols: int) -> Words:
+    """An uninitialised matrix that starts on a cache line."""
+    size = 2 * rows * cols
     if size > _SMALL:
         require(size, "This product")
     raw = np.empty(size + LINE, _BYTE)
-    return np.ndarray(shape, dtype, raw, -_pointer_at(id(raw) + _OBJECT_HEADER).value % LINE)
-
-
-def aligned_bytes(size: int) -> NDArray[np.uint8]:
-    return aligned((size,), _BYTE, size)
-
-
-def aligned_words(rows: int, cols: int) -> Words:
-    return aligned((rows, cols), WORD, 2 * rows * cols)
+    return np.ndarray((rows, cols), WORD, raw, -_FIRST_FIELDS[id(raw) >> 3] % LINE)
 
 
 class Workspace:
-    __slots__ = ("address", "bytes", "size")
+    __slots__ = ("base", "bytes", "size")
 
     def __init__(self, size: int) -> None:
-        self.bytes = aligned_bytes(size)
-        self.address, self.size = address(self.bytes), size
+        self.bytes = aligned_words(1, (size + 1) // 2).view(_BYTE)[0, :size]
+        self.base = struct.pack("Q", address(self.bytes))  # its address, as a run hands it on
+        self.size = size
 
 
 # A run takes a workspace out of the pool and puts it back, so threads and nested runs never share one.

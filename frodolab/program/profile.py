@@ -1,52 +1,56 @@
 """Where a program's time goes, by the CPU's time-stamp counter. Its ticks are not core cycles, so only shares count."""
 
-import copy
+import dataclasses
 
 import numpy as np
-from numba import types
 
+from frodolab.program.linker import link
 from frodolab.program.memory import address
 from frodolab.program.steps import Program
-from frodolab.program.view import View
 from frodolab.simd.isa import Isa
-from frodolab.simd.ops import Defined
+from frodolab.simd.ops import time_stamp
 from frodolab.simd.routine import Array, Body, routine
-from frodolab.simd.tile import I64, operation
 
-
-@operation
-def _now() -> Defined:
-    return types.uint64, lambda e: e.intrinsic("llvm.readcyclecounter", I64)
+_BETWEEN_RUNS = ""  # the stage before the first step and after the last
 
 
 @routine
 def _switch(isa: Isa) -> Body:
     def switch(ticks: Array, ending: int, starting: int) -> None:
-        now = _now()
+        now = time_stamp()
         ticks[0, ending] += now
         ticks[0, starting] -= now
 
     return switch
 
 
-class Profile:
-    """`program` is a copy that adds up the ticks of each stage whenever it runs. It is for one thread."""
+def _timed(original: Program, stages: list[str]) -> Program:
+    """The same steps, and between two stages one more, which adds to the operand "ticks"."""
+    program = dataclasses.replace(original, operands=dict(original.operands), steps=[])
+    ticks, current = program.operand("ticks", 1, len(stages), 8), _BETWEEN_RUNS
+    for step in original.steps:
+        if step.stage != current:
+            program.call(_switch(), ticks, stages.index(current), stages.index(step.stage))
+            current = step.stage
+        program.steps.append(step)
+    program.call(_switch(), ticks, stages.index(current), stages.index(_BETWEEN_RUNS))
+    return program
 
-    def __init__(self, original: Program) -> None:
-        self._stages = ["", *dict.fromkeys(step.stage for step in original.steps)]  # the first is between runs
+
+class Profile:
+    """Runs like the linked program, and adds up the ticks of each stage. It is for one thread."""
+
+    def __init__(self, program: Program) -> None:
+        self._stages = [_BETWEEN_RUNS, *dict.fromkeys(step.stage for step in program.steps)]
         self._ticks = np.zeros(len(self._stages), np.uint64)
-        ticks = View(0, address(self._ticks), 1, len(self._stages), self._ticks.nbytes, 8)
-        self.program = copy.copy(original)
-        self.program.steps, current = [], 0
-        for step in original.steps:
-            if (stage := self._stages.index(step.stage)) != current:
-                self.program.call(_switch(), ticks, current, stage)
-                current = stage
-            self.program.steps.append(step)
-        self.program.call(_switch(), ticks, current, 0)
+        self._executable = link(_timed(program, self._stages))
+
+    def run(self, **addresses: int) -> None:
+        self._executable.run(ticks=address(self._ticks), **addresses)
 
     def take(self) -> dict[str, int]:
         """The ticks of each stage since the last time."""
-        ticks = dict(zip(self._stages[1:], self._ticks[1:].tolist(), strict=True))
+        ticks = dict(zip(self._stages, self._ticks.tolist(), strict=True))
+        del ticks[_BETWEEN_RUNS]
         self._ticks[:] = 0
         return ticks

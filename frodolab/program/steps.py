@@ -1,34 +1,26 @@
-"""Programs: straight lists of calls to compiled routines.
+"""Programs: named operands, constants, and a straight list of steps.
 
-Recursion, blocking and ragged edges are worked out once, in plain Python, while a program is written. Running it is
-one foreign call that allocates nothing and holds no lock.
+Recursion, blocking and ragged edges are worked out once, in plain Python, while a program is written. The result is
+data. It holds no address and no machine code, so it can be pickled, profiled, or linked in another process.
 """
 
 import contextlib
-import ctypes
-import functools
-import itertools
-import struct
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
 from frodolab.errors import UnsupportedError
-from frodolab.program import memory
-from frodolab.program.view import View, round_up
+from frodolab.program.view import LINE, View, round_up
 from frodolab.simd.compiler import Kind, Matrix, Signature
 from frodolab.simd.isa import Isa
-from frodolab.simd.routine import Routine, address
+from frodolab.simd.routine import Routine
 
 Argument: TypeAlias = View | int | list[View] | list[int]
-_Runner: TypeAlias = Callable[[bytes], None]
 
-_ABSOLUTE, _SCRATCH, _FIRST_OPERAND = range(3)
-_MAX_STEPS = 300_000
-_ENTRY_POINT = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)
+CONSTANTS, SCRATCH = "constants", "scratch"  # the slots that a program has beside those of its operands
+MOST_STEPS = 300_000
 
 
 @dataclass
@@ -41,8 +33,14 @@ class Cost:
     scratch_bytes: int = 0
 
 
+class Callback(NamedTuple):
+    """A Python function in the place of a routine. It gets its matrices as numpy arrays."""
+
+    function: Callable[..., None]
+
+
 class Step(NamedTuple):
-    action: Routine | Callable[..., None]
+    action: Routine | Callback
     arguments: tuple[Argument, ...]
     stage: str  # for profiles
 
@@ -51,33 +49,41 @@ class Step(NamedTuple):
         return tuple(map(_kind, self.arguments))
 
 
+@dataclass(repr=False)
 class Program:
-    def __init__(self, isa: Isa) -> None:
-        self.isa = isa
-        self.cost = Cost()
-        self.steps: list[Step] = []
-        self._slots = _FIRST_OPERAND
-        self._top = 0
-        self._stage = "other"
-        self._constants: list[NDArray[np.uint8]] = []
+    """The public fields are the program. The methods write it."""
 
-    def operand(self, rows: int, cols: int, itemsize: int = 2) -> View:
-        """A contiguous matrix whose address `run` is given, in the order of these calls."""
-        self._slots += 1
-        return View(self._slots - 1, 0, rows, cols, cols * itemsize, itemsize)
+    isa: Isa
+    operands: dict[str, View] = field(default_factory=dict)
+    constants: bytearray = field(default_factory=bytearray)
+    steps: list[Step] = field(default_factory=list)
+    cost: Cost = field(default_factory=Cost)
+
+    def __post_init__(self) -> None:
+        self._scratch_top = 0
+        self._stage = "other"
+        self._constant_offsets: dict[bytes, int] = {}
+
+    def operand(self, name: str, rows: int, cols: int, itemsize: int = 2) -> View:
+        """A contiguous matrix whose address each run is given under this name."""
+        assert name not in (CONSTANTS, SCRATCH, *self.operands)
+        self.operands[name] = View(name, 0, rows, cols, cols * itemsize, itemsize)
+        return self.operands[name]
 
     def constant(self, values: NDArray[Any]) -> View:
-        kept = memory.aligned_bytes(values.nbytes)
-        kept[:] = np.frombuffer(values.tobytes(), np.uint8)
-        self._constants.append(kept)
+        """A matrix that the program carries with it, on a cache line. Equal ones are kept once."""
+        content = values.tobytes()
+        if content not in self._constant_offsets:
+            self._constant_offsets[content] = len(self.constants)
+            self.constants += content.ljust(round_up(len(content), LINE), b"\0")
         rows, cols = values.shape
-        return View(_ABSOLUTE, memory.address(kept), rows, cols, cols * values.itemsize, values.itemsize)
+        return View(CONSTANTS, self._constant_offsets[content], rows, cols, cols * values.itemsize, values.itemsize)
 
     def scratch(self, rows: int, cols: int, itemsize: int = 2) -> View:
         """Uninitialised memory with each row on a cache line, valid to the end of the enclosing `scope`."""
-        view = View(_SCRATCH, self._top, rows, cols, round_up(cols * itemsize, memory.LINE), itemsize)
-        self._top += rows * view.stride
-        self.cost.scratch_bytes = max(self.cost.scratch_bytes, self._top)
+        view = View(SCRATCH, self._scratch_top, rows, cols, round_up(cols * itemsize, LINE), itemsize)
+        self._scratch_top += rows * view.stride
+        self.cost.scratch_bytes = max(self.cost.scratch_bytes, self._scratch_top)
         return view
 
     def dense_scratch(self, rows: int, cols: int, itemsize: int = 2) -> View:
@@ -85,9 +91,9 @@ class Program:
 
     @contextlib.contextmanager
     def scope(self) -> Iterator[None]:
-        top = self._top
+        top = self._scratch_top
         yield
-        self._top = top
+        self._scratch_top = top
 
     @contextlib.contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -96,52 +102,16 @@ class Program:
         yield
         self._stage = outer
 
-    def call(self, action: Routine | Callable[..., None], *arguments: Argument) -> None:
-        """Append a step. A Python function in place of a routine gets its matrices as numpy arrays."""
-        if len(self.steps) == _MAX_STEPS:
-            raise UnsupportedError(f"This plan takes more than {_MAX_STEPS:,} steps. Use fewer levels of recursion.")
+    def call(self, action: Routine | Callback, *arguments: Argument) -> None:
+        """Append a step."""
+        if len(self.steps) == MOST_STEPS:
+            raise UnsupportedError(f"This plan takes more than {MOST_STEPS:,} steps. Use fewer levels of recursion.")
         self.steps.append(Step(action, arguments, self._stage))
 
     def count_product(self, x: View, cols: int) -> None:
         """Charge the schoolbook cost of multiplying x by a matrix with `cols` columns."""
         self.cost.multiplications += x.size * cols
         self.cost.additions += x.size * cols
-
-    def link(self) -> "Executable":
-        """Compile whatever is not compiled yet."""
-        runners: list[_Runner] = []
-        for compiled, steps in itertools.groupby(self.steps, lambda step: isinstance(step.action, Routine)):
-            if compiled:
-                runners.append(self._chain(list(steps)))
-            else:
-                runners.extend(functools.partial(_interpret, step) for step in steps)
-        return Executable(runners, struct.Struct(f"{self._slots}Q").pack, self.cost.scratch_bytes, self._constants)
-
-    def _chain(self, steps: list[Step]) -> _Runner:
-        words: list[int] = []
-        for step in steps:
-            assert isinstance(step.action, Routine)
-            words.append(address(step.action, self.isa, step.signature))
-            _encode(step.arguments, words)
-        return functools.partial(_ENTRY_POINT(words[0]), struct.pack(f"{len(words) + 1}q", *words, 0))
-
-
-@dataclass(frozen=True, slots=True)
-class Executable:
-    """A linked program. It never changes, so threads can share it."""
-
-    _runners: list[_Runner]
-    _pack: Callable[..., bytes]
-    _scratch_bytes: int
-    _constants: object  # kept alive for the steps that point into them
-
-    def run(self, *operands: int) -> None:
-        """Run on the operands at these addresses. Nothing is checked: the caller vouches for their shapes."""
-        workspace = memory.borrow(self._scratch_bytes)
-        bases = self._pack(0, workspace.address, *operands)
-        for runner in self._runners:
-            runner(bases)
-        memory.give_back(workspace)
 
 
 def _kind(argument: Argument) -> Kind:
@@ -150,25 +120,3 @@ def _kind(argument: Argument) -> Kind:
     if isinstance(argument, View):
         return Matrix(argument.itemsize, argument.stride if argument.constant_stride else None)
     return None
-
-
-def _encode(arguments: Sequence[Argument], words: list[int]) -> None:
-    for argument in arguments:
-        if isinstance(argument, View):
-            words += argument[:5]
-        elif isinstance(argument, list):
-            _encode(argument, words)
-        else:
-            words.append(argument)
-
-
-def _interpret(step: Step, bases: bytes) -> None:
-    addresses = memoryview(bases).cast("Q")
-    assert not isinstance(step.action, Routine)
-    step.action(*(_array(item, addresses[item.slot]) if isinstance(item, View) else item for item in step.arguments))
-
-
-def _array(view: View, base: int) -> NDArray[Any]:
-    extent = (view.rows - 1) * view.stride + view.cols * view.itemsize
-    buffer: Any = (ctypes.c_char * extent).from_address(base + view.offset)
-    return np.ndarray((view.rows, view.cols), f"u{view.itemsize}", buffer, 0, (view.stride, view.itemsize))

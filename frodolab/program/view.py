@@ -3,11 +3,13 @@
 import itertools
 from typing import NamedTuple
 
+LINE = 64  # bytes in a cache line, and in the widest vector
+
 
 class View(NamedTuple):
     """A row-major matrix at `offset` bytes from the address that a run binds to `slot`."""
 
-    slot: int
+    slot: str  # an operand's name, or the constants, or the scratch memory
     offset: int
     rows: int
     cols: int

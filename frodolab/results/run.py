@@ -9,7 +9,7 @@ import pandas as pd
 from frodolab.errors import InputError, choice, unknown
 from frodolab.report.folder import claim
 from frodolab.results import analysis, folder
-from frodolab.strategies.registry import parse
+from frodolab.results.spelling import recorded_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,10 +84,7 @@ class Results:
         return self.frame
 
     def _spelling(self, baseline: str | None) -> str | None:
-        """`rwcf(panel=8)` was recorded as `rwcf`."""
-        if baseline is None or baseline in set(self.frame["strategy"]):
-            return baseline
-        return str(parse(baseline))
+        return None if baseline is None else recorded_name(baseline, self.frame["strategy"].unique(), self.record)
 
     def __repr__(self) -> str:
         names = ", ".join(analysis.strategies_of(self.frame))

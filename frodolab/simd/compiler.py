@@ -141,18 +141,3 @@ def _decode(context: Any, builder: Any, kind: Kind, words: Iterator[Any], bases:
     strides = [stride if kind.stride is None else _WORD(kind.stride), itemsize]
     context.populate_array(array, data=data, shape=[rows, cols], strides=strides, itemsize=itemsize, meminfo=None)
     return array._getvalue()
-
-
-@functools.cache
-def _engine() -> Any:
-    codegen.initialize_llvm()
-    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
-    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
-
-
-def load(code: bytes, symbol: str) -> int:
-    """Map an object file into this process for good, and return the address of `symbol`."""
-    with global_compiler_lock:
-        _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
-        _engine().finalize_object()
-        return int(_engine().get_function_address(symbol))

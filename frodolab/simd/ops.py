@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from frodolab.simd.tile import I32, Emit, Emitter, Grid, Place, Tile, Value, expect, operation
+from frodolab.simd.tile import I32, I64, Emit, Emitter, Grid, Place, Tile, Value, expect, operation
 
 Defined: TypeAlias = tuple[Any, Emit]
 
@@ -234,3 +234,9 @@ def opaque(tile: Tile) -> Defined:
         return tile.grid(vector)
 
     return tile, emit
+
+
+@operation
+def time_stamp() -> Defined:
+    """The CPU's counter of ticks."""
+    return types.uint64, lambda e: e.intrinsic("llvm.readcyclecounter", I64)

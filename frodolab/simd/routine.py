@@ -2,10 +2,10 @@
 
 import functools
 import hashlib
+import importlib
 import importlib.metadata
 import os
 import sys
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeAlias
@@ -13,6 +13,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeAlias
 import frodolab.constants
 from frodolab import cache
 from frodolab.simd import compiler
+from frodolab.simd.compiler import Signature
 from frodolab.simd.fingerprint import fingerprint
 from frodolab.simd.isa import Isa
 
@@ -22,20 +23,42 @@ Constants = ParamSpec("Constants")
 
 
 class Routine(NamedTuple):
-    factory: Callable[..., Body]
+    """A routine as a program names it: by where it is declared, and by its constants."""
+
+    module: str
+    name: str
     constants: tuple[Any, ...]
+
+
+class ObjectFile(NamedTuple):
+    symbol: str  # of the entry point
+    code: bytes
+
+
+class _Declaration(NamedTuple):
+    factory: Callable[..., Body]
     source_digest: str
 
 
+_declarations: dict[tuple[str, str], _Declaration] = {}
+
+
 def routine(factory: Callable[Concatenate[Isa, Constants], Body]) -> Callable[Constants, Routine]:
-    """Declare `factory(isa, *constants)`, which returns the function to compile."""
-    digest = _digest(Path(factory.__code__.co_filename))
+    """Declare `factory(isa, *constants)`, which returns the function to compile. Do so at the top of a module."""
+    module, name = factory.__module__, factory.__name__
+    _declarations[module, name] = _Declaration(factory, _digest(Path(factory.__code__.co_filename)))
 
     def specialise(*constants: Constants.args, **named: Constants.kwargs) -> Routine:
         assert not named
-        return Routine(factory, constants, digest)
+        return Routine(module, name, constants)
 
     return specialise
+
+
+def _declaration(routine: Routine) -> _Declaration:
+    if (routine.module, routine.name) not in _declarations:  # the program comes from another process
+        importlib.import_module(routine.module)
+    return _declarations[routine.module, routine.name]
 
 
 @functools.cache
@@ -54,32 +77,20 @@ _TOOLCHAIN = (
     sys.version_info[:2],
 )
 
-_addresses: dict[tuple[Routine, Isa, compiler.Signature], int] = {}
-_lock = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock._at_fork_reinit)  # type: ignore[attr-defined]
 
-
-def address(routine: Routine, isa: Isa, signature: compiler.Signature) -> int:
-    """The entry point of the routine, compiled or loaded on first use."""
-    wanted = routine, isa, signature
-    if wanted not in _addresses:
-        with _lock:
-            if wanted not in _addresses:
-                _addresses[wanted] = _load(*wanted)
-    return _addresses[wanted]
-
-
-def _load(routine: Routine, isa: Isa, signature: compiler.Signature) -> int:
-    body = routine.factory(isa, *routine.constants)
-    identity = fingerprint((body, routine.constants, routine.source_digest, signature, isa, _TOOLCHAIN))
-    key = f"{routine.factory.__name__.strip('_')}_{identity[:32]}"
+def object_file(routine: Routine, isa: Isa, signature: Signature) -> ObjectFile:
+    """From the cache, or else compiled now."""
+    factory, source_digest = _declaration(routine)
+    body = factory(isa, *routine.constants)
+    identity = fingerprint((routine, body, source_digest, signature, isa, _TOOLCHAIN))
+    key = f"{routine.name.strip('_')}_{identity[:32]}"
     code = cache.read(key)
     if code is None:
         code = compiler.build(body, isa, signature, key).emit_native_object()
         cache.write(key, code)
-    return compiler.load(code, key)
+    return ObjectFile(key, code)
 
 
-def assembly(routine: Routine, isa: Isa, signature: compiler.Signature) -> str:
-    return str(compiler.build(routine.factory(isa, *routine.constants), isa, signature, "routine").get_asm_str())
+def assembly(routine: Routine, isa: Isa, signature: Signature) -> str:
+    body = _declaration(routine).factory(isa, *routine.constants)
+    return str(compiler.build(body, isa, signature, "routine").get_asm_str())

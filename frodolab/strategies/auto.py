@@ -1,18 +1,21 @@
 """The choice of a strategy for users who just want the product."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from frodolab.matrix.public import GENERATORS
+from frodolab import specs
+from frodolab.errors import InputError, unknown
 from frodolab.matrix.source import Source
 from frodolab.program.steps import Program
 from frodolab.program.view import View
-from frodolab.simd.isa import Isa
+from frodolab.strategies import catalogue, tuning
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.columns import Columns, can_fuse
-from frodolab.strategies.rwcf import Rwcf
-from frodolab.strategies.tiled import Tiled
-from frodolab.strategies.transpose import Transpose
-from frodolab.strategies.tuning import winner_for
+from frodolab.strategies.problem import Problem, problem_of
+from frodolab.strategies.strassen import SchemeFile
+
+# A tuning file is data. It must not be able to name a file to load.
+_TUNABLE = {kind.name: kind for kind in catalogue.KINDS if kind is not SchemeFile}
+_TABLE = {name: catalogue.options_of(kind) for name, kind in _TUNABLE.items()}
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,30 +24,28 @@ class Auto(Strategy):
 
     name = "auto"
 
-    def chosen(self, isa: Isa, product: str, rows: int, a: Source) -> Strategy:
-        if tuned := _tuned(isa, product, rows, a):
-            return tuned
-        if product == "sa" and rows in (4, 8) and "vaes" in isa.features and can_fuse(a):
-            return Columns()
-        # Multiplying pairs pays for interleaving A at once only where one instruction also adds them.
-        if product == "sa" and rows <= 32 and "avx512vnni" not in isa.features:
-            return Rwcf()
-        return Tiled()
+    def chosen(self, problem: Problem) -> Strategy:
+        return next(each for each in _preferences(problem) if not each.refusal(problem))
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
-        self.chosen(program.isa, "sa", s.rows, a).add_sa(program, out, s, a)
+        """As a leaf, it chooses anew for each block."""
+        self.chosen(problem_of(program.isa, "sa", out, a)).add_sa(program, out, s, a)
 
     def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
-        self.chosen(program.isa, "as", s.cols, a).add_as(program, out, a, s)
+        self.chosen(problem_of(program.isa, "as", out, a)).add_as(program, out, a, s)
 
 
-def _tuned(isa: Isa, product: str, rows: int, a: Source) -> Strategy | None:
-    from frodolab.strategies.registry import parse_built_in
+def _preferences(problem: Problem) -> Iterator[Strategy]:
+    for text in tuning.winners_near(problem):
+        try:
+            yield catalogue.build(specs.parse(text, _TABLE), _tunable)
+        except InputError:
+            tuning.warn_of_entry(f"{text[:80]!r} is not a built-in strategy")
+    yield from (kind() for kind in catalogue.KINDS if kind.expects_to_win(problem))
+    yield catalogue.ALL_ROUNDER
 
-    n = a.shape[0]
-    if not n or a.shape != (n, n) or getattr(a, "q", 2**16) != 2**16:
-        return None
-    source = next((name for name, kind in GENERATORS.items() if type(a) is kind), "stored")
-    spec = winner_for(isa.name, product, source, n, rows)
-    strategy = parse_built_in(spec) if spec else None
-    return None if source not in ("stored", "aes") and isinstance(strategy, Columns | Transpose) else strategy
+
+def _tunable(name: str) -> type[Strategy]:
+    if name not in _TUNABLE:
+        raise unknown("strategy", name, _TUNABLE)
+    return _TUNABLE[name]

@@ -4,34 +4,68 @@ import dataclasses
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import ClassVar
 
+from frodolab.errors import UnsupportedError
 from frodolab.matrix.source import Source
 from frodolab.program.elementwise import copy
 from frodolab.program.steps import Program
 from frodolab.program.view import View
-from frodolab.simd.isa import Isa
+from frodolab.strategies.problem import Problem
 
-_caches: list[Callable[[], None]] = []
-on_change = _caches.append  # takes the function that empties a cache of plans
-
-
-def changed() -> None:
-    """A name now means another strategy, or `auto` chooses anew."""
-    for clear in _caches:
-        clear()
+FEW_ROWS, MANY_ROWS = 64, 32  # the most for which unpacked kernels are worth trying, and the fewest for recursion
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Strategy(ABC):
     """A way to compute both products modulo 2^16. A subclass's fields are its options.
 
-    The methods do not multiply: they write the steps that will into a program. No dimension is zero. A strategy
-    that cannot serve a problem raises `UnsupportedError`, and never hands it to another.
+    First it is asked what it can do with a problem. It never hands one that it cannot serve to another strategy. Then
+    it is told to do it, but does not multiply: it writes the steps that will into a program. No dimension is zero.
     """
 
     name: ClassVar[str]
+
+    # What it can do.
+
+    def refusal(self, problem: Problem) -> str | None:
+        """Why it cannot serve the problem, if it cannot."""
+        return None
+
+    @classmethod
+    def worth_trying(cls, problem: Problem) -> list["Strategy"]:
+        """This strategy with each choice of options that could be the fastest for the problem. `tune` races them."""
+        return []
+
+    @classmethod
+    def expects_to_win(cls, problem: Problem) -> bool:
+        """Whether untuned `auto` should take it, with its default options."""
+        return False
+
+    def chosen(self, problem: Problem) -> "Strategy":
+        """Who does the work. Only `auto` names another."""
+        return self
+
+    def accept(self, problem: Problem) -> "Strategy":
+        """The chosen strategy, unless it refuses the problem."""
+        chosen = self.chosen(problem)
+        if reason := chosen.refusal(problem):
+            raise UnsupportedError(reason)
+        return chosen
+
+    # What it is made of.
+
+    def parts(self) -> Iterator["Strategy"]:
+        """Itself, and each strategy that its options name."""
+        yield self
+
+    @property
+    def reads_a_file(self) -> bool:
+        """If so, its string means something else once that file is edited."""
+        return False
+
+    # Doing it.
 
     @abstractmethod
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
@@ -46,16 +80,27 @@ class Strategy(ABC):
         copy(program, out, e)
         self.add_sa(program, out, s, a)
 
-    def chosen(self, isa: Isa, product: str, rows: int, a: Source) -> "Strategy":
-        """Who does the work of "sa" or "as" for `rows` rows of S' or columns of S. Only `auto` names another."""
-        return self
-
     def __repr__(self) -> str:
         """The string that `parse` turns back into this strategy. Options at their defaults are left out."""
-        fields = sorted(dataclasses.fields(self), key=lambda field: field.kw_only is True)
-        values = ((field, getattr(self, field.name)) for field in fields if field.init)
-        options = ", ".join(f"{field.name}={_argument(value)}" for field, value in values if value != field.default)
+        changed = [name for name, default in defaults(type(self)).items() if getattr(self, name) != default]
+        options = ", ".join(f"{name}={_argument(getattr(self, name))}" for name in changed)
         return f"{self.name}({options})" if options else self.name
+
+
+def defaults(kind: type[Strategy]) -> dict[str, object]:
+    """Each option's default, in the order in which a string may give the options without their names."""
+    fields = sorted(dataclasses.fields(kind), key=lambda field: field.kw_only is True)
+    return {field.name: field.default for field in fields if field.init}
+
+
+def refusal_without_columns(problem: Problem) -> str | None:
+    """For a strategy whose S'A goes down the columns of A."""
+    if problem.product == "as" or problem.a_gives_columns:
+        return None
+    return (
+        "SHAKE generates whole rows of A and cannot generate it by columns. "
+        "Use a strategy that works by rows, such as rwcf, or store A (in a KEM, prepare the key)."
+    )
 
 
 def _argument(value: object) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from frodolab.program.memory import Words
-from frodolab.program.steps import Program
+from frodolab.program.steps import Callback, Program
 from frodolab.program.view import View, spans
 from frodolab.strategies.base import KernelStrategy
 
@@ -31,7 +31,7 @@ class Blas(KernelStrategy):
             with program.scope():
                 operands = out, x.part(cols=inner), y.part(inner)
                 rooms = [program.dense_scratch(view.rows, view.cols, 8) for view in (*operands[1:], out)]
-                program.call(_add_product, *operands, *rooms)
+                program.call(Callback(_add_product), *operands, *rooms)
         program.count_product(x, y.cols)
 
     def panel_height(self, rows: int) -> int:

@@ -5,9 +5,7 @@ memory, and the two kinds of instruction share the core.
 """
 
 from dataclasses import dataclass
-from typing import TypeGuard
 
-from frodolab.errors import UnsupportedError
 from frodolab.matrix.aes import AesSource
 from frodolab.matrix.source import Source, Stored
 from frodolab.program.elementwise import clear, copy
@@ -19,8 +17,9 @@ from frodolab.simd.ops import broadcast_blocks, broadcast_pairs, load, store, ze
 from frodolab.simd.pairs import dot, interleave, narrow
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.strategies.base import Strategy
+from frodolab.strategies.base import FEW_ROWS, Strategy, refusal_without_columns
 from frodolab.strategies.inner import add_as_by_rows
+from frodolab.strategies.problem import Problem
 from frodolab.strategies.tiled import multiply_tiles, tile_rows
 
 FUSED = "generate A + multiply"  # the stage of a profile
@@ -57,15 +56,30 @@ class Columns(Strategy):
 
     name = "columns"
 
+    def refusal(self, problem: Problem) -> str | None:
+        if problem.product == "as" or problem.source == Stored.name:
+            return None
+        if problem.source == AesSource.name and not problem.reduces_a:
+            return None
+        return refusal_without_columns(problem) or (
+            "columns needs A stored, or generated with AES and reduced modulo its own q: only that fits into its loop."
+        )
+
+    @classmethod
+    def worth_trying(cls, problem: Problem) -> list[Strategy]:
+        return [cls()] if problem.product == "sa" and problem.rows <= FEW_ROWS else []
+
+    @classmethod
+    def expects_to_win(cls, problem: Problem) -> bool:
+        """For one whole tile of rows, so that A is generated once, and with AES on whole vectors."""
+        fused = (problem.product, problem.source) == ("sa", AesSource.name)
+        return fused and problem.rows in (4, 8) and "vaes" in problem.isa.features
+
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         if isinstance(a, Stored):
             multiply_tiles(program, out, s, a.view, pack=False, depth=s.cols)
             return
-        if not can_fuse(a):
-            raise UnsupportedError(
-                "columns needs A stored, or generated with AES and reduced modulo its own q. "
-                "SHAKE generates whole rows and cannot generate by columns, and xoshiro has no loop of this kind."
-            )
+        assert isinstance(a, AesSource)
         keys, row_parts, column_parts = a.schedule(program)
         strips = column_parts.reshape(1, column_parts.size)
         wide, even = _padded(program, out, program.isa.lanes), _padded(program, s, 2)
@@ -81,10 +95,6 @@ class Columns(Strategy):
     def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
         """AS reads A along its rows in any order of work, so this is the tuned form of the shared routine."""
         add_as_by_rows(program, out, a, s, height=8, tuned=True)
-
-
-def can_fuse(a: Source) -> TypeGuard[AesSource]:
-    return isinstance(a, AesSource) and a.q == 2**16
 
 
 def _padded(program: Program, matrix: View, multiple: int) -> View:

@@ -17,8 +17,9 @@ from frodolab.simd.ops import broadcast_pairs, load, prefetch, store, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.strategies.base import KernelStrategy
+from frodolab.strategies.base import MANY_ROWS, KernelStrategy, Strategy
 from frodolab.strategies.packed import TILE_ROWS
+from frodolab.strategies.problem import Problem
 from frodolab.strategies.recursion import fringes
 from frodolab.strategies.schemes import STRASSEN, Table
 from frodolab.strategies.tiled import Tiled
@@ -111,6 +112,10 @@ class FusedStrassen(KernelStrategy):
     """One level of Strassen inside the tiles of `tiled`, with no sum or product stored in between."""
 
     name = "fused-strassen"
+
+    @classmethod
+    def worth_trying(cls, problem: Problem) -> list[Strategy]:
+        return [cls()] if problem.rows >= MANY_ROWS else []
 
     def panel_height(self, rows: int) -> int:
         return DEPTH

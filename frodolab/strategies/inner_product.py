@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from frodolab.matrix.source import Source
 from frodolab.program.steps import Program
 from frodolab.program.view import View
-from frodolab.strategies.base import Strategy
+from frodolab.strategies.base import Strategy, refusal_without_columns
 from frodolab.strategies.inner import add_as_by_rows, inner_products
+from frodolab.strategies.problem import Problem
 
 
 @dataclass(frozen=True, repr=False)
@@ -14,6 +15,9 @@ class InnerProduct(Strategy):
     """The Cortex-M4 paper's Algorithm 6: whole inner products with four rows of A at a time, or with its columns."""
 
     name = "inner-product"
+
+    def refusal(self, problem: Problem) -> str | None:
+        return refusal_without_columns(problem)
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         """The paper's section 4.2. Only xoshiro gives contiguous columns; those of the others are transposed."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from frodolab.program.memory import Words
-from frodolab.program.steps import Program
+from frodolab.program.steps import Callback, Program
 from frodolab.program.view import View
 from frodolab.strategies.base import KernelStrategy
 
@@ -19,5 +19,5 @@ class Numpy(KernelStrategy):
     name = "numpy"
 
     def kernel(self, program: Program, out: View, x: View, y: View) -> None:
-        program.call(_add_product, out, x, y)
+        program.call(Callback(_add_product), out, x, y)
         program.count_product(x, y.cols)

@@ -3,6 +3,7 @@
 import functools
 import math
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -13,10 +14,12 @@ from frodolab.program.elementwise import Terms, clear, combine
 from frodolab.program.steps import Program
 from frodolab.program.view import View, round_up, spans
 from frodolab.strategies.base import Strategy
+from frodolab.strategies.problem import Problem
 from frodolab.strategies.schemes import Scheme
 
 Kernel: TypeAlias = Callable[[View, View, View], None]  # writes the steps of out += x @ y
 Blocks: TypeAlias = list[View]  # row by row
+Shape: TypeAlias = tuple[int, int, int]  # m, k and n
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +33,13 @@ class Recursive(Strategy):
 
     def __post_init__(self) -> None:
         integer("levels", self.levels, 1, 4)
+
+    def refusal(self, problem: Problem) -> str | None:
+        return next(filter(None, map(self.leaf.refusal, self._leaf_problems(problem))), None)
+
+    def parts(self) -> Iterator[Strategy]:
+        yield self
+        yield from self.leaf.parts()
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         def leaf(out: View, x: View, y: View) -> None:
@@ -60,14 +70,17 @@ class Recursive(Strategy):
                 for coefficient, out in targets:
                     combine(program, out, [(1, out), (coefficient, result)])
 
-    def _slabs(self, program: Program, a: Source, batch_rows: int, parts: int) -> Panels:
-        """Cut A into slabs of rows. That saves as many multiplications, and keeps the sums of its blocks in cache.
+    def _slab_height(self, a_rows: int, batch_rows: int, parts: int) -> int:
+        """A is cut into slabs of rows. That saves as many multiplications, and keeps the sums of its blocks in cache.
 
         Each slab repeats the additions on the result, so slabs grow with the batch until one holds all of A.
         """
         leaves = parts**self.levels
-        count = math.ceil(a.shape[0] / (max(128, 2 * batch_rows) * leaves))
-        height = round_up(math.ceil(a.shape[0] / count), 8 * leaves)
+        count = math.ceil(a_rows / (max(128, 2 * batch_rows) * leaves))
+        return round_up(math.ceil(a_rows / count), 8 * leaves)
+
+    def _slabs(self, program: Program, a: Source, batch_rows: int, parts: int) -> Panels:
+        height = self._slab_height(a.shape[0], batch_rows, parts)
         for rows, panel in a.row_panels(program, height):
             for part in spans(panel.rows, height):
                 yield slice(rows.start + part.start, rows.start + part.stop), panel.part(part)
@@ -83,6 +96,33 @@ class Recursive(Strategy):
             self.multiply_blocks(program, deeper, _blocks(out, a, c), _blocks(x, a, b), _blocks(y, b, c))
         for fringe in fringes(out, x, y, m, k, n):
             self._recurse(program, leaf, 0, *fringe)
+
+    def _leaf_problems(self, problem: Problem) -> Counter[Problem]:
+        """What `add_sa` or `add_as` would ask of the leaf, and how often. Sums of blocks are never small."""
+        scheme, (m, k, n) = self.scheme, (problem.m, problem.k, problem.n)
+        if problem.product == "sa":
+            shapes = Counter((m, slab.stop - slab.start, n) for slab in spans(k, self._slab_height(k, m, scheme.b)))
+        else:
+            shapes = Counter((slab.stop - slab.start, k, n) for slab in spans(m, self._slab_height(m, n, scheme.a)))
+        leaves: Counter[Shape] = Counter()
+        for _ in range(self.levels):
+            blocks: Counter[Shape] = Counter()
+            for (m, k, n), count in shapes.items():
+                if m < scheme.a or k < scheme.b or n < scheme.c:
+                    leaves[m, k, n] += count
+                    continue
+                blocks[m // scheme.a, k // scheme.b, n // scheme.c] += count * scheme.rank
+                for fringe in _fringe_shapes(m, k, n, scheme):
+                    leaves[fringe] += count
+            shapes = blocks
+        posed = functools.partial(Problem, problem.isa, problem.product, Stored.name)
+        return Counter({posed(*shape): count for shape, count in (leaves + shapes).items()})
+
+
+def _fringe_shapes(m: int, k: int, n: int, scheme: Scheme) -> list[Shape]:
+    """Those of `fringes`."""
+    top, left = m - m % scheme.a, n - n % scheme.c
+    return [shape for shape in ((top, k % scheme.b, left), (top, k, n - left), (m - top, k, n)) if 0 not in shape]
 
 
 def _blocks(matrix: View, down: int, across: int) -> Blocks:

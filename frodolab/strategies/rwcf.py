@@ -11,8 +11,9 @@ from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast, flip, load, store, sum_rows
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.strategies.base import Strategy
+from frodolab.strategies.base import FEW_ROWS, Strategy
 from frodolab.strategies.inner import add_as_by_rows
+from frodolab.strategies.problem import Problem
 
 
 @routine
@@ -44,6 +45,17 @@ class Rwcf(Strategy):
 
     def __post_init__(self) -> None:
         integer("panel", self.panel, 1, 64)
+
+    @classmethod
+    def worth_trying(cls, problem: Problem) -> list[Strategy]:
+        if problem.rows > FEW_ROWS:
+            return []
+        return [cls(), cls(panel=4), cls(panel=16)] if problem.product == "sa" else [cls()]
+
+    @classmethod
+    def expects_to_win(cls, problem: Problem) -> bool:
+        """Multiplying pairs pays for interleaving A at once only where one instruction also adds them."""
+        return problem.product == "sa" and problem.rows <= 32 and "avx512vnni" not in problem.isa.features
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         lanes = lanes_for(program.isa, out)

@@ -6,7 +6,9 @@ from frodolab.errors import InputError
 from frodolab.program.elementwise import clear, combine
 from frodolab.program.steps import Program
 from frodolab.program.view import View
-from frodolab.strategies.base import Strategy
+from frodolab.strategies.base import MANY_ROWS, Strategy
+from frodolab.strategies.fused_strassen import FusedStrassen
+from frodolab.strategies.problem import Problem
 from frodolab.strategies.recursion import Blocks, Kernel, Recursive
 from frodolab.strategies.rwcf import Rwcf
 from frodolab.strategies.schemes import STRASSEN, Scheme
@@ -28,12 +30,24 @@ class Strassen(Recursive):
     def scheme(self) -> Scheme:
         return STRASSEN
 
+    @classmethod
+    def worth_trying(cls, problem: Problem) -> list[Strategy]:
+        if problem.rows < MANY_ROWS:
+            return []
+        if problem.rows < 8 * MANY_ROWS:
+            return [cls(leaf=_TILED)]
+        return [cls(leaf=_TILED), cls(levels=2, leaf=_TILED), cls(leaf=FusedStrassen())]
+
 
 @dataclass(frozen=True, repr=False)
 class StrassenWinograd(Strassen):
     """Winograd's form of Strassen: sums build on one another, which takes 15 additions for 18."""
 
     name = "strassen-winograd"
+
+    @classmethod
+    def worth_trying(cls, problem: Problem) -> list[Strategy]:
+        return [cls(leaf=_TILED)] if problem.rows >= MANY_ROWS else []
 
     def multiply_blocks(self, program: Program, kernel: Kernel, outs: Blocks, xs: Blocks, ys: Blocks) -> None:
         """Eight additions on the operands, and six on the result. The leaves accumulate, which covers the rest."""
@@ -83,3 +97,7 @@ class SchemeFile(Recursive):
     @property
     def scheme(self) -> Scheme:
         return self._loaded
+
+    @property
+    def reads_a_file(self) -> bool:
+        return True

@@ -10,9 +10,10 @@ from frodolab.simd.ops import broadcast_pairs, load, store, zero_before, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.strategies.base import KernelStrategy
+from frodolab.strategies.base import KernelStrategy, Strategy
 from frodolab.strategies.inner import add_as_by_rows
 from frodolab.strategies.packed import BLOCK_DEPTH, can_pack, multiply_packed
+from frodolab.strategies.problem import Problem
 from frodolab.strategies.rwcf import Rwcf
 
 UNPACKED_ROWS = 16  # up to here, packing y costs more than it saves
@@ -64,6 +65,10 @@ class Tiled(KernelStrategy):
     """Our best cubic kernel: register tiles, packing, and the CPU's widest multiply-add."""
 
     name = "tiled"
+
+    @classmethod
+    def worth_trying(cls, problem: Problem) -> list[Strategy]:
+        return [cls()]
 
     def panel_height(self, rows: int) -> int:
         return UNPACKED_DEPTH if rows <= UNPACKED_ROWS else 128 if rows < 128 else BLOCK_DEPTH

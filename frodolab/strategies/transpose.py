@@ -6,8 +6,9 @@ from frodolab.matrix.source import Source
 from frodolab.program.elementwise import transpose
 from frodolab.program.steps import Program
 from frodolab.program.view import View
-from frodolab.strategies.base import Strategy
+from frodolab.strategies.base import FEW_ROWS, Strategy, refusal_without_columns
 from frodolab.strategies.inner import add_as_by_rows, inner_products
+from frodolab.strategies.problem import Problem
 
 
 @dataclass(frozen=True, repr=False)
@@ -15,6 +16,13 @@ class Transpose(Strategy):
     """The paper's Algorithm 3, vectorised throughout: transpose eight columns of A, then take inner products."""
 
     name = "transpose"
+
+    def refusal(self, problem: Problem) -> str | None:
+        return refusal_without_columns(problem)
+
+    @classmethod
+    def worth_trying(cls, problem: Problem) -> list[Strategy]:
+        return [cls()] if problem.product == "sa" and problem.rows <= FEW_ROWS else []
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         room = program.scratch(8, s.cols)

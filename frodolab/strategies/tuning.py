@@ -1,4 +1,4 @@
-"""The winners that `frodolab tune` found, by CPU."""
+"""The winners that `frodolab tune` found, by CPU. A strategy is only a string here."""
 
 import functools
 import json
@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from frodolab.errors import InputError
+from frodolab.program import executables
 from frodolab.simd.isa import cpu_name, microarchitecture
-from frodolab.strategies import base
+from frodolab.strategies.problem import Problem
 from frodolab.text import read_text, replacing
 
 FORMAT, VERSION = "frodolab-tuning", 1
@@ -25,6 +26,10 @@ class Winner(NamedTuple):
     rows: int
     strategy: str
 
+    @property
+    def place(self) -> tuple[str, str, str, int, int]:
+        return self.isa, self.operation, self.source, self.n, self.rows
+
 
 def path() -> Path:
     if chosen := os.environ.get("FRODOLAB_TUNING"):
@@ -36,24 +41,29 @@ def this_cpu() -> str:
     return f"{cpu_name()} ({microarchitecture()})"
 
 
-def _winner(entry: Any) -> Winner:
-    from frodolab.strategies.registry import parse_built_in
-
-    winner = Winner(**entry)
-    if [type(value) for value in winner] != [str, str, str, int, int, str] or min(winner.n, winner.rows) < 1:
-        raise ValueError(f"bad entry {entry}")
-    parse_built_in(winner.strategy)
-    return winner
-
-
-def _read(file: Path) -> dict[str, list[Winner]]:
+def _read(file: Path) -> dict[str, list[Any]]:
+    """Each CPU's entries as they stand. Another release may have written some that this one cannot use."""
     try:
         document = json.loads(read_text(file))
         if (document["format"], document["version"]) != (FORMAT, VERSION):
             raise ValueError(f"it is not version {VERSION} of {FORMAT}")
-        return {cpu: list(map(_winner, entries)) for cpu, entries in document["cpus"].items()}
+        if not all(isinstance(entries, list) for entries in document["cpus"].values()):
+            raise ValueError("a CPU has no list of entries")
+        return dict(document["cpus"])
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"The tuning file {file} is damaged or of another format ({error}).") from None
+
+
+def _winner(entry: Any) -> Winner | None:
+    types = Winner.__annotations__
+    if not isinstance(entry, dict) or {name: type(value) for name, value in entry.items()} != types:
+        return None
+    return Winner(**entry) if min(entry["n"], entry["rows"]) > 0 else None
+
+
+def warn_of_entry(reason: str) -> None:
+    message = f"The tuning file {path()} has an entry that cannot be used: {reason}. It is ignored; the others hold."
+    warnings.warn(message, stacklevel=1)
 
 
 @functools.cache
@@ -61,31 +71,35 @@ def _winners(file: Path) -> list[Winner]:
     if not os.path.exists(file):
         return []
     try:
-        return _read(file)[this_cpu()]
+        cpus = _read(file)
+        if this_cpu() not in cpus:
+            raise InputError(f"The tuning file {file} was made on another CPU.")
     except InputError as error:
-        problem = str(error)
-    except KeyError:
-        problem = f"The tuning file {file} was made on another CPU."
-    warnings.warn(f"{problem} It is ignored; run `frodolab tune`.", stacklevel=1)
-    return []
+        warnings.warn(f"{error} It is ignored; run `frodolab tune`.", stacklevel=1)
+        return []
+    winners = list(map(_winner, cpus[this_cpu()]))
+    if None in winners:
+        warn_of_entry(f"number {winners.index(None) + 1} of this CPU's has other fields than a winner")
+    return [winner for winner in winners if winner]
 
 
-base.on_change(_winners.cache_clear)
-
-
-def winner_for(isa: str, operation: str, source: str, n: int, rows: int) -> str | None:
-    """The strategy that won nearest to this problem, if one did within a factor of two in the rows."""
+def winners_near(problem: Problem) -> list[str]:
+    """The strategies that won within `_NEAR` in the size and a factor of two in the rows, the nearest first."""
+    n, columns = problem.a_shape
+    if problem.is_empty or n != columns or problem.reduces_a:  # `tune` measures no such problem
+        return []
 
     def distance(winner: Winner) -> tuple[float, float]:
-        return abs(math.log(winner.n / n, _NEAR)), abs(math.log2(winner.rows / max(rows, 1)))
+        return abs(math.log(winner.n / n, _NEAR)), abs(math.log2(winner.rows / problem.rows))
 
-    near = [w for w in _winners(path()) if w[:3] == (isa, operation, source) and max(distance(w)) <= 1]
-    return min(near, key=distance).strategy if near else None
+    kind = problem.isa.name, problem.product, problem.source
+    near = [w for w in _winners(path()) if (w.isa, w.operation, w.source) == kind and max(distance(w)) <= 1]
+    return [winner.strategy for winner in sorted(near, key=distance)]
 
 
-def store(winners: list[Winner]) -> None:
-    """Add to the file. Other problems and other CPUs keep their winners, and an unreadable file is set aside."""
-    file = path()
+def store(winner: Winner) -> None:
+    """Add to the file. Every other entry stays, and an unreadable file is set aside."""
+    file = path().resolve()
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
         cpus = _read(file) if file.exists() else {}
@@ -95,8 +109,16 @@ def store(winners: list[Winner]) -> None:
         aside = next(name for i in range(1, 10**6) if not (name := file.with_name(f"{file.name}.old{i}")).exists())
         warnings.warn(f"{error} It is kept as {file.rename(aside)}.", stacklevel=1)
         cpus = {}
-    cpus[this_cpu()] = sorted({w[:5]: w for w in (*cpus.get(this_cpu(), []), *winners)}.values())
-    entries = {cpu: [winner._asdict() for winner in kept] for cpu, kept in cpus.items()}
+    entries = cpus.get(this_cpu(), [])
+    winners = {each.place: each for each in (*map(_winner, entries), winner) if each}
+    unusable = [entry for entry in entries if not _winner(entry)]
+    cpus[this_cpu()] = [each._asdict() for each in sorted(winners.values())] + unusable
     with replacing(file) as stream:
-        stream.write(json.dumps({"format": FORMAT, "version": VERSION, "cpus": entries}, indent=1).encode())
-    base.changed()
+        stream.write(json.dumps({"format": FORMAT, "version": VERSION, "cpus": cpus}, indent=1).encode())
+    forget()
+
+
+def forget() -> None:
+    """Have `auto` read the file again, and choose anew."""
+    _winners.cache_clear()
+    executables.forget()

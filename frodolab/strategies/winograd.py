@@ -13,8 +13,9 @@ from frodolab.simd.ops import broadcast_pairs, load, store, zeros
 from frodolab.simd.pairs import dot, narrow
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.strategies.base import KernelStrategy
+from frodolab.strategies.base import MANY_ROWS, KernelStrategy, Strategy
 from frodolab.strategies.packed import BLOCK_DEPTH, can_pack, packed_blocks
+from frodolab.strategies.problem import Problem
 from frodolab.strategies.recursion import fringes
 from frodolab.strategies.tiled import Tiled
 
@@ -65,6 +66,10 @@ class Winograd(KernelStrategy):
     """Winograd's inner product on the tiles of `tiled`: half the multiplications, and half as many more additions."""
 
     name = "winograd"
+
+    @classmethod
+    def worth_trying(cls, problem: Problem) -> list[Strategy]:
+        return [cls()] if problem.rows >= MANY_ROWS else []
 
     def panel_height(self, rows: int) -> int:
         return BLOCK_DEPTH

@@ -15,11 +15,12 @@ import pytest
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")]
 
 SCRIPT = """
-import ctypes, sys
+import ctypes, dataclasses, sys
 import numpy as np
 import frodolab
 from frodolab.batch import programs
-from frodolab.matrix.public import _expander
+from frodolab.matrix.public import write_expansion
+from frodolab.program.linker import link
 from frodolab.simd import isa
 
 libc = ctypes.CDLL(None)
@@ -28,23 +29,26 @@ secret = lambda: libc.malloc(2**21)  # fresh from malloc, so uninitialised
 zeros = np.zeros(2**21, np.uint8)
 public = zeros.ctypes.data
 
-def report(name, executable, *operands):
+def report(name, program, **operands):
+    executable = link(program)
     print(f"<<{name}", file=sys.stderr, flush=True)
-    executable.run(*operands)
+    executable.run(**operands)
     print(">>", file=sys.stderr, flush=True)
 
 for name in set(isa.available()) - {"avx512"}:
-    for p in map(frodolab.params.lookup, ["FrodoKEM-640-SHAKE", "FrodoKEM-976-AES"]):
+    published = list(map(frodolab.params.lookup, ["FrodoKEM-640-SHAKE", "FrodoKEM-976-AES"]))
+    for p in [*published, dataclasses.replace(published[0], n=50, D=13)]:
         setting = frodolab.KEM(p, isa=name)._setting
         sk = secret()
         ctypes.memset(sk + p.len_sec, 0, p.length("pk"))
         coins = secret()
         ctypes.memset(coins + p.len_sec + p.len_se, 0, 16)  # z gives the public seedA
-        report("keygen", programs.compiled(setting, "keygen"), secret(), coins)
+        report("keygen", programs.keygen(setting), sk=secret(), coins=coins)
         for count in (1, 5):
-            report("encaps", programs.compiled(setting, "encaps", count, False), secret(), secret(), secret(), public)
-            report("decaps", programs.compiled(setting, "decaps", count, False), secret(), public, sk)
-report("control", _expander("aes", 8, 2**16, isa.resolve("portable")), secret(), secret())
+            encaps = programs.encaps(setting, count, False)
+            report("encaps", encaps, ct=secret(), ss=secret(), coins=secret(), pk=public)
+            report("decaps", programs.decaps(setting, count, False), ss=secret(), ct=public, sk=sk)
+report("control", write_expansion("aes", 8, 2**16, isa.resolve("portable")), out=secret(), seed=secret())
 """
 
 

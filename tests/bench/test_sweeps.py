@@ -1,71 +1,19 @@
 import csv
 import json
 
-import numpy as np
 import pandas as pd
 import pytest
 from helpers import cli
 
 import frodolab
 from frodolab.report import style
-from frodolab.strategies import base, tuning
 
 SMALL = {"n": 32, "batches": [1, 2], "rounds": 6, "progress": False}
-S, A = np.ones((8, 64), np.uint16), np.ones((64, 64), np.uint16)
 NAME = r"=1+<b>$\x$_&|%"
 
 
 def add(out, x, y):
     out += x @ y
-
-
-@pytest.fixture
-def tuning_file(tmp_path, monkeypatch):
-    monkeypatch.setenv("FRODOLAB_TUNING", str(tmp_path / "tuning.json"))
-    yield tmp_path / "tuning.json"
-    base.changed()
-
-
-def version_1(strategy="winograd", cpu=None, **changes):
-    """What format version 1 stores. It must be used by every later release."""
-    entry = {"isa": "portable", "operation": "sa", "source": "stored", "n": 64, "rows": 8, "strategy": strategy}
-    return json.dumps(
-        {"format": "frodolab-tuning", "version": 1, "cpus": {cpu or tuning.this_cpu(): [entry]}} | changes
-    )
-
-
-def chosen(s=S, a=A):
-    return str(frodolab.plan(s, a, isa="portable").strategy)
-
-
-def test_auto_uses_a_winner_for_problems_near_it(tuning_file):
-    tuning_file.write_text(version_1(), "utf-16")
-    assert chosen() == chosen(np.ones((12, 70), int), np.ones((70, 70), int)) == "winograd"
-    assert chosen(np.ones((80, 64), int)) == "tiled"
-
-
-@pytest.mark.parametrize(
-    "content",
-    ["{", "[]", version_1(version=2), version_1(cpu="another"), version_1("auto"), version_1("k.py:f"), version_1(7)],
-    ids=range(7),
-)
-def test_a_damaged_or_foreign_file_is_ignored_with_a_warning_and_not_lost(tuning_file, content, recwarn):
-    tuning_file.write_text(content)
-    with pytest.warns(UserWarning, match="It is ignored"):
-        assert chosen() == "rwcf"
-    frodolab.tune(n=64, batches=1, source="stored", isa="portable", progress=False)
-    kept = [path.read_text() for path in tuning_file.parent.iterdir()]
-    assert content in kept or '"another"' in tuning_file.read_text()
-
-
-def test_tune_stores_what_auto_then_picks(tuning_file):
-    printed = json.loads(
-        cli("tune", "-n", 64, "--batches", "1,4", "--source", "stored", "--isa", "portable", "--json").stdout
-    )
-    winners = {(w["operation"], w["rows"]): w["strategy"] for w in printed["winners"]}
-    assert set(winners) == {("sa", 8), ("sa", 32), ("as", 8)}
-    assert (chosen(), chosen(np.ones((32, 64), int))) == (winners["sa", 8], winners["sa", 32])
-    assert "Tuned 0 of" in cli("tune", "--seconds", "1e-9").stdout
 
 
 def test_a_users_name_stays_text_everywhere(tmp_path):

@@ -6,12 +6,13 @@ from helpers import python
 
 import frodolab
 from frodolab.simd import isa, routine
-from frodolab.strategies.plans import Plan, Problem
+from frodolab.strategies.plans import write_product
+from frodolab.strategies.problem import Problem
 from frodolab.strategies.registry import parse
 
 
 def assembly(target, spec, source):
-    steps = Plan(Problem("sa", source, 24, 64, 64), parse(spec), target)._program.steps
+    steps = write_product(Problem(target, "sa", source, 24, 64, 64), parse(spec)).steps
     return "".join(
         routine.assembly(action, target, kinds) for action, kinds in {(s.action, s.signature) for s in steps}
     )

@@ -58,6 +58,7 @@ def test_an_edit_to_an_operation_in_another_file_is_not_hidden(tmp_path):
 ROUTINE = """
 import numpy as np, other
 from frodolab.simd.isa import resolve
+from frodolab.program.linker import link
 from frodolab.program.steps import Program
 from frodolab.simd.routine import routine
 from other import CONSTANT, TABLE, helper
@@ -72,8 +73,8 @@ def fill(isa):
     return fill
 
 out, program = np.zeros((1, 1), np.uint16), Program(resolve())
-program.call(fill(), program.operand(1, 1))
-program.link().run(out.ctypes.data)
+program.call(fill(), program.operand("out", 1, 1))
+link(program).run(out=out.ctypes.data)
 print(out[0, 0])
 """
 OTHER = """

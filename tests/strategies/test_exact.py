@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from helpers import SEED, every_isa, random_words, reference_a, reference_product
+from helpers import SEED, every_isa, random_words, reference_a, reference_product, run_program
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import frodolab
 from frodolab.program import memory
-from frodolab.strategies.plans import Plan, Problem
+from frodolab.strategies.plans import write_product
+from frodolab.strategies.problem import Problem
 from frodolab.strategies.registry import BUILT_IN, parse
 
 SPECS = [
@@ -34,17 +35,17 @@ every_spec = pytest.mark.parametrize("spec", SPECS)
 sides = st.integers(1, 70) | st.sampled_from([8, 16, 32, 64, 96, 128, 135])
 
 
-def run_guarded(problem, spec, target, s, a, e):
+def run_guarded(problem, spec, s, a, e):
     """Run with a dirty workspace and result, and check that nothing around them or in the inputs changes."""
-    plan = Plan(problem, parse(spec), target)
+    program = write_product(problem, parse(spec))
     room = np.full(e.size + 2 * GUARD, 0xA5A5, np.uint16)
-    workspace = memory.Workspace(plan.scratch_bytes + GUARD)
+    workspace = memory.Workspace(program.cost.scratch_bytes + GUARD)
     workspace.bytes[:] = 0xFF
     memory.give_back(workspace)
     before = [operand.copy() for operand in (s, a, e)]
-    plan._executable.run(room[GUARD:].ctypes.data, s.ctypes.data, a.ctypes.data, e.ctypes.data)
+    run_program(program, out=room[GUARD:], s=s, a=a, e=e)
     assert memory.borrow(0) is workspace
-    assert (workspace.bytes[plan.scratch_bytes :] == 0xFF).all()
+    assert (workspace.bytes[program.cost.scratch_bytes :] == 0xFF).all()
     assert (room[:GUARD] == 0xA5A5).all()
     assert (room[-GUARD:] == 0xA5A5).all()
     assert all(np.array_equal(*pair) for pair in zip(before, (s, a, e), strict=True))
@@ -59,7 +60,7 @@ def test_stored_matrices_of_any_shape(target, spec, m, k, n, product, seed):
     rng = np.random.default_rng(seed)
     x, y, e = random_words(rng, m, k), random_words(rng, k, n), random_words(rng, m, n)
     s, a = (x, y) if product == "sa" else (y, x)
-    result = run_guarded(Problem(product, "stored", m, k, n), spec, target, s, a, e)
+    result = run_guarded(Problem(target, product, "stored", m, k, n), spec, s, a, e)
     assert np.array_equal(result, reference_product(x, y, e))
 
 
@@ -71,11 +72,11 @@ def test_generated_matrices_of_any_size(target, spec, rows, n, source):
     rng, seed = np.random.default_rng(n), np.frombuffer(SEED, np.uint8)
     a = reference_a(SOURCES[source], n)
     s, e = random_words(rng, n, rows), random_words(rng, n, rows)
-    result = run_guarded(Problem("as", source, n, n, rows), spec, target, s, seed, e)
+    result = run_guarded(Problem(target, "as", source, n, n, rows), spec, s, seed, e)
     assert np.array_equal(result, reference_product(a, s, e))
     if source == "aes" or spec not in ({"columns"} if source == "xoshiro" else BY_COLUMNS):
         s, e = s.reshape(rows, n), e.reshape(rows, n)
-        result = run_guarded(Problem("sa", source, rows, n, n), spec, target, s, seed, e)
+        result = run_guarded(Problem(target, "sa", source, rows, n, n), spec, s, seed, e)
         assert np.array_equal(result, reference_product(s, a, e))
 
 

@@ -12,6 +12,8 @@ from click.testing import CliRunner
 
 from frodolab import params
 from frodolab.cli import main
+from frodolab.program.linker import link
+from frodolab.program.steps import Program
 from frodolab.reference import drbg, matrices
 from frodolab.reference.functions import Functions
 from frodolab.simd import isa
@@ -79,3 +81,15 @@ def cli(*arguments, status=0, input=None):
     result = CliRunner().invoke(main, [str(argument) for argument in arguments], input=input, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
+
+
+def run_program(program, **arrays):
+    link(program).run(**{name: array.ctypes.data for name, array in arrays.items()})
+
+
+def run_steps(target, write, *arrays):
+    """Run the steps of `write(program, *views)` on the arrays, and return the first."""
+    program, named = Program(target), {f"array {i}": array for i, array in enumerate(arrays)}
+    write(program, *(program.operand(name, *array.shape, array.itemsize) for name, array in named.items()))
+    run_program(program, **named)
+    return arrays[0]

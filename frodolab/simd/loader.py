@@ -1,0 +1,37 @@
+"""Bring routines into this process, where they stay for good."""
+
+import functools
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core import codegen
+from numba.core.compiler_lock import global_compiler_lock
+
+from frodolab.simd.compiler import Signature
+from frodolab.simd.isa import HOST_TRIPLE, Isa
+from frodolab.simd.routine import ObjectFile, Routine, object_file
+
+_addresses: dict[tuple[Routine, Isa, Signature], int] = {}
+
+
+def entry_point(routine: Routine, isa: Isa, signature: Signature) -> int:
+    """The routine's address. On first use it is compiled, or read from the cache."""
+    wanted = routine, isa, signature
+    if wanted not in _addresses:
+        with global_compiler_lock:
+            if wanted not in _addresses:
+                _addresses[wanted] = _load(object_file(routine, isa, signature))
+    return _addresses[wanted]
+
+
+@functools.cache
+def _engine() -> Any:
+    codegen.initialize_llvm()
+    machine = llvm.Target.from_triple(HOST_TRIPLE).create_target_machine(jit=True)
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+
+
+def _load(file: ObjectFile) -> int:
+    _engine().add_object_file(llvm.ObjectFileRef.from_data(file.code))
+    _engine().finalize_object()
+    return int(_engine().get_function_address(file.symbol))
