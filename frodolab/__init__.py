@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from frodolab import moved
+from frodolab import interrupts, moved
 
 if TYPE_CHECKING:
     from frodolab import hardware, m4, params, reference, simd, vectors
@@ -97,7 +97,8 @@ moved.install()
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'frodolab' has no attribute {name!r}")
-    module = importlib.import_module(f"frodolab.{_HOMES.get(name, name)}")
+    with interrupts.deferred():  # numpy and numba cannot be imported again after half an import
+        module = importlib.import_module(f"frodolab.{_HOMES.get(name, name)}")
     globals()[name] = getattr(module, name) if name in _HOMES else module
     return globals()[name]
 

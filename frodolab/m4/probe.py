@@ -16,6 +16,7 @@ from unicorn.unicorn_py3.unicorn import uclib
 from frodolab.errors import UnsupportedError
 from frodolab.m4.board import CCM, FLASH, SRAM
 from frodolab.m4.instructions import Access
+from frodolab.simd.lock import compiling
 
 _SLOT = np.dtype(
     [
@@ -72,7 +73,8 @@ def _hook() -> Any:
         elif here.writes and _CCM_START <= address < _CCM_STOP:
             state.stray = not state.out_start <= address <= state.out_stop - here.length
 
-    return cfunc(types.void(types.voidptr, types.int64, types.int32, types.voidptr))(on_instruction)
+    with compiling():
+        return cfunc(types.void(types.voidptr, types.int64, types.int32, types.voidptr))(on_instruction)
 
 
 class Probe:

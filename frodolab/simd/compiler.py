@@ -17,11 +17,11 @@ import llvmlite.binding as llvm
 from llvmlite import ir
 from numba import types
 from numba.core import codegen, compiler, config
-from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from frodolab.errors import UnsupportedError
 from frodolab.simd.isa import Isa, architecture
+from frodolab.simd.lock import compiling
 
 
 class Matrix(NamedTuple):
@@ -89,7 +89,7 @@ def build(function: Callable[..., None], isa: Isa, signature: Signature, symbol:
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt = False  # a routine cannot allocate
     flags.error_model = "numpy"
-    with global_compiler_lock:
+    with compiling():
         library = _codegen(isa).create_library(symbol)
         arguments = tuple(map(_numba_type, signature))
         contexts = cpu_target.typing_context, cpu_target.target_context

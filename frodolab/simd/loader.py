@@ -5,10 +5,10 @@ from typing import Any
 
 import llvmlite.binding as llvm
 from numba.core import codegen
-from numba.core.compiler_lock import global_compiler_lock
 
 from frodolab.simd.compiler import Signature
 from frodolab.simd.isa import HOST_TRIPLE, Isa
+from frodolab.simd.lock import compiling
 from frodolab.simd.routine import ObjectFile, Routine, object_file
 
 _addresses: dict[tuple[Routine, Isa, Signature], int] = {}
@@ -18,7 +18,7 @@ def entry_point(routine: Routine, isa: Isa, signature: Signature) -> int:
     """The routine's address. On first use it is compiled, or read from the cache."""
     wanted = routine, isa, signature
     if wanted not in _addresses:
-        with global_compiler_lock:
+        with compiling():
             if wanted not in _addresses:
                 _addresses[wanted] = _load(object_file(routine, isa, signature))
     return _addresses[wanted]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from frodolab import interrupts
 from frodolab.errors import InputTypeError
 from frodolab.program.elementwise import copy
 from frodolab.program.memory import Words
@@ -28,7 +29,11 @@ class Custom(KernelStrategy):
         # Inputs may be the caller's own arrays. A numba function with a fixed signature cannot take them read-only.
         x, y = x.view(), y.view()
         x.flags.writeable = y.flags.writeable = not getattr(self.function, "_can_compile", True)
-        self.function(out, x, y)
+        if getattr(self.function, "overloads", None) == {}:  # numba is about to compile it
+            with interrupts.deferred():
+                self.function(out, x, y)
+        else:
+            self.function(out, x, y)
 
     def __repr__(self) -> str:
         return self.label
