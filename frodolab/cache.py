@@ -8,11 +8,11 @@ import contextlib
 import functools
 import hashlib
 import os
-import tempfile
 import time
 from pathlib import Path
 
 from frodolab.errors import InputError
+from frodolab.text import PARTIAL, appearing
 
 _SUFFIX = ".frodolab-code"
 _KEEP_SECONDS = 30 * 24 * 3600
@@ -53,15 +53,14 @@ def write(key: str, code: bytes) -> None:
     with contextlib.suppress(OSError):
         directory().mkdir(parents=True, exist_ok=True)
         _prune()
-        with tempfile.NamedTemporaryFile(dir=directory(), suffix=_SUFFIX, delete=False) as file:
+        with appearing(directory() / (key + _SUFFIX)) as file:
             file.write(_checksum(key, code) + code)
-        os.replace(file.name, directory() / (key + _SUFFIX))
 
 
 @functools.cache
 def _prune() -> None:
-    """Once in a process, drop the entries that nobody has used for a month."""
-    for path in entries():
+    """Once in a process, drop the entries that nobody has used for a month, and what killed writers left."""
+    for path in (*entries(), *directory().glob(f".frodolab-*{PARTIAL}")):
         with contextlib.suppress(OSError):
             if path.stat().st_mtime < time.time() - _KEEP_SECONDS:
                 path.unlink()

@@ -10,21 +10,31 @@ from typing import IO
 
 __all__: list[str] = []
 
+PARTIAL = ".partial"
+
 
 def encoding_of(start: bytes) -> str:
     """The codec for a text that starts with these bytes: UTF-8, -16 or -32, with or without a mark."""
     return json.detect_encoding(start[:4])
 
 
-def read_text(path: Path) -> str:
-    content = path.read_bytes()
+def decoded(content: bytes) -> str:
     return content.decode(encoding_of(content), errors="replace")
 
 
+def read_text(path: Path) -> str:
+    return decoded(path.read_bytes())
+
+
+def partial_beside(path: Path) -> Path:
+    """A hidden name in the same folder. It is short, since that of `path` may be as long as the system allows."""
+    return path.with_name(f".frodolab-{secrets.token_hex(6)}{PARTIAL}")
+
+
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file that appears under its name only when it is complete."""
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+def appearing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a new file that takes this name only when it is complete."""
+    partial = partial_beside(path)
     try:
         with partial.open("xb") as file:
             yield file
@@ -33,3 +43,21 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Like `appearing`, for a name that a user gave: a link stays a link, and a pipe or a device is written to."""
+    if path.is_char_device() or path.is_fifo():
+        with path.open("wb") as file:
+            yield file
+    else:
+        with appearing(followed(path)) as file:
+            yield file
+
+
+def followed(path: Path) -> Path:
+    """Where the name leads, whether or not anything is there yet."""
+    with contextlib.suppress(FileNotFoundError):
+        path.stat()  # a circle of links, or a name that is too long, is an error now and not after the work
+    return path.resolve()

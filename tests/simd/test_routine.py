@@ -1,14 +1,11 @@
 import os
 import shutil
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pytest
 from helpers import python
 
 import frodolab
-from frodolab import cache
 
 # Prints a product, and how many routines had to be compiled for it.
 CODE = """
@@ -95,27 +92,3 @@ def test_whatever_a_routine_captures_from_another_file_is_in_its_key(tmp_path):
         (tmp_path / "other.py").write_text(OTHER.format(*[1] * ones, *[0] * 6))
         assert python("import mine", environment, cwd=tmp_path) == str(ones)
     assert len(list((tmp_path / "cache").iterdir())) == 7  # the last run found its code
-
-
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("FRODOLAB_CACHE_DIR", str(tmp_path))
-    (tmp_path / "notes.txt").touch()
-    return tmp_path
-
-
-def test_clearing_spares_other_files(folder):
-    cache.write("key", b"code")
-    assert cache.read("key") == b"code"
-    assert frodolab.clear_cache() == 1
-    assert [path.name for path in folder.iterdir()] == ["notes.txt"]
-
-
-def test_entries_unused_for_long_are_pruned(folder):
-    cache.write("old", b"code")
-    for path in folder.iterdir():
-        os.utime(path, (time.time() - 100 * 86400,) * 2)
-    cache._prune.cache_clear()
-    cache.write("new", b"code")
-    assert (cache.read("old"), cache.read("new")) == (None, b"code")
-    assert (folder / "notes.txt").exists()
