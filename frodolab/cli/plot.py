@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 import frodolab
+from frodolab.text import followed
 
 
 @click.command("plot", short_help="Draw saved results again.")
@@ -16,6 +17,6 @@ def command(results: Path, baseline: str | None, out: Path | None) -> None:
     """
     loaded = frodolab.load(results)
     out = out or (results if results.is_dir() else results.parent)
-    out.mkdir(parents=True, exist_ok=True)
+    followed(out).mkdir(parents=True, exist_ok=True)
     for path in loaded._publish(out, baseline):
         click.echo(path)

@@ -10,6 +10,7 @@ from frodolab.errors import InputError, UnsupportedError, choice, integer, octet
 from frodolab.hardware import jobs
 from frodolab.hardware.design import BEAT, LARGEST_N, MODES, Design, design, feeder_for
 from frodolab.params import Params, lookup
+from frodolab.text import followed
 
 DEFAULT_SET = "FrodoKEM-640-SHAKE"
 
@@ -74,7 +75,7 @@ def simulate(
     if not isinstance(back_pressure, int | float) or not 0 <= back_pressure <= 0.99:
         raise InputError(f"back_pressure must be a number from 0 to 0.99, got {back_pressure!r}.")
     waves = None if vcd is None else Path(vcd)
-    if waves and (waves.suffix.lower() != ".vcd" or waves.is_dir() or not waves.parent.is_dir()):
+    if waves and (waves.suffix.lower() != ".vcd" or waves.is_dir() or not followed(waves).parent.is_dir()):
         raise InputError(f"vcd must name a .vcd file in a folder that exists, got {waves}.")
     extras.require("hardware")
     from frodolab.hardware import simulator

@@ -12,7 +12,7 @@ from frodolab.errors import InputError
 from frodolab.hardware.design import Design, design, feeder_for
 from frodolab.hardware.simulation import DEFAULT_SET, jobs_for
 from frodolab.params import Params, lookup
-from frodolab.text import replacing
+from frodolab.text import followed, replacing
 
 VERSION = 1
 SMALL_N = 96  # enough for a row to span two blocks of SHAKE, and seconds rather than minutes for Icarus
@@ -94,7 +94,7 @@ def export(
     for path, content in files.items():
         if path.exists() and not overwrite and path.read_bytes() != content:
             raise InputError(f"{path} exists with other content. Pass --overwrite to replace it.")
-    folder.mkdir(parents=True, exist_ok=True)
+    followed(folder).mkdir(parents=True, exist_ok=True)
     for path, content in files.items():
         with replacing(path) as file:
             file.write(content)

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from frodolab.errors import InputError
+from frodolab.text import followed
 
 _OURS = (".csv", ".json", ".html", ".png", ".svg")
 
@@ -15,7 +16,7 @@ def claim(
     folder = Path(out)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; results need a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    followed(folder).mkdir(parents=True, exist_ok=True)
     if not overwrite and any(path.suffix in _OURS for path in folder.iterdir()):
         raise InputError(f"{folder} already holds results. {advice}")
     return folder

@@ -12,7 +12,7 @@ from frodolab.errors import InputError
 from frodolab.program import executables
 from frodolab.simd.isa import cpu_name, microarchitecture
 from frodolab.strategies.problem import Problem
-from frodolab.text import read_text, replacing
+from frodolab.text import followed, read_text, replacing
 
 FORMAT, VERSION = "frodolab-tuning", 1
 _NEAR = 1.25  # a winner speaks for sizes of A within this factor
@@ -99,7 +99,7 @@ def winners_near(problem: Problem) -> list[str]:
 
 def store(winner: Winner) -> None:
     """Add to the file. Every other entry stays, and an unreadable file is set aside."""
-    file = path().resolve()
+    file = followed(path())
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
         cpus = _read(file) if file.exists() else {}

@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import IO
 from frodolab.errors import InputError, choice, integer
 from frodolab.params import Params, lookup
 from frodolab.reference.drbg import MASTER_SEED
+from frodolab.text import followed, partial_beside
 from frodolab.vectors import exports, json_format, rsp_format, suites
 
 FORMATS = ("rsp", "req", "digest", "json", "c", "mem")
@@ -72,11 +72,11 @@ def _write(path: Path, pieces: Iterator[str]) -> None:
 
 def _create(path: Path, overwrite: bool, fill: Callable[[Path], None], *, folder: bool) -> None:
     """Fill a hidden neighbour, then move it into place."""
-    target = path.resolve()
+    target = followed(path)
     if target.exists() and target.is_dir() != folder:
         raise InputError(f"{path} is a {'file' if folder else 'folder'}, and this format is not.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+    partial = partial_beside(target)
     try:
         partial.mkdir() if folder else partial.touch()
         fill(partial)
@@ -88,6 +88,6 @@ def _create(path: Path, overwrite: bool, fill: Callable[[Path], None], *, folder
             if old.exists() and not overwrite and not filecmp.cmp(new, old, shallow=False):
                 raise InputError(f"{old} exists with other content. Pass --overwrite to replace it.")
         for new, old in moves.items():
-            new.replace(old)
+            shutil.move(new, followed(old))
     finally:
         shutil.rmtree(partial) if partial.is_dir() else partial.unlink(missing_ok=True)
