@@ -28,7 +28,7 @@ smoke: .venv/.installed-dev
 	$(BIN)/frodolab hardware simulate
 
 .venv/.installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "frodolab needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 16) and "frodolab needs Python 3.11 to 3.15: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(PIP_INSTALL) --editable .
 	touch $@
