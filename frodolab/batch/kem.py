@@ -54,6 +54,7 @@ class KEM:
         self._p = lookup(params)
         check_params(self._p)
         self._setting = programs.Setting(self._p, parse(strategy), resolve(isa))
+        self._wants_best_isa = isinstance(isa, str) and isa.lower() == "auto"
         warn_if_non_standard(self._p)
 
     @property
@@ -177,7 +178,8 @@ class KEM:
         return executable(write, self._setting, *options)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(KEM, isa=self._setting.isa.name), (self._p, self._setting.strategy)
+        isa = "auto" if self._wants_best_isa else self._setting.isa.name  # it may be loaded on another CPU
+        return functools.partial(KEM, isa=isa), (self._p, self._setting.strategy)
 
     def __repr__(self) -> str:
         p, strategy, isa = self._setting

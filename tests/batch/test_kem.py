@@ -1,12 +1,13 @@
 import hashlib
 import multiprocessing
+import os
 import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import every_isa, flip, kat_file, kat_records
+from helpers import every_isa, flip, kat_file, kat_records, python
 from official import OFFICIAL
 
 import frodolab
@@ -195,6 +196,14 @@ def test_objects_survive_pickling_and_do_not_print_secrets():
     kem, key = pickle.loads(pickle.dumps((kem, kem.prepare(sk))))
     assert kem.decaps(key, ct) == ss
     assert f"{key}" == repr(key) == "<prepared secret key for FrodoKEM-640-AES>"
+
+
+def test_auto_stays_auto_in_a_pickle(tmp_path):
+    (tmp_path / "kem.pickle").write_bytes(pickle.dumps(KEM("FrodoKEM-640-AES")))
+    lesser_cpu = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    code = "import pickle; print(pickle.load(open('kem.pickle', 'rb')))"
+    assert "isa='portable'" in python(code, lesser_cpu, cwd=tmp_path)
+    assert "isa='portable'" in repr(pickle.loads(pickle.dumps(KEM("FrodoKEM-640-AES", isa="portable"))))
 
 
 def test_wrong_lengths_name_the_set_and_the_index():
