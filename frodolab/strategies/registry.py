@@ -34,7 +34,7 @@ def parse(spec: object) -> Strategy:
     if isinstance(spec, Named):
         return spec.strategy
     if callable(spec):
-        return python.adopted(getattr(spec, "__name__", "function"), spec)
+        return python.Custom(getattr(spec, "__name__", "function"), spec)
     if not isinstance(spec, str):
         raise InputTypeError(f"A strategy is a function or a string such as {specs.EXAMPLE!r}, got {spec!r}.")
     built = catalogue.build(specs.parse(spec, kinds()), _maker)
@@ -72,7 +72,7 @@ def _entry_points() -> dict[str, importlib.metadata.EntryPoint]:
 
 def _from_entry_point(name: str) -> Strategy:
     try:
-        return python.adopted(name, _entry_points()[name].load())
+        return python.Custom(name, _entry_points()[name].load())
     except Exception as error:
         raise InputError(f"Cannot load the strategy {name}: {describe(error)}") from None
 
@@ -90,7 +90,7 @@ def strategy(function: Callable[..., object] | None = None, *, name: str | None 
     label = label.strip()
     if label.lower().replace("_", "-") in _RESERVED:
         raise InputError(f"{label} is the name of a built-in strategy. Choose another.")
-    _registered[label] = python.adopted(label, function)
+    _registered[label] = python.Custom(label, function)
     _parsed.clear()
     return _registered[label]
 

@@ -7,7 +7,7 @@ import sys
 import traceback
 import types
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from frodolab.errors import InputError, unknown
 
@@ -45,7 +45,7 @@ def _module(path: Path, source: bytes) -> types.ModuleType:
     return module
 
 
-def load(path: Path, name: str, shown: str) -> object:
+def load(path: Path, name: str, shown: str) -> Any:
     """What the file defines under that name. `shown` is the path as the user wrote it."""
     try:
         found = vars(_module(path, path.read_bytes()))

@@ -12,11 +12,13 @@ from frodolab.program.memory import Words
 from frodolab.program.steps import Callback, Program
 from frodolab.program.view import View
 from frodolab.strategies.base import KernelStrategy, Strategy
-from frodolab.strategies.own import files
+from frodolab.strategies.own import files, pickling
 
 
 @dataclass(frozen=True, repr=False)
 class Custom(KernelStrategy):
+    """A function, decorated or not, under the name by which it was found."""
+
     label: str
     function: Callable[[Words, Words, Words], object] = field(hash=False)
     file: Path | None = None  # if the label is FILE.py:NAME
@@ -24,6 +26,8 @@ class Custom(KernelStrategy):
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise InputTypeError(f"A strategy is a function of (out, x, y), but {self.label} is {self.function!r}.")
+        if isinstance(self.function, Custom):  # decorated already
+            object.__setattr__(self, "function", self.function.function)
 
     def __call__(self, out: Words, x: Words, y: Words) -> None:
         # Inputs may be the caller's own arrays. A numba function with a fixed signature cannot take them read-only.
@@ -34,6 +38,11 @@ class Custom(KernelStrategy):
                 self.function(out, x, y)
         else:
             self.function(out, x, y)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.file:
+            return Custom, (self.label, pickling.InFile(self.file, self.label.rpartition(":")[2]), self.file)
+        return Custom, (self.label, pickling.portable(self.function))
 
     def __repr__(self) -> str:
         return self.label
@@ -61,14 +70,9 @@ def _contiguous(program: Program, view: View) -> View:
     return packed
 
 
-def adopted(label: str, value: Any, file: Path | None = None) -> Custom:
-    """A function, decorated or not, under the name by which it was found."""
-    return Custom(label, value.function if isinstance(value, Custom) else value, file)
-
-
 def from_file(file: str, name: str) -> Custom:
     path = Path(file).expanduser().resolve()
-    return adopted(f"{file}:{name}", files.load(path, name, file), path)
+    return Custom(f"{file}:{name}", files.load(path, name, file), path)
 
 
 def own_parts(strategy: Strategy) -> list[Custom]:

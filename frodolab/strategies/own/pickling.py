@@ -1,0 +1,67 @@
+"""Stand-ins for a user's function in a pickle. Each turns into the function when it is loaded.
+
+pickle finds a function by its module and name. A file's module has no name that another process could import, and a
+decorated function's name belongs to the strategy. Pickles name the functions that these stand-ins reduce to.
+"""
+
+import contextlib
+import pickle
+import pkgutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from frodolab.strategies.own import files
+
+
+@dataclass(frozen=True)
+class InFile:
+    """The file is run again where the pickle is loaded."""
+
+    path: Path
+    name: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load, (str(self.path), self.name)
+
+
+@dataclass(frozen=True)
+class _InModule:
+    reference: str  # module:name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (self.reference,)
+
+
+@dataclass(frozen=True)
+class _ByValue:
+    """With its bytecode, and so for the same version of Python only."""
+
+    function: Any
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (cloudpickle.dumps(self.function),)
+
+
+def _load(path: str, name: str) -> Any:
+    return files.load(Path(path), name, path)
+
+
+def portable(function: Any) -> Any:
+    """The function itself if pickle can take it. Else by its name if that leads to it, and else by value."""
+    module = str(getattr(function, "__module__", ""))
+    if module.startswith(files.MODULE_PREFIX):
+        cloudpickle.register_pickle_by_value(sys.modules[module])
+        return _ByValue(function)
+    with contextlib.suppress(AttributeError, ImportError, ValueError):
+        reference = f"{module}:{function.__qualname__}"
+        if module != "__main__" and pkgutil.resolve_name(reference).function is function:
+            return _InModule(reference)
+    try:
+        pickle.dumps(function)
+    except (pickle.PicklingError, AttributeError):
+        return _ByValue(function)
+    return function
