@@ -26,16 +26,26 @@ class Scheme:
     def rank(self) -> int:
         return len(self.u)
 
+    def __hash__(self) -> int:
+        """Not of the tables: every call of `matmul` hashes its strategy."""
+        return hash((self.a, self.b, self.c, self.rank))
+
     def holds_modulo(self, q: int) -> bool:
         """Brent's equations: X_i · Y_j reaches block k once if the schoolbook product has that term, else not at all.
 
         The scheme is bilinear, so this proves it for all matrices.
         """
-        u, v, w = (np.array(table, np.int64) % q for table in (self.u, self.v, self.w))
-        reached = np.stack([(v * column[:, None] % q).T @ w for column in u.T])
-        identities = (np.eye(size, dtype=np.int64) for size in (self.a, self.b, self.c))
-        schoolbook = np.einsum("ix,jy,kz->ijykxz", *identities).reshape(reached.shape)
-        return not ((reached - schoolbook) % q).any()
+        u, v, w = ((np.array(table, np.int64) % q).astype(np.float64) for table in (self.u, self.v, self.w))
+        columns = np.arange(self.c)
+        for block, coefficients in enumerate(u.T):
+            i, j = divmod(block, self.b)
+            used = np.flatnonzero(coefficients)
+            # The sums stay far below 2^53, so BLAS is exact.
+            reached = (v[used] * coefficients[used, None] % q).T @ w[used]
+            reached[j * self.c + columns, i * self.c + columns] -= 1
+            if (reached.astype(np.int64) % q).any():
+                return False
+        return True
 
 
 # M0 to M6 of section 2.2 of the paper.

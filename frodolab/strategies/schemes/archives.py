@@ -3,9 +3,11 @@
 A ragged entry is a pickle. Not even numpy's own classes get to see it: stand-ins record what it would have built.
 """
 
+import contextlib
 import io
 import pickle
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from numpy.typing import NDArray
 from frodolab.errors import InputError, unknown
 
 MOST_BYTES = 2**24
+TOO_LARGE = "a scheme may take 16 MiB, and this is larger"
 _PARTS_OF_AN_ARRAY = {
     ("numpy", "ndarray"),
     ("numpy", "dtype"),
@@ -49,28 +52,37 @@ def _rebuilt(array: _StandIn) -> NDArray[Any]:
     return _numbers(data, np.dtype(f"{dtype.state[1]}{dtype.arguments[0]}"), shape, fortran)
 
 
-def _entry(content: bytes) -> list[NDArray[Any]]:
-    stream, header = io.BytesIO(content), np.lib.format
+@contextlib.contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # a damaged zip file, header or pickle can raise nearly anything
+        raise InputError(f"it is not a readable archive of arrays ({type(error).__name__}: {error})") from None
+
+
+@_readable()
+def read_entry(path: Path, key: str | None) -> bytes:
+    """`key` may be left out if there is no other."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name.removesuffix(".npy").replace(" ", ""): name for name in archive.namelist()}
+        if key is None and len(members) != 1:
+            raise InputError(f"it has {len(members)} entries. Pick one with key=, from: {'; '.join(members)}")
+        wanted = next(iter(members)) if key is None else key.replace(" ", "")
+        if wanted not in members:
+            raise unknown("key", key, members)
+        if archive.getinfo(members[wanted]).file_size > MOST_BYTES:
+            raise InputError(TOO_LARGE)
+        with archive.open(members[wanted]) as member:
+            return member.read(MOST_BYTES)
+
+
+@_readable()
+def matrices_in(entry: bytes) -> list[NDArray[Any]]:
+    stream, header = io.BytesIO(entry), np.lib.format
     reader = header.read_array_header_1_0 if header.read_magic(stream) == (1, 0) else header.read_array_header_2_0
     shape, fortran, dtype = reader(stream)
     if dtype.kind == "O":
         return [_rebuilt(item) for item in _Unpickler(stream).load().state[-1]]
     return list(_numbers(stream.read(), dtype, shape, fortran))
-
-
-def read_entry(path: Path, key: str | None) -> list[NDArray[Any]]:
-    """The matrices of one entry. `key` may be left out if there is no other."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = {name.removesuffix(".npy").replace(" ", ""): name for name in archive.namelist()}
-            if key is None and len(members) != 1:
-                raise InputError(f"it has {len(members)} entries. Pick one with key=, from: {'; '.join(members)}")
-            wanted = next(iter(members)) if key is None else key.replace(" ", "")
-            if wanted not in members:
-                raise unknown("key", key, members)
-            with archive.open(members[wanted]) as member:
-                return _entry(member.read(MOST_BYTES))
-    except InputError:
-        raise
-    except Exception as error:  # a damaged zip file, header or pickle can raise nearly anything
-        raise InputError(f"it is not a readable archive of arrays ({type(error).__name__}: {error})") from None

@@ -1,5 +1,6 @@
 """Schemes from the public collections: fast-matmul's text, Perminov's JSON and AlphaTensor's archives."""
 
+import functools
 import json
 import math
 import re
@@ -9,8 +10,8 @@ from typing import Any, NamedTuple
 
 from frodolab.errors import InputError
 from frodolab.strategies.schemes import Scheme, Table
-from frodolab.strategies.schemes.archives import MOST_BYTES, read_entry
-from frodolab.text import read_text
+from frodolab.strategies.schemes.archives import MOST_BYTES, TOO_LARGE, matrices_in, read_entry
+from frodolab.text import decoded
 
 _Q = 2**16
 _MOST_BLOCKS, _MOST_PRODUCTS = 256, 4096
@@ -51,27 +52,22 @@ def _from_json(text: str) -> _Factors:
         raise InputError("it needs the keys u, v and w, each a list of rows") from None
 
 
-def _read(path: Path, key: str | None) -> _Factors:
-    with path.open("rb") as file:
-        is_archive = file.read(2) == b"PK"
-    if is_archive:
-        matrices = read_entry(path, key)
-        if any(matrix.ndim != 2 for matrix in matrices):
-            raise InputError("the entry is not a list of matrices")
-        return _Factors([_by_product(matrix.tolist()) for matrix in matrices], w_is_transposed=True)
-    if key is not None:
-        raise InputError("it is not an archive, so it takes no key")
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError("it is too large to be a scheme")
-    text = read_text(path).strip()
-    return _from_json(text) if text.startswith("{") else _from_text(text)
+def _from_archive(entry: bytes) -> _Factors:
+    matrices = matrices_in(entry)
+    if any(matrix.ndim != 2 for matrix in matrices):
+        raise InputError("the entry is not a list of matrices")
+    return _Factors([matrix.T.tolist() for matrix in matrices], w_is_transposed=True)
 
 
 def _coefficient(value: Any) -> int:
     """Modulo 2^16, in which an odd denominator has an inverse."""
     if type(value) is int:
         return (value + _Q // 2) % _Q - _Q // 2
-    text = str(value)[:40]
+    return _written_coefficient(str(value)[:40])
+
+
+@functools.lru_cache(maxsize=4096)  # a large scheme has a million coefficients, but few different ones
+def _written_coefficient(text: str) -> int:
     if re.fullmatch(r"[-+*/^().\di]*x[-+*/^().\dix]*", text):
         raise InputError(f"it is approximate: the coefficient {text} has a parameter that must tend to zero")
     if not re.fullmatch(r"[-+]?(\d+/0*[1-9]\d*|(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?)", text):
@@ -93,7 +89,7 @@ def _scheme(factors: _Factors) -> Scheme:
         raise InputError("U, V and W must be rectangular, with the same number of products")
     ab, bc, ac = (len(table[0]) for table in tables)
     if not 0 < min(ab, bc, ac) <= max(ab, bc, ac) <= _MOST_BLOCKS or len(tables[0]) > _MOST_PRODUCTS:
-        raise InputError(f"a scheme may have 1 to {_MOST_BLOCKS} blocks in a matrix, and {_MOST_PRODUCTS} products")
+        raise InputError(f"a scheme may have 1 to {_MOST_BLOCKS} blocks in a matrix, and {_MOST_PRODUCTS:,} products")
     u, v, w = (tuple(tuple(map(_coefficient, row)) for row in table) for table in tables)
     abc = math.isqrt(ab * bc * ac)
     a, b, c = abc // bc, abc // ac, abc // ab
@@ -106,16 +102,37 @@ def _scheme(factors: _Factors) -> Scheme:
     return Scheme(a, b, c, *kept)
 
 
+@functools.lru_cache(maxsize=8)
+def _proved(content: bytes, from_archive: bool) -> Scheme:
+    """Once for each content, though `matmul` reads the file in every call to notice an edit."""
+    if from_archive:
+        scheme = _scheme(_from_archive(content))
+    else:
+        text = decoded(content).strip()
+        scheme = _scheme(_from_json(text) if text.startswith("{") else _from_text(text))
+    if not scheme.holds_modulo(_Q):
+        raise InputError("it holds only modulo 2" if scheme.holds_modulo(2) else "it does not multiply matrices")
+    return scheme
+
+
+def _load(path: Path, key: str | None) -> Scheme:
+    with path.open("rb") as file:
+        is_archive = file.read(2) == b"PK"
+    if is_archive:
+        return _proved(read_entry(path, key), from_archive=True)
+    if key is not None:
+        raise InputError("it is not an archive, so it takes no key")
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(TOO_LARGE)
+    return _proved(path.read_bytes(), from_archive=False)
+
+
 def load_scheme(file: str, key: str | None = None) -> Scheme:
     """The file's scheme, once it is proved exact modulo 2^16."""
     try:
-        scheme = _scheme(_read(Path(file).expanduser(), key))
-        if not scheme.holds_modulo(_Q):
-            raise InputError("it holds only modulo 2" if scheme.holds_modulo(2) else "it does not multiply matrices")
+        return _load(Path(file).expanduser(), key)
     except OSError as error:
         raise InputError(f"Cannot read the scheme {file}: {error.strerror}.") from None
     except InputError as error:
-        raise InputError(
-            f"The scheme {file}{f' ({key})' if key else ''} is refused: {str(error).rstrip('.')}."
-        ) from None
-    return scheme
+        name = f"{file} ({key})" if key else file
+        raise InputError(f"The scheme {name} is refused: {str(error).rstrip('.')}.") from None

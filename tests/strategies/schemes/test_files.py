@@ -1,3 +1,4 @@
+import functools
 import io
 import json
 import os
@@ -11,7 +12,7 @@ from helpers import SEED, random_words, reference_product
 
 import frodolab
 from frodolab.strategies.registry import parse
-from frodolab.strategies.schemes import STRASSEN
+from frodolab.strategies.schemes import STRASSEN, Scheme
 from frodolab.strategies.schemes.files import load_scheme
 
 SHARED = Path(__file__).parents[4] / "shared/schemes"
@@ -180,3 +181,30 @@ def test_reported_counts_equal_those_of_a_counting_leaf(spec, sums, rows, n):
     if sums is not None and n == 64:  # the leaves' own, and so many on blocks of S', of A and of the result
         on_s, on_a, on_result = [(0, 0, 0), (5, 5, 10), (4, 4, 6)][sums]
         assert plan.additions == sum(counted) + ((on_s + on_result) * rows * n + on_a * n * n) // 4
+
+
+def strassen_times(count):
+    """Its tables, that many times over, with the blocks numbered row by row."""
+    base = [np.array(table).reshape(7, 2, 2) for table in (STRASSEN.u, STRASSEN.v, STRASSEN.w)]
+    return [functools.reduce(np.kron, [table] * count).reshape(7**count, -1) for table in base]
+
+
+def test_a_scheme_is_proved_once_and_again_after_an_edit(tmp_path, monkeypatch, rng):
+    proofs, holds_modulo = [], Scheme.holds_modulo
+    monkeypatch.setattr(Scheme, "holds_modulo", lambda *arguments: proofs.append(1) or holds_modulo(*arguments))
+    spec = f"SCHEME({save(tmp_path, 'txt', strassen_times(3), 8, 8)})"
+    assert_exact(spec, rng)
+    assert len(proofs) == 1
+    (tmp_path / "scheme.txt").write_text(GOOD.replace("-1", "1"))
+    with pytest.raises(ValueError, match="holds only modulo 2"):
+        assert_exact(spec, rng)
+
+
+def test_the_largest_power_of_strassen_is_proved_and_a_larger_scheme_is_refused(tmp_path):
+    save(tmp_path, "json", tables := strassen_times(4), 16, 16)
+    assert load_scheme(str(tmp_path / "scheme.json")).rank == 2401
+    tables[2][2400, 255] += 2
+    assert not Scheme(16, 16, 16, *tables).holds_modulo(2**16)
+    save(tmp_path, "json", schoolbook(1, 1, 257), 1, 257)
+    with pytest.raises(ValueError, match="1 to 256 blocks in a matrix, and 4,096 products"):
+        load_scheme(str(tmp_path / "scheme.json"))
