@@ -10,7 +10,7 @@ import numpy as np
 
 from frodolab.matrix.source import GENERATE, Generated, Panels
 from frodolab.program.steps import Program
-from frodolab.program.view import View, round_up, spans
+from frodolab.program.view import View, round_up
 from frodolab.simd.aes import aes_last_rounds, aes_next_key, aes_rounds
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_blocks, load, store, zero_before, zeros
@@ -111,7 +111,7 @@ class AesSource(Generated):
     def row_panels(self, program: Program, height: int) -> Panels:
         keys, row_parts, column_parts = self.schedule(program)
         room = program.scratch(min(height, self.n), round_up(self.n, program.isa.aes_lanes))
-        for rows in spans(self.n, height):
+        for rows in program.panels(self.n, height):
             panel = room.part(slice(rows.stop - rows.start))
             with program.stage(GENERATE):
                 program.call(_encrypt(), panel, keys, row_parts.part(rows), column_parts.reshape(1, panel.cols))
@@ -120,7 +120,7 @@ class AesSource(Generated):
     def column_panels(self, program: Program) -> Panels:
         keys, row_parts, column_parts = self.schedule(program)
         room = program.dense_scratch(round_up(self.n, 4), 8)
-        for index, cols in enumerate(spans(self.n, 8)):
+        for index, cols in enumerate(program.panels(self.n, 8)):
             # A column of blocks is one long row in memory, with the roles of the two parts exchanged.
             down, across = column_parts.part(slice(index, index + 1)), row_parts.reshape(1, room.size)
             with program.stage(GENERATE):
@@ -129,7 +129,7 @@ class AesSource(Generated):
 
     def lines(self, program: Program) -> Panels:
         keys, row = self._round_keys(program), program.scratch(1, round_up(self.n, 8))
-        for i in range(self.n):
+        for line in program.panels(self.n, 1):
             with program.stage(GENERATE):
-                program.call(_encrypt_without_tables(), row, keys, i)
-            yield slice(i, i + 1), self._finish(program, row.columns(0, self.n))
+                program.call(_encrypt_without_tables(), row, keys, line.start)
+            yield line, self._finish(program, row.columns(0, self.n))

@@ -7,7 +7,7 @@ import numpy as np
 from frodolab.matrix.source import GENERATE, Generated, Panels
 from frodolab.program.sponge import Shake
 from frodolab.program.steps import Program
-from frodolab.program.view import View, spans
+from frodolab.program.view import View
 
 
 class ShakeSource(Generated):
@@ -24,7 +24,7 @@ class ShakeSource(Generated):
         with program.stage(GENERATE):
             messages = self._messages(program, shake, range(self.n))
         room = shake.digests(height, 2 * self.n)
-        for rows in spans(self.n, room.rows):
+        for rows in program.panels(self.n, room.rows):
             with program.stage(GENERATE):
                 shake.run(room, messages.part(slice(rows.start, rows.start + room.rows)))
             yield rows, self._finish(program, room.cast(2).part(slice(rows.stop - rows.start), slice(self.n)))
@@ -35,10 +35,10 @@ class ShakeSource(Generated):
     def lines(self, program: Program) -> Panels:
         shake = Shake(program, 128, 1, lanes=1)
         row = shake.digests(1, 2 * self.n)
-        for i in range(self.n):
+        for line in program.panels(self.n, 1):
             with program.stage(GENERATE), program.scope():
-                shake.run(row, self._messages(program, shake, range(i, i + 1)))
-            yield slice(i, i + 1), self._finish(program, row.cast(2).columns(0, self.n))
+                shake.run(row, self._messages(program, shake, range(line.start, line.stop)))
+            yield line, self._finish(program, row.cast(2).columns(0, self.n))
 
 
 class CShakeSource(ShakeSource):

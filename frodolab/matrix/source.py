@@ -7,7 +7,7 @@ from typing import ClassVar, TypeAlias
 
 from frodolab.program.elementwise import reduce, transpose
 from frodolab.program.steps import Program
-from frodolab.program.view import View, spans
+from frodolab.program.view import View
 
 GENERATE = "generate A"  # the stage of a profile
 Panels: TypeAlias = Iterator[tuple[slice, View]]  # which rows or columns, and where they are until the next panel
@@ -57,7 +57,7 @@ class Stored(Source):
         yield slice(0, self.view.rows), self.view
 
     def column_panels(self, program: Program) -> Panels:
-        for cols in spans(self.view.cols, 8):
+        for cols in program.panels(self.view.cols, 8):
             yield cols, self.view.part(cols=cols)
 
     def lines(self, program: Program) -> Panels:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from frodolab.matrix.source import GENERATE, Generated, Panels
 from frodolab.program.elementwise import copy, transpose
 from frodolab.program.steps import Program
-from frodolab.program.view import round_up, spans
+from frodolab.program.view import round_up
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import load, load_transposed, store, zeros
 from frodolab.simd.routine import Array, Body, routine
@@ -127,7 +127,7 @@ class XoshiroSource(Generated):
             program.call(_jump(), tops, *(program.constant(_jump_table(steps)) for steps in (n // 2, n - n // 2)))
             program.call(_spread(), states, tops.reshape(width // 2, 8))
         room = program.scratch(round_up(min(height, n), 2), width)
-        for rows in spans(n, room.rows):
+        for rows in program.panels(n, room.rows):
             with program.stage(GENERATE):
                 program.call(_rows(n % 2 == 1), room.cast(4), states)
             yield rows, self._finish(program, room.part(slice(rows.stop - rows.start), slice(n)))
@@ -137,7 +137,7 @@ class XoshiroSource(Generated):
         state = program.scratch(1, 4, 4)
         room = program.dense_scratch(round_up(height, 1 + self.n % 2), self.n)
         copy(program, state, self.seed.cast(4))
-        for cols in spans(self.n, room.rows):
+        for cols in program.panels(self.n, room.rows):
             with program.stage(GENERATE):
                 program.call(_stream(), room.reshape(1, room.size).cast(4), state)
             yield cols, self._finish(program, room.part(slice(cols.stop - cols.start)))

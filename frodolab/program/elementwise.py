@@ -4,6 +4,7 @@ A row that is not a whole number of vectors ends with a vector that overlaps its
 and stored last, so the steps also work in place.
 """
 
+import math
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -97,6 +98,11 @@ def _combine(isa: Isa, lanes: int) -> Body:
             store(edge, out, i, last)
 
     return combine
+
+
+def combine_steps(terms: int) -> int:
+    """How many steps `combine` writes for that many terms."""
+    return max(math.ceil((terms - 1) / (_MOST_TERMS - 1)), 1)
 
 
 def combine(program: Program, out: View, terms: Terms) -> None:

@@ -21,6 +21,7 @@ Argument: TypeAlias = View | int | list[View] | list[int]
 
 CONSTANTS, SCRATCH = "constants", "scratch"  # the slots that a program has beside those of its operands
 MOST_STEPS = 300_000
+TOO_MANY_STEPS = f"This plan takes more than {MOST_STEPS:,} steps. Use fewer levels of recursion, or larger panels."
 
 
 @dataclass
@@ -104,9 +105,17 @@ class Program:
 
     def call(self, action: Routine | Callback, *arguments: Argument) -> None:
         """Append a step."""
-        if len(self.steps) == MOST_STEPS:
-            raise UnsupportedError(f"This plan takes more than {MOST_STEPS:,} steps. Use fewer levels of recursion.")
+        if len(self.steps) >= MOST_STEPS:
+            raise UnsupportedError(TOO_MANY_STEPS)
         self.steps.append(Step(action, arguments, self._stage))
+
+    def panels(self, length: int, step: int) -> Iterator[slice]:
+        """Like `spans`, for a loop that writes the same steps for each. The first shows if they are too many."""
+        before = len(self.steps)
+        for start in range(0, length, step):
+            yield slice(start, min(start + step, length))
+            if start == 0 and before + (len(self.steps) - before) * (length // step) > MOST_STEPS:
+                raise UnsupportedError(TOO_MANY_STEPS)
 
     def count_product(self, x: View, cols: int) -> None:
         """Charge the schoolbook cost of multiplying x by a matrix with `cols` columns."""

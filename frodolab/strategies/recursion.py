@@ -6,12 +6,12 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from frodolab.errors import integer
 from frodolab.matrix.source import Panels, Source, Stored
-from frodolab.program.elementwise import Terms, clear, combine
-from frodolab.program.steps import Program
+from frodolab.program.elementwise import Terms, clear, combine, combine_steps
+from frodolab.program.steps import MOST_STEPS, TOO_MANY_STEPS, Program
 from frodolab.program.view import View, round_up, spans
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.problem import Problem
@@ -20,6 +20,11 @@ from frodolab.strategies.schemes import Scheme
 Kernel: TypeAlias = Callable[[View, View, View], None]  # writes the steps of out += x @ y
 Blocks: TypeAlias = list[View]  # row by row
 Shape: TypeAlias = tuple[int, int, int]  # m, k and n
+
+
+class _Outline(NamedTuple):
+    splits: int  # calls of `multiply_blocks`
+    leaves: Counter[Problem]
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +40,7 @@ class Recursive(Strategy):
         integer("levels", self.levels, 1, 4)
 
     def refusal(self, problem: Problem) -> str | None:
-        return next(filter(None, map(self.leaf.refusal, self._leaf_problems(problem))), None)
+        return _refusal(self, problem)
 
     def parts(self) -> Iterator[Strategy]:
         yield self
@@ -70,6 +75,15 @@ class Recursive(Strategy):
                 for coefficient, out in targets:
                     combine(program, out, [(1, out), (coefficient, result)])
 
+    def steps_in_a_level(self) -> int:
+        """Those of `multiply_blocks` beside its kernel's."""
+        steps = 0
+        for u, v, w in zip(self.scheme.u, self.scheme.v, self.scheme.w, strict=True):
+            x_terms, y_terms, targets = (list(filter(None, row)) for row in (u, v, w))
+            steps += sum(combine_steps(len(terms)) for terms in (x_terms, y_terms) if terms != [1])
+            steps += 0 if targets == [1] else 1 + len(targets)
+        return steps
+
     def _slab_height(self, a_rows: int, batch_rows: int, parts: int) -> int:
         """A is cut into slabs of rows. That saves as many multiplications, and keeps the sums of its blocks in cache.
 
@@ -97,26 +111,53 @@ class Recursive(Strategy):
         for fringe in fringes(out, x, y, m, k, n):
             self._recurse(program, leaf, 0, *fringe)
 
-    def _leaf_problems(self, problem: Problem) -> Counter[Problem]:
-        """What `add_sa` or `add_as` would ask of the leaf, and how often. Sums of blocks are never small."""
+    def _outline(self, problem: Problem) -> _Outline:
+        """What `add_sa` or `add_as` would do, worked out from the shapes alone. Sums of blocks are never small."""
         scheme, (m, k, n) = self.scheme, (problem.m, problem.k, problem.n)
         if problem.product == "sa":
             shapes = Counter((m, slab.stop - slab.start, n) for slab in spans(k, self._slab_height(k, m, scheme.b)))
         else:
             shapes = Counter((slab.stop - slab.start, k, n) for slab in spans(m, self._slab_height(m, n, scheme.a)))
         leaves: Counter[Shape] = Counter()
+        splits = 0
         for _ in range(self.levels):
             blocks: Counter[Shape] = Counter()
             for (m, k, n), count in shapes.items():
                 if m < scheme.a or k < scheme.b or n < scheme.c:
                     leaves[m, k, n] += count
                     continue
+                splits += count
                 blocks[m // scheme.a, k // scheme.b, n // scheme.c] += count * scheme.rank
                 for fringe in _fringe_shapes(m, k, n, scheme):
                     leaves[fringe] += count
             shapes = blocks
         posed = functools.partial(Problem, problem.isa, problem.product, Stored.name)
-        return Counter({posed(*shape): count for shape, count in (leaves + shapes).items()})
+        return _Outline(splits, Counter({posed(*shape): count for shape, count in (leaves + shapes).items()}))
+
+
+# These two are cached because nested recursions come upon the same few shapes over and over.
+@functools.lru_cache(maxsize=4096)
+def _refusal(strategy: Recursive, problem: Problem) -> str | None:
+    for leaf_problem in strategy._outline(problem).leaves:
+        if reason := strategy.leaf.refusal(leaf_problem):
+            return reason
+    return TOO_MANY_STEPS if _least_steps(strategy, problem) > MOST_STEPS else None
+
+
+@functools.lru_cache(maxsize=4096)
+def _least_steps(strategy: Strategy, problem: Problem) -> int:
+    """All but those that generate A, or copy a block that lies badly. A leaf's steps are written once, and counted."""
+    if isinstance(strategy, Recursive):
+        splits, leaves = strategy._outline(problem)
+        in_leaves = sum(count * _least_steps(strategy.leaf, each) for each, count in leaves.items())
+        return splits * strategy.steps_in_a_level() + in_leaves
+    program = Program(problem.isa)
+    out, s, a = problem.declare(program)
+    if problem.product == "sa":
+        strategy.add_sa(program, out, s, a)
+    else:
+        strategy.add_as(program, out, a, s)
+    return len(program.steps)
 
 
 def _fringe_shapes(m: int, k: int, n: int, scheme: Scheme) -> list[Shape]:

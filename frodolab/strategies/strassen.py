@@ -76,6 +76,9 @@ class StrassenWinograd(Strassen):
         kernel(u, difference(s, x11, x21), difference(t, y22, y12))
         hand_out(c21, c22)
 
+    def steps_in_a_level(self) -> int:
+        return 8 + 6 + 2  # the additions, and clearing u twice
+
 
 @dataclass(frozen=True, repr=False)
 class SchemeFile(Recursive):
