@@ -40,7 +40,7 @@ Result = TypeVar("Result")
 
 CHUNK = 128  # ciphertexts in one product; more would gain nothing and only leave the caches
 EPHEMERAL_LIMIT = 256
-_MOST_THREADS = 16  # each has a workspace and buffers of up to 11 MB
+_MOST_THREADS = 16  # each has a workspace and buffers of its own
 
 
 class KEM:

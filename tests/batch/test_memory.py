@@ -1,0 +1,26 @@
+"""The bounds that the manual gives."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from frodolab import KEM
+from frodolab.batch import programs
+from frodolab.batch.kem import CHUNK
+from frodolab.strategies.registry import BUILT_IN
+
+MANUAL = (Path(__file__).parents[2] / "docs/kem.md").read_text(encoding="utf-8")
+BOUNDS = dict(re.findall(r"(?m)^\| (.+) \| (\d+) \|", MANUAL.partition("## Memory")[2].partition("## ")[0]))
+DEEPER = ["strassen(levels=2, leaf=tiled)", "strassen(leaf=fused-strassen)", "strassen-winograd(levels=4)"]
+
+
+@pytest.mark.parametrize("spec", [*(name for name in BUILT_IN if name != "scheme"), *DEEPER])
+def test_a_whole_chunk_keeps_the_bound_of_its_strategy(spec):
+    name = spec.partition("(")[0]
+    bound = next((bound for names, bound in BOUNDS.items() if f"`{name}`" in names), BOUNDS["The others"])
+    by_columns = name in ("transpose", "columns", "inner-product")
+    kem = KEM(f"FrodoKEM-1344-{'AES' if by_columns else 'SHAKE'}", spec)
+    for prepared in (False, True):
+        workspace = programs.decaps(kem._setting, CHUNK, prepared).cost.scratch_bytes
+        assert workspace + CHUNK * kem.params.length("ct") <= int(bound) * 1e6
