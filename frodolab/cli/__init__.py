@@ -1,6 +1,8 @@
 """The command line: parsing and printing only. Commands import what they need when they run, so --help is instant."""
 
+import io
 import os
+import sys
 import warnings
 from typing import Any
 
@@ -35,6 +37,12 @@ class _Failure(click.ClickException):
 
 class _Commands(click.Group):
     """Turns expected errors into one line and an exit status."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # its encoding may lack a symbol, as cp1252 lacks ‖
+                stream.reconfigure(errors="backslashreplace")
+        return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

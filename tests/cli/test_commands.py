@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -105,3 +106,15 @@ def _default_interrupt():
 )
 def test_bad_usage_gets_one_message_and_status_2(arguments, message):
     assert message in cli(*arguments, status=2).stderr
+
+
+def test_a_narrow_encoding_gives_no_traceback(tmp_path):
+    (tmp_path / "dump").write_text("[encaps]\nss = " + "00" * 16)
+    for arguments, status, expected in (
+        (["strategies"], 0, rb"\u27e8a,b,c"),
+        (["vectors", "diff", "FrodoKEM-640-AES", "dump"], 1, rb"ct \u2016 k"),
+        (["sweep", "--help"], 0, b"--batches"),
+    ):
+        environment = os.environ | {"PYTHONIOENCODING": "cp437"}
+        done = subprocess.run([sys.executable, "-m", "frodolab", *arguments], capture_output=True, env=environment)
+        assert (done.returncode, done.stderr, expected in done.stdout) == (status, b"", True)
