@@ -66,7 +66,8 @@ class _Commands(click.Group):
 def main() -> None:
     """A lab for matrix multiplication in FrodoKEM. Start with `frodolab reproduce --quick`."""
     # BLAS checks results between timings, and its idle threads would spin beside the next one.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for library in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"):
+        os.environ.setdefault(library, "1")  # VECLIB is Apple's Accelerate
     said: set[str] = set()
 
     def once(message: object, *_: Any, **__: Any) -> str:

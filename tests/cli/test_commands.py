@@ -118,3 +118,10 @@ def test_a_narrow_encoding_gives_no_traceback(tmp_path):
         environment = os.environ | {"PYTHONIOENCODING": "cp437"}
         done = subprocess.run([sys.executable, "-m", "frodolab", *arguments], capture_output=True, env=environment)
         assert (done.returncode, done.stderr, expected in done.stdout) == (status, b"", True)
+
+
+def test_every_blas_that_numpy_ships_with_is_held_to_one_thread(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"MKL_NUM_THREADS": "4"})
+    cli("m4", "header")
+    assert [os.environ[name] for name in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")] == ["1", "1"]
+    assert os.environ["MKL_NUM_THREADS"] == "4"
