@@ -40,7 +40,8 @@ def engine_netlist(design: Design) -> str:
 
 
 def _executable(design: Design, folder: Path, vcd: bool) -> Path:
-    compiler, program = tools.compiler(), folder / "simulator"
+    compiler = tools.compiler()
+    program = folder / "simulator.exe"  # MinGW would add this suffix, and other systems do not mind it
     source = resources.files(__package__).joinpath("player.cc").read_text(encoding="utf-8")
     # Without CXXRTL_NDEBUG, a disabled write with an address beyond the memory aborts.
     flags = ["-std=c++14", "-O1", "-DCXXRTL_NDEBUG", *["-DVCD"] * vcd]

@@ -77,6 +77,18 @@ def test_without_a_compiler(monkeypatch):
     assert "Install g++" in cli("hardware", "simulate", status=2).stderr
 
 
+def test_a_compiler_that_adds_exe_to_a_bare_name(tmp_path, monkeypatch):
+    """As MinGW does. Yosys and the cache are left out."""
+    (tmp_path / "mingw.sh").write_text(
+        'for out; do :; done\ncase $out in *.*) ;; *) out=$out.exe ;; esac\ntouch "$out"'
+    )
+    monkeypatch.setenv("CXX", f"sh {tmp_path}/mingw.sh")
+    monkeypatch.setenv("FRODOLAB_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(simulator, "engine_netlist", lambda design: "")
+    monkeypatch.setattr(simulator.tools, "yosys", lambda *_: None)
+    assert simulator._executable(design(16, "shake"), tmp_path, vcd=False).exists()
+
+
 def test_without_the_extra(tmp_path):
     code = """if True:
         import sys
