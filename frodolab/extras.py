@@ -13,5 +13,5 @@ def require(extra: str) -> None:
     if missing := [name for name in _MODULES[extra] if importlib.util.find_spec(name) is None]:
         raise UnsupportedError(
             f"This needs the extra frodolab[{extra}] (missing: {', '.join(missing)}). "
-            f"Install it with: pip install 'frodolab[{extra}]', or in a checkout: pip install -e '.[{extra}]'"
+            f"Install it from a clone of frodolab: pip install '/path/to/frodolab[{extra}]'"
         )

@@ -97,7 +97,7 @@ def test_without_the_extra(tmp_path):
         from frodolab.cli import main
         for command in ("simulate", "export", "synth", "reproduce"):
             result = CliRunner().invoke(main, ["hardware", command])
-            print(result.exit_code, "pip install 'frodolab[hardware]'" in result.stderr)
+            print(result.exit_code, "pip install '/path/to/frodolab[hardware]'" in result.stderr)
     """
     assert python(code, cwd=tmp_path).splitlines() == ["2 True"] * 4
     assert not list(tmp_path.iterdir())

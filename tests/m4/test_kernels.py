@@ -86,7 +86,7 @@ def test_without_the_extra_it_says_what_to_install(command, tmp_path):
     """
     printed = python(code, cwd=tmp_path)
     assert printed.startswith("2 ")
-    assert "pip install 'frodolab[m4]'" in printed
+    assert "pip install '/path/to/frodolab[m4]'" in printed
     assert not list(tmp_path.iterdir())
 
 
