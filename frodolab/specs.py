@@ -4,6 +4,7 @@ This is the grammar alone. Which strategies exist comes as a table, so a saved r
 """
 
 import ast
+import itertools
 import re
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
@@ -16,6 +17,7 @@ __all__: list[str] = []
 Kinds: TypeAlias = Mapping[str, Mapping[str, object]]
 
 EXAMPLE = "strassen(levels=2, leaf=rwcf(panel=4))"
+MOST_DEPTH = 100  # all that works on a strategy recurses once for each level, within Python's limit
 IN_FILE = re.compile(r"(?P<file>.+\.py):(?P<name>\w+)")
 _NOT_PYTHON = re.compile(r"""(?P<text>"[^"]*"|'[^']*')|(?P<file>[^\s(),='"]+\.py:\w+)|(?<=[a-zA-Z])-(?=[a-zA-Z])""")
 
@@ -28,6 +30,8 @@ class Spec(NamedTuple):
 def parse(text: str, kinds: Kinds) -> Spec:
     """Where a name could mean two kinds, it is the earlier one."""
     text = text.strip()
+    if _depth(text) > MOST_DEPTH:
+        raise InputError(f"A strategy may be nested {MOST_DEPTH} deep, and {text[:40]!r}… is nested deeper.")
     if text in kinds:
         return _bound(text, ast.Call(ast.Name(text), [], []), kinds)
     if IN_FILE.fullmatch(text):
@@ -36,6 +40,10 @@ def parse(text: str, kinds: Kinds) -> Spec:
         return _from_node(ast.parse(_NOT_PYTHON.sub(_as_python, text), mode="eval").body, kinds)
     except (SyntaxError, RecursionError, MemoryError):
         raise InputError(f"Cannot read the strategy {text[:200]!r}. Write it like {EXAMPLE}.") from None
+
+
+def _depth(text: str) -> int:
+    return max(itertools.accumulate((letter in "([{") - (letter in ")]}") for letter in text), default=0)
 
 
 def _as_python(found: re.Match[str]) -> str:

@@ -22,10 +22,15 @@ def read(path: Path) -> dict[str, Any]:
         for key, value in settings.items():
             if key not in _KEYS:
                 raise unknown("setting", key, _KEYS)
+            values = value if isinstance(value, list) else [value]
+            if any(isinstance(each, list | dict) for each in values):
+                raise InputError(f"{key} must be a value or a plain list of values, with nothing nested in it.")
             if key in ("n", "batches"):
-                settings[key] = parse_numbers(map(str, value if isinstance(value, list) else [value]))
+                settings[key] = parse_numbers(map(str, values))
     except (tomllib.TOMLDecodeError, InputError, click.BadParameter) as error:
         raise InputError(f"{path}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: a value is nested too deeply.") from None
     strategies = settings.get("strategies")
     if not strategies or not isinstance(strategies, str | list):
         raise InputError(f'{path} needs a list such as strategies = ["rwcf", "strassen"].')
