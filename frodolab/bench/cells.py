@@ -24,7 +24,7 @@ from frodolab.strategies.own.files import describe
 from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.registry import parse
-from frodolab.terms import OPERATIONS
+from frodolab.terms import OPERATIONS, PRODUCTS, SOURCES
 
 _LIMIT_WORK = 20_000_000  # multiply-adds in the loop that every round times to find the core's limit
 
@@ -62,6 +62,9 @@ def _kem(cell: Cell, contender: Contender) -> KEM:
 
 def validate(cell: Cell) -> None:
     """Raise whatever would stop this cell from being measured."""
+    known = {*PRODUCTS, *OPERATIONS}
+    if cell.source not in SOURCES or any(contender.operation not in known for contender in cell.contenders):
+        raise InputError(f"Cannot measure {cell}: its source or one of its operations is unknown.")
     memory.require(10 * cell.n**2 + 32 * NBAR * cell.batch * cell.n, f"Measuring n = {cell.n} at batch {cell.batch}")
     for contender in cell.contenders:
         if contender.operation in OPERATIONS:

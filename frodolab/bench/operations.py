@@ -22,7 +22,7 @@ from frodolab.program.limits import multiply_limit
 from frodolab.program.profile import Profile
 from frodolab.program.steps import Program
 from frodolab.race import race, seconds
-from frodolab.results.statistics import MIN_ROUNDS, estimate
+from frodolab.results.statistics import MIN_ROUNDS, MOST_ROUNDS, estimate
 from frodolab.strategies.columns import FUSED
 from frodolab.terms import OPERATIONS
 
@@ -169,7 +169,7 @@ def benchmark(
     """
     sets = [lookup(p) for p in ([params] if isinstance(params, str | Params) else params)]
     counts = integer("batch", batch, 1), integer("threads", threads, 1, 256)
-    options = _Options(strategy, isa, *counts, prepared, integer("rounds", rounds, MIN_ROUNDS, 10_000))
+    options = _Options(strategy, isa, *counts, prepared, integer("rounds", rounds, MIN_ROUNDS, MOST_ROUNDS))
     memory.require(batch * 3 * SETS[-1].length("ct"), f"A batch of {batch:,}")
     if peer is None and symbols is not None:
         raise InputError("A pattern of symbols needs a library: give --peer too.")

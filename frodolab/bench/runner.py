@@ -14,6 +14,7 @@ from frodolab.errors import InputError
 from frodolab.report.folder import claim
 from frodolab.results import folder, samples, spelling
 from frodolab.results.cells import Cell, Row
+from frodolab.results.record import cells_of, read_record, write_record
 from frodolab.results.run import Results
 from frodolab.strategies import registry
 
@@ -22,8 +23,7 @@ Place = str | os.PathLike[str]
 
 def run(kind: str, cells: Sequence[Cell], out: Place | None, overwrite: bool, progress: bool) -> Results:
     """Start a run. Without `out` it stays in memory."""
-    for cell in {(c.source, c.isa, c.n, c.contenders): c for c in sorted(cells, key=lambda c: c.batch)}.values():
-        validate(cell)  # the largest of each kind
+    _validate(cells)
     record = {
         "kind": kind,
         "started": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
@@ -47,10 +47,10 @@ def resume(kind: str, out: Place | None, progress: bool, expected: Sequence[Cell
     if out is None or not (Path(out) / folder.RECORD).is_file():
         raise InputError(f"There is no run to resume in {out}." if out else "Say which folder to resume with `out`.")
     path = Path(out)
-    record = folder.read_record(path / folder.RECORD)
+    record = read_record(path / folder.RECORD)
     if record["kind"] != kind:
         raise InputError(f"{path} holds a run of `{record['kind']}`, not of `{kind}`.")
-    if expected and list(expected) != folder.cells_of(record):
+    if expected and list(expected) != cells_of(record):
         raise InputError(f"{path} was started with other settings. Repeat those, or give no strategies.")
     if record["finished"]:
         return Results(*folder.read(path))
@@ -60,8 +60,17 @@ def resume(kind: str, out: Place | None, progress: bool, expected: Sequence[Cell
         raise InputError(
             f"{path} was started with another {' and '.join(changed)}. One run must come from one machine."
         )
+    cells = expected or _trusted(cells_of(record))
+    _validate(cells)
     with folder.locked(path):
-        return _continue(path, expected or _trusted(folder.cells_of(record)), progress)
+        return _continue(path, cells, progress)
+
+
+def _validate(cells: Sequence[Cell]) -> None:
+    """The largest batch of each kind speaks for the others."""
+    by_batch = sorted(cells, key=lambda cell: cell.batch)
+    for cell in {(cell.source, cell.isa, cell.n, cell.contenders): cell for cell in by_batch}.values():
+        validate(cell)
 
 
 def _trusted(cells: list[Cell]) -> list[Cell]:
@@ -80,7 +89,7 @@ def _continue(path: Path, cells: Sequence[Cell], progress: bool) -> Results:
     done = set(frame[samples.CELL].itertuples(index=False, name=None))
     with folder.appending(path) as append:
         _measure([cell for cell in cells if cell.key not in done], append, progress)
-    folder.write_record(path, {**record, "finished": True})
+    write_record(path / folder.RECORD, {**record, "finished": True})
     return Results(*folder.read(path))
 
 

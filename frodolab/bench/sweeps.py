@@ -11,7 +11,7 @@ from frodolab.matrix.public import MAX_N
 from frodolab.params import SIZES
 from frodolab.results.cells import Cell, Contender
 from frodolab.results.run import Results
-from frodolab.results.statistics import MIN_ROUNDS
+from frodolab.results.statistics import MIN_ROUNDS, MOST_ROUNDS
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.registry import named
@@ -33,7 +33,15 @@ def _several(name: str, value: Any) -> list[Any]:
 
 def grid(contenders: tuple[Contender, ...], n: Any, batches: Any, source: Any, isa: str, rounds: int) -> list[Cell]:
     return [
-        Cell("sweep", kind, resolve(isa).name, size, batch, integer("rounds", rounds, MIN_ROUNDS, 10_000), contenders)
+        Cell(
+            "sweep",
+            kind,
+            resolve(isa).name,
+            size,
+            batch,
+            integer("rounds", rounds, MIN_ROUNDS, MOST_ROUNDS),
+            contenders,
+        )
         for kind in dict.fromkeys(choice("source", kind, SOURCES) for kind in _several("source", source))
         for size in sorted({integer("n", size, 1, MAX_N) for size in _several("n", n)})
         for batch in sorted({integer("A batch size", batch, 1) for batch in _several("batches", batches)})

@@ -1,51 +1,21 @@
 """A run on disk: `run.json` says what is measured and where, and `samples.csv` grows by a cell at a time."""
 
 import contextlib
-import json
 import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
 from frodolab.errors import InputError
 from frodolab.results import samples
-from frodolab.results.cells import Cell, Contender, Row
+from frodolab.results.cells import Row
+from frodolab.results.record import Record, cells_of, read_record, write_record
 from frodolab.text import read_text, replacing
 
-Record: TypeAlias = dict[str, Any]
-
-FORMAT, VERSION = "frodolab-run", 1
 RECORD, SAMPLES = "run.json", "samples.csv"
-_FIELDS = {"kind": str, "started": str, "finished": bool, "machine": dict, "cells": list}
-
-
-def cells_of(record: Record) -> list[Cell]:
-    return [
-        Cell(**{**cell, "contenders": tuple(Contender(*c) for c in cell["contenders"])}) for cell in record["cells"]
-    ]
-
-
-def read_record(path: Path) -> Record:
-    try:
-        record = json.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}.") from None
-    if not isinstance(record, dict) or record.get("format") != FORMAT:
-        raise InputError(f"{path} is not the record of a frodolab run.")
-    if record.get("version") != VERSION:
-        raise InputError(
-            f"{path} has format version {record.get('version')!r}; this frodolab reads {VERSION}. Upgrade it."
-        )
-    if damaged := [name for name, kind in _FIELDS.items() if not isinstance(record.get(name), kind)]:
-        raise InputError(f"{path} is damaged: {', '.join(damaged)} is missing or of the wrong type.")
-    try:
-        cells_of(record)
-    except (KeyError, TypeError):
-        raise InputError(f"{path} is damaged: its list of cells cannot be read.") from None
-    return record
 
 
 def read(path: Path) -> tuple[pd.DataFrame, Record]:
@@ -66,18 +36,11 @@ def read(path: Path) -> tuple[pd.DataFrame, Record]:
     return whole.reset_index(drop=True), record
 
 
-def write_record(folder: Path, record: Record) -> None:
-    with replacing(folder / RECORD) as file:
-        fields = {"format": FORMAT, "version": VERSION, **record}
-        cells = ",\n".join(f"  {json.dumps(cell)}" for cell in fields.pop("cells"))  # a line each keeps it readable
-        file.write(f'{json.dumps(fields, indent=1)[:-2]},\n "cells": [\n{cells}\n ]\n}}\n'.encode())
-
-
 def write(folder: Path, frame: pd.DataFrame, record: Record) -> None:
     with replacing(folder / SAMPLES) as file:
         file.write(samples.header() + samples.encode(frame.to_dict("records")))
     if record:
-        write_record(folder, record)
+        write_record(folder / RECORD, record)
     else:
         (folder / RECORD).unlink(missing_ok=True)
 

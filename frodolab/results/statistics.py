@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MIN_ROUNDS = 6  # the fewest samples whose extremes enclose their median with 95% confidence
+MOST_ROUNDS = 10_000
 _TAIL = 0.025
 _RESAMPLES = 1000
 

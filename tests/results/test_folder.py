@@ -91,6 +91,31 @@ def test_damaged_files_are_explained(stored, name, content, message):
         frodolab.load(stored)
 
 
+def with_one_value_replaced(value, by):
+    yield by
+    if isinstance(value, dict):
+        yield from (value | {key: new} for key, old in value.items() for new in with_one_value_replaced(old, by))
+    elif isinstance(value, list):
+        yield from ([new, *value[1:]] for new in with_one_value_replaced(value[0], by))
+
+
+@pytest.mark.parametrize("wrong", [None, "x", -1, 1.5, [], [[1]], {"a": {}}], ids=str)
+def test_a_wrong_type_anywhere_in_the_record_gives_a_result_or_a_message(stored, wrong):
+    cell = RECORD_V1["cells"][0] | {"isa": "portable", "n": 8, "contenders": [["sa", "rwcf"]]}
+    defaults = {"strassen": {"leaf": {"strategy": "rwcf", "options": {"panel": 8}}}}
+    whole = RECORD_V1 | {"finished": False, "machine": frodolab.info(), "defaults": defaults, "cells": [cell]}
+    messages = 0
+    for record in with_one_value_replaced(whole, wrong):
+        (stored / "samples.csv").write_text(SAMPLES_V1)
+        (stored / "run.json").write_text(json.dumps(record))
+        try:
+            frodolab.compare(stored, stored, baseline="rwcf(8)")
+            runner.resume("sweep", stored, progress=False)
+        except frodolab.InputError:
+            messages += 1
+    assert messages > 20
+
+
 def test_save_and_load_lose_nothing_and_overwrite_nothing(tmp_path):
     results = frodolab.sweep(**SWEEP)
     assert len(results.frame) == 2 * 3 * 6

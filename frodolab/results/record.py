@@ -1,0 +1,73 @@
+"""The record of a run: what is measured, when, and on which machine."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from frodolab.errors import InputError
+from frodolab.results import spelling
+from frodolab.results.cells import Cell, Contender
+from frodolab.results.statistics import MOST_ROUNDS
+from frodolab.text import read_text, replacing
+
+Record: TypeAlias = dict[str, Any]
+
+FORMAT, VERSION = "frodolab-run", 1
+_FIELDS = {"kind": str, "started": str, "finished": bool, "machine": dict, "cells": list}
+_CELL_FIELDS = {**Cell.__annotations__, "contenders": list}
+_MACHINE_FIELDS = {"cpu": str, "instruction_sets": dict, "versions": dict}  # each may be absent
+
+
+def cells_of(record: Record) -> list[Cell]:
+    return [
+        Cell(**{**cell, "contenders": tuple(Contender(*each) for each in cell["contenders"])})
+        for cell in record["cells"]
+    ]
+
+
+def read_record(path: Path) -> Record:
+    try:
+        record = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise InputError(f"{path} is not the record of a frodolab run.")
+    if record.get("version") != VERSION:
+        version = str(record.get("version"))[:20]
+        raise InputError(f"{path} has format version {version}; this frodolab reads {VERSION}. Upgrade it.")
+    if place := next(_damaged(record), None):
+        raise InputError(f"{path} is damaged: {place} is missing, or has a wrong type or value.")
+    return record
+
+
+def _damaged(record: Record) -> Iterator[str]:
+    """The places that would fail whoever reads them. Only the first counts, so a test may rely on those before it."""
+    yield from (name for name, kind in _FIELDS.items() if not isinstance(record.get(name), kind))
+    for name, value in record["machine"].items():
+        facts = value.values() if isinstance(value, dict) else [value]
+        if not isinstance(value, _MACHINE_FIELDS.get(name, object)) or any(isinstance(f, dict | list) for f in facts):
+            yield f"machine.{name}"
+    for index, cell in enumerate(record["cells"]):
+        if not isinstance(cell, dict) or cell.keys() != _CELL_FIELDS.keys():
+            yield f"a field of cells[{index}]"
+        yield from (f"cells[{index}].{name}" for name, kind in _CELL_FIELDS.items() if type(cell[name]) is not kind)
+        if min(cell["n"], cell["batch"]) < 1 or not 1 <= cell["rounds"] <= MOST_ROUNDS:
+            yield f"a number of cells[{index}]"
+        if not cell["contenders"] or not all(map(_is_contender, cell["contenders"])):
+            yield f"cells[{index}].contenders"
+    try:
+        spelling.from_record(record)
+    except (AttributeError, KeyError, RecursionError):
+        yield "defaults"
+
+
+def _is_contender(value: object) -> bool:
+    return isinstance(value, list) and list(map(type, value)) == [str, str]
+
+
+def write_record(path: Path, record: Record) -> None:
+    with replacing(path) as file:
+        fields = {"format": FORMAT, "version": VERSION, **record}
+        cells = ",\n".join(f"  {json.dumps(cell)}" for cell in fields.pop("cells"))  # a line each keeps it readable
+        file.write(f'{json.dumps(fields, indent=1)[:-2]},\n "cells": [\n{cells}\n ]\n}}\n'.encode())
