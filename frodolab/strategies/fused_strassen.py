@@ -7,6 +7,7 @@ fit the level 2 cache. Twelve rows of x then pass all seven, while they and thei
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from frodolab.matrix.source import Source, Stored
 from frodolab.program.elementwise import copy
@@ -28,48 +29,61 @@ DEPTH = 704  # rows of y in a block
 WIDTH = 256  # its columns
 
 
-def _two_terms(table: Table) -> list[list[int]]:
-    """For each product the block row, block column and coefficient of two terms. A missing second has coefficient 0."""
-    terms = [[(*divmod(block, 2), factor % 2**16) for block, factor in enumerate(row) if factor] for row in table]
-    return [[*first, *(others[0] if others else (*first[:2], 0))] for first, *others in terms]
+_ROW, _COLUMN, _FACTOR = range(3)  # the columns of a table of terms
+
+
+def _two_terms(table: Table) -> NDArray[np.uint16]:
+    """Rows 2r and 2r + 1 are the terms of product r: a block's row and column, and its factor, which may be 0."""
+    rows = []
+    for factors in table:
+        terms = [(block // 2, block % 2, factor % 2**16) for block, factor in enumerate(factors) if factor]
+        row, column, _ = terms[0]
+        rows += terms if len(terms) == 2 else [*terms, (row, column, 0)]
+    return np.array(rows, np.uint16)
 
 
 @routine
 def _pack_sums(isa: Isa) -> Body:
     lanes, PAIR = isa.lanes, Tile(2, 1, isa.lanes)
 
-    def pack_sums(strips: Array, y: Array, v: Array) -> None:
+    def pack_sums(strips: Array, y: Array, terms: Array) -> None:
         depth, cols, count = y.shape[0] // 2, y.shape[1] // 2, strips.shape[0] // 7
+
+        def term(t: int) -> tuple[int, int, int]:
+            return terms[t, _ROW] * depth, terms[t, _COLUMN] * cols, terms[t, _FACTOR]
+
         for k in range(0, depth, 2):
             for r in range(7):
-                k0, j0, k1, j1 = k + v[r, 0] * depth, v[r, 1] * cols, k + v[r, 3] * depth, v[r, 4] * cols
+                top0, left0, factor0 = term(2 * r)
+                top1, left1, factor1 = term(2 * r + 1)
                 for strip in range(count):
                     j = strip * lanes
-                    prefetch(PAIR, y, k0 + 4, j0 + j)
-                    pair = v[r, 2] * load(PAIR, y, k0, j0 + j) + v[r, 5] * load(PAIR, y, k1, j1 + j)
-                    store(interleave(pair), strips, r * count + strip, k * lanes)
+                    prefetch(PAIR, y, top0 + k + 4, left0 + j)
+                    first, second = load(PAIR, y, top0 + k, left0 + j), load(PAIR, y, top1 + k, left1 + j)
+                    store(interleave(factor0 * first + factor1 * second), strips, r * count + strip, k * lanes)
 
     return pack_sums
 
 
 @routine
 def _multiply(isa: Isa, rows: int) -> Body:
-    lanes, step, VECTOR = isa.lanes, 2 if isa.registers >= 32 else 1, Tile(1, 1, isa.lanes)
+    lanes, two_strips, VECTOR = isa.lanes, isa.registers >= 32, Tile(1, 1, isa.lanes)
     SUMS, COLUMN, PAIR, LINE = Tile(rows, 2, lanes), Tile(rows, 1, lanes), Tile(1, 2, lanes), Tile(1, 1, 32)
 
     def multiply(
-        out: Array, addend: Array, x: Array, half: int, buffer: Array, strips: Array, w: Array, start: int
+        out: Array, addend: Array, x: Array, half: int, buffer: Array, strips: Array, targets: Array, is_first: int
     ) -> None:
-        """The matrices begin at the rows to do in their top halves, and the bottom halves lie `half` rows lower.
-
-        If `start` is 1, the addend is first copied to the result.
-        """
+        """The matrices begin at the rows to do in their top halves, and the bottom halves lie `half` rows lower."""
         depth, cols, count = x.shape[1] // 2, out.shape[1] // 2, strips.shape[0] // 7
-        for i in range(0, x.shape[0], rows):
-            for left in range(0, 4 * cols * start, lanes):
-                top, j = i + left // (2 * cols) * half, left % (2 * cols)
-                store(load(COLUMN, addend, top, j), out, top, j)
-            for row in range(rows):  # the sums of M0 to M6, from one pass over the four blocks
+
+        def copy_addend(i: int) -> None:
+            for top in (i, i + half):
+                for j in range(0, 2 * cols, lanes):
+                    store(load(COLUMN, addend, top, j), out, top, j)
+
+        def pack_x(i: int) -> None:
+            """The left factors of M0 to M6, from one pass over the four blocks."""
+            for row in range(rows):
                 for left in range(0, depth, lanes):
                     k = min(left, depth - lanes)
                     x00, x01 = load(VECTOR, x, i + row, k), load(VECTOR, x, i + row, depth + k)
@@ -81,28 +95,41 @@ def _multiply(isa: Isa, rows: int) -> Body:
                     store(x00 + x01, buffer, row + 4 * rows, k)
                     store(x10 - x00, buffer, row + 5 * rows, k)
                     store(x01 - x11, buffer, row + 6 * rows, k)
+
+        def micro_kernel(r: int, strip: int, later_row: int) -> tuple[Array, Array]:
+            """One or two strips of product r. Its steps fetch a row that comes later, so that none has to wait."""
+            left = right = zeros(SUMS)
+            for k in range(0, depth, 2):
+                if two_strips:  # a narrower tile has no issue slots to spare
+                    prefetch(LINE, x, later_row, 2 * k)
+                    prefetch(LINE, out, later_row, 4 * k)
+                    prefetch(LINE, addend, later_row, 4 * k)
+                pairs = broadcast_pairs(COLUMN, buffer, r * rows, k)
+                left = dot(left, pairs, load(PAIR, strips, r * count + strip, k * lanes))
+                if two_strips:
+                    right = dot(right, pairs, load(PAIR, strips, r * count + strip + 1, k * lanes))
+            return narrow(left), narrow(right)
+
+        def hand_out(left: Array, right: Array, r: int, i: int, strip: int) -> None:
+            """Add them to the one or two blocks of the result that product r belongs to."""
+            for t in range(2 * r, 2 * r + (2 if targets[2 * r + 1, _FACTOR] else 1)):
+                top, j = targets[t, _ROW] * half + i, targets[t, _COLUMN] * cols + strip * lanes
+                factor = targets[t, _FACTOR]
+                store(load(COLUMN, out, top, j) + factor * left, out, top, j)
+                if two_strips:
+                    store(load(COLUMN, out, top, j + lanes) + factor * right, out, top, j + lanes)
+
+        for i in range(0, x.shape[0], rows):
+            if is_first:
+                copy_addend(i)
+            pack_x(i)
             tile = 0
             for r in range(7):
-                for strip in range(0, count, step):
-                    # Each tile fetches one of the next rows, a little in every step, so that none has to wait.
-                    ahead = i + rows + tile // 2 % rows + tile % 2 * half
+                for strip in range(0, count, 2 if two_strips else 1):
+                    later_row = i + rows + tile // 2 % rows + tile % 2 * half
+                    left, right = micro_kernel(r, strip, later_row)
+                    hand_out(left, right, r, i, strip)
                     tile += 1
-                    sums = next_sums = zeros(SUMS)
-                    for k in range(0, depth, 2):
-                        if step == 2:  # a narrower tile has no issue slots to spare
-                            prefetch(LINE, x, ahead, 2 * k)
-                            prefetch(LINE, out, ahead, 4 * k)
-                            prefetch(LINE, addend, ahead, 4 * k)
-                        pairs = broadcast_pairs(COLUMN, buffer, r * rows, k)
-                        sums = dot(sums, pairs, load(PAIR, strips, r * count + strip, k * lanes))
-                        if step == 2:
-                            next_sums = dot(next_sums, pairs, load(PAIR, strips, r * count + strip + 1, k * lanes))
-                    product, next_product = narrow(sums), narrow(next_sums)
-                    for t in range(0, 6 if w[r, 5] else 3, 3):
-                        top, j, factor = i + w[r, t] * half, w[r, t + 1] * cols + strip * lanes, w[r, t + 2]
-                        store(load(COLUMN, out, top, j) + factor * product, out, top, j)
-                        if step == 2:
-                            store(load(COLUMN, out, top, j + lanes) + factor * next_product, out, top, j + lanes)
 
     return multiply
 
@@ -141,7 +168,7 @@ def _multiply_add(program: Program, out: View, x: View, y: View, addend: View) -
     if not m:
         Tiled().kernel(program, out, x, y)
         return
-    v_terms, w_terms = (program.constant(np.array(_two_terms(table), np.uint16)) for table in (STRASSEN.v, STRASSEN.w))
+    v_terms, w_terms = (program.constant(_two_terms(table)) for table in (STRASSEN.v, STRASSEN.w))
     for cols in even_spans(n, WIDTH, 4 * lanes):
         for inner in even_spans(k, DEPTH, 4):
             with program.scope():

@@ -1,10 +1,14 @@
-"""The product of large matrices, in the manner of Goto and van de Geijn: pack, then multiply tile by tile.
+"""The product of large matrices, in the manner of Goto and van de Geijn: packing, four loops, and a micro-kernel.
 
-A block of y is packed into strips, one vector wide, that stay in the level 2 cache. A few rows of x are copied to a
-buffer that stays in level 1, and whose stride is a constant.
+loop 4, over the depth:          `packed_blocks`
+  loop 3, over the columns:      packs a block of y into strips, one vector wide, which stay in the level 2 cache
+    loop 2, over the rows:       `_multiply` copies a few of x to a buffer in level 1, whose stride is a constant
+      loop 1, over the strips:   the micro-kernel keeps a tile of the result in registers
 """
 
 from collections.abc import Callable, Iterator
+
+from numba.extending import register_jitable
 
 from frodolab.program.steps import Program
 from frodolab.program.view import View, even_spans, halving_spans
@@ -36,41 +40,66 @@ def _pack(isa: Isa) -> Body:
     return pack
 
 
+@register_jitable(inline="always")  # type: ignore[untyped-decorator]
+def copy_rows(COLUMN: Tile, lanes: int, buffer: Array, x: Array, i: int) -> None:
+    """Pack x: as many rows as the tile has, from row i on."""
+    depth = x.shape[1]
+    for left in range(0, depth, lanes):
+        k = min(left, depth - lanes)
+        store(load(COLUMN, x, i, k), buffer, 0, k)
+
+
 @routine
 def _multiply(isa: Isa, rows: int) -> Body:
-    lanes, two_strips = isa.lanes, isa.registers >= 32
+    lanes, has_room_for_two = isa.lanes, isa.registers >= 32
     SUMS, COLUMN, PAIR, LINE = Tile(rows, 2, lanes), Tile(rows, 1, lanes), Tile(1, 2, lanes), Tile(1, 1, 32)
 
     def multiply(out: Array, addend: Array, x: Array, buffer: Array, strips: Array) -> None:
         count, depth, last = strips.shape[0], x.shape[1], out.shape[1] - lanes
-        for i in range(0, x.shape[0], rows):
-            for left in range(0, depth, lanes):
-                k = min(left, depth - lanes)
-                store(load(COLUMN, x, i, k), buffer, 0, k)
-            strip = 0
-            while strip < count:
-                j, next_j = min(strip * lanes, last), min(strip * lanes + lanes, last)
-                # Each tile fetches one of the next rows, a little in every step, so that none has to wait.
-                ahead = i + rows + strip // 2 % rows
-                sums = next_sums = zeros(SUMS)
-                if two_strips and strip + 1 < count:
-                    for k in range(0, depth, 2):
-                        prefetch(LINE, x, ahead, k)
-                        prefetch(LINE, out, ahead, 2 * k)
-                        prefetch(LINE, addend, ahead, 2 * k)
-                        pairs = broadcast_pairs(COLUMN, buffer, 0, k)
-                        sums = dot(sums, pairs, load(PAIR, strips, strip, k * lanes))
-                        next_sums = dot(next_sums, pairs, load(PAIR, strips, strip + 1, k * lanes))
-                    store(load(COLUMN, addend, i, next_j) + narrow(next_sums), out, i, next_j)
-                    strip += 2
-                else:
-                    prefetch(COLUMN, out, i, j)
-                    prefetch(COLUMN, addend, i, j)
-                    prefetch(COLUMN, x, i + rows, 32 * strip % depth)
-                    for k in range(0, depth, 2):
-                        sums = dot(sums, broadcast_pairs(COLUMN, buffer, 0, k), load(PAIR, strips, strip, k * lanes))
-                    strip += 1
-                store(load(COLUMN, addend, i, j) + narrow(sums), out, i, j)
+
+        def write_back(sums: Array, i: int, strip: int) -> None:
+            j = min(strip * lanes, last)
+            store(load(COLUMN, addend, i, j) + narrow(sums), out, i, j)
+
+        def fetch_a_little(row: int, k: int) -> None:
+            """Over the steps of a tile this brings in a whole row that comes later, so that none has to wait."""
+            prefetch(LINE, x, row, k)
+            prefetch(LINE, out, row, 2 * k)
+            prefetch(LINE, addend, row, 2 * k)
+
+        def micro_kernel_of_two(i: int, strip: int) -> None:
+            later_row = i + rows + strip // 2 % rows
+            left = right = zeros(SUMS)
+            for k in range(0, depth, 2):
+                fetch_a_little(later_row, k)
+                pairs = broadcast_pairs(COLUMN, buffer, 0, k)
+                left = dot(left, pairs, load(PAIR, strips, strip, k * lanes))
+                right = dot(right, pairs, load(PAIR, strips, strip + 1, k * lanes))
+            write_back(right, i, strip + 1)
+            write_back(left, i, strip)
+
+        def fetch_at_once(i: int, strip: int) -> None:
+            """For a narrow tile, whose steps have no issue slots to spare."""
+            j = min(strip * lanes, last)
+            prefetch(COLUMN, out, i, j)
+            prefetch(COLUMN, addend, i, j)
+            prefetch(COLUMN, x, i + rows, 32 * strip % depth)
+
+        def micro_kernel_of_one(i: int, strip: int) -> None:
+            sums = zeros(SUMS)
+            for k in range(0, depth, 2):
+                sums = dot(sums, broadcast_pairs(COLUMN, buffer, 0, k), load(PAIR, strips, strip, k * lanes))
+            write_back(sums, i, strip)
+
+        paired = count - count % 2 if has_room_for_two else 0
+        for i in range(0, x.shape[0], rows):  # loop 2
+            copy_rows(COLUMN, lanes, buffer, x, i)
+            if has_room_for_two:
+                for strip in range(0, paired, 2):  # loop 1
+                    micro_kernel_of_two(i, strip)
+            for strip in range(paired, count):  # loop 1, for what remains
+                fetch_at_once(i, strip)
+                micro_kernel_of_one(i, strip)
 
     return multiply
 
@@ -87,9 +116,9 @@ def packed_blocks(
     The columns that a ragged block's last strip shares with its neighbour are zeros in it, unless `overlap_twice`.
     """
     lanes = program.isa.lanes
-    for inner in even_spans(y.rows, BLOCK_DEPTH, multiple):
+    for inner in even_spans(y.rows, BLOCK_DEPTH, multiple):  # loop 4
         depth = inner.stop - inner.start
-        for cols in even_spans(y.cols, BLOCK_BYTES // (2 * depth), 2 * lanes):
+        for cols in even_spans(y.cols, BLOCK_BYTES // (2 * depth), 2 * lanes):  # loop 3
             with program.scope():
                 # An odd number of cache lines in a strip spreads the strips over the cache's sets.
                 strips = program.scratch(-(-(cols.stop - cols.start) // lanes), depth * lanes | 32)

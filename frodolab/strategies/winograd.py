@@ -14,7 +14,7 @@ from frodolab.simd.pairs import dot, narrow
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import MANY_ROWS, KernelStrategy, Strategy
-from frodolab.strategies.packed import BLOCK_DEPTH, can_pack, packed_blocks
+from frodolab.strategies.packed import BLOCK_DEPTH, can_pack, copy_rows, packed_blocks
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.recursion import fringes
 from frodolab.strategies.tiled import Tiled
@@ -42,13 +42,11 @@ def _multiply(isa: Isa, rows: int) -> Body:
     def multiply(out: Array, x: Array, buffer: Array, strips: Array, column_terms: Array) -> None:
         depth, last = x.shape[1], out.shape[1] - lanes
         for i in range(0, x.shape[0], rows):
-            for left in range(0, depth, lanes):
-                k = min(left, depth - lanes)
-                store(load(COLUMN, x, i, k), buffer, 0, k)
+            copy_rows(COLUMN, lanes, buffer, x, i)
             sums = zeros(SUMS)
             for k in range(0, depth, 4):
                 sums = dot(sums, broadcast_pairs(COLUMN, buffer, 0, k), broadcast_pairs(COLUMN, buffer, 0, k + 2))
-            store(narrow(sums), buffer, 0, BLOCK_DEPTH)
+            store(narrow(sums), buffer, 0, BLOCK_DEPTH)  # the rows' terms, beside the rows
             for strip in range(strips.shape[0]):
                 sums, j = zeros(SUMS), min(strip * lanes, last)
                 for k in range(0, depth, 4):
@@ -81,11 +79,8 @@ class Winograd(KernelStrategy):
             return
         for inner, cols, strips in packed_blocks(program, y.part(slice(k)), multiple=4):
             buffer = program.scratch(most_rows, BLOCK_DEPTH + program.isa.lanes).baked()
-            terms, depth, width = (
-                program.scratch(strips.rows, program.isa.lanes),
-                inner.stop - inner.start,
-                cols.stop - cols.start,
-            )
+            terms = program.scratch(strips.rows, program.isa.lanes)
+            depth, width = inner.stop - inner.start, cols.stop - cols.start
             program.call(_column_terms(), terms, strips, depth)
             for rows, height in halving_spans(m, most_rows):
                 program.call(_multiply(height), out.part(rows, cols), x.part(rows, inner), buffer, strips, terms)
