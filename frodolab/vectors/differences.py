@@ -2,47 +2,24 @@
 
 import contextlib
 import difflib
+import itertools
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from frodolab.errors import InputError
 from frodolab.params import Params, lookup
 from frodolab.reference.matrices import transpose
 from frodolab.vectors import dumps, tracing
-from frodolab.vectors.causes import swap_bytes
 from frodolab.vectors.dumps import Entry
-from frodolab.vectors.places import locate, place_name
+from frodolab.vectors.formulas import formula
 from frodolab.vectors.reading import Source, Text, open_text
 from frodolab.vectors.tracing import INPUTS, order
+from frodolab.vectors.values import Outcome, compare
 
-# The step of the specification that gives each value.
-_STEPS = {
-    "keygen": {"seedA": "SHAKE(z)", "r": "SHAKE(0x5F ‖ seedSE)", "B": "AS + E", "b": "Pack(B)", "pk": "seedA ‖ b"}
-    | {"ST": "Sample(the first 8n words of r)", "E": "Sample(the last 8n words of r)", "sk": "s ‖ pk ‖ S^T ‖ pkh"},
-    "encaps": {"Bp": "S'A + E'", "c1": "Pack(B')", "C": "V + Encode(mu)", "c2": "Pack(C)", "ct": "c1 ‖ c2 ‖ salt"}
-    | {"ss": "SHAKE(ct ‖ k)"},
-    "decaps": {"Bp": "Unpack(c1)", "C": "Unpack(c2)", "M": "C - B'S", "mu": "Decode(M)", "Bpp": "S'A + E'"}
-    | {
-        "Cp": "V + Encode(mu)",
-        "accepted": "B' = B'' and C = C'",
-        "kbar": "k if accepted, else s",
-        "ss": "SHAKE(ct ‖ kbar)",
-    },
-}
-_COMMON_STEPS = {"A": "Gen(seedA)", "pkh": "SHAKE(pk)", "r": "SHAKE(0x96 ‖ seedSE)", "B": "Unpack(b)", "V": "S'B + E''"}
-_COMMON_STEPS |= {"Sp": "Sample(the first 8n words of r)", "Ep": "Sample(the next 8n words of r)"}
-_COMMON_STEPS |= {"Epp": "Sample(the last 64 words of r)", "k": "the end of SHAKE(pkh ‖ mu ‖ salt)"}
-
-_ROUND1_STEPS = {
-    "keygen": {"seedA": "cSHAKE(z, 0)", "r": "cSHAKE(seedSE, 1)", "sk": "s ‖ pk ‖ S^T"},
-    "encaps": {"r": "cSHAKE(seedSE, 3)", "k": "the middle of cSHAKE(pk ‖ mu, 2)", "d": "the end of cSHAKE(pk ‖ mu, 2)"}
-    | {"ct": "c1 ‖ c2 ‖ d", "ss": "cSHAKE(c1 ‖ c2 ‖ k ‖ d, 4)"},
-    "decaps": {"r": "cSHAKE(seedSE, 3)", "k": "the middle of cSHAKE(pk ‖ mu, 2)", "dp": "the end of cSHAKE(pk ‖ mu, 2)"}
-    | {"accepted": "B' = B'', C = C' and d = d'", "ss": "cSHAKE(c1 ‖ c2 ‖ kbar ‖ d', 4)"},
-}
+_MOST_NOTES = 10
 
 
 @dataclass
@@ -78,72 +55,19 @@ class Comparison:
         return "\n".join([*self.notes, *(line for line in lines if isinstance(line, str))])
 
 
-class _Outcome(NamedTuple):
-    wrong: float  # the share of entries that differ
-    covered: int
-    place: str = ""
-    detail: str = ""
-    cause: str | None = None
+class _Compared(NamedTuple):
+    operation: str
+    entry: Entry
+    outcome: Outcome
 
 
-def _compare_bytes(text: Text, p: Params, entry: Entry, expected: bytes) -> _Outcome:
-    got, start = dumps.as_bytes(text, entry), sum(entry.at)
-    if start + len(got) > len(expected):
-        return _Outcome(1, 0, "length", f"is {start + len(got)} bytes, expected {len(expected)}")
-    completed = expected[:start] + got + expected[start + len(got) :]
-    if completed == expected:
-        return _Outcome(0, len(got))
-    swapped = got in (swap_bytes(expected), expected[::-1])
-    wrong = sum(a != b for a, b in zip(completed, expected, strict=True)) / len(got)
-    return _Outcome(
-        wrong, len(got), *locate(p, entry.name, completed, expected), "swapped byte order" if swapped else None
-    )
-
-
-def _compare_numbers(entry: Entry, numbers: list[int], expected: NDArray[np.int64], q: int) -> _Outcome:
-    cols = expected.shape[1] if expected.ndim == 2 else 0
-    # One index is a row; but with a single number after it, it counts entries as in a C array.
-    by_row = len(entry.at) == 2 or (entry.at and cols and len(numbers) > 1)
-    start = entry.at[0] * cols + sum(entry.at[1:]) if by_row else sum(entry.at)
-    got, span = np.array(numbers, np.int64), slice(start, start + len(numbers))
-    if span.stop > expected.size:
-        return _Outcome(1, 0, "length", f"is at least {span.stop} entries, expected {expected.size}")
-    ours = expected.ravel()[span]
-    if not len(wrong := np.flatnonzero((got - ours) % q)):
-        return _Outcome(0, len(got))
-    suspects = {
-        f"{entry.name} is transposed": expected.T.ravel()[span],
-        f"{entry.name} was filled column by column": expected.reshape(expected.shape[::-1]).T.ravel()[span],
-        f"{entry.name} has the opposite sign": -ours,
-    }
-    cause = next((why for why, value in suspects.items() if len(got) >= 4 and not ((got - value) % q).any()), None)
-    if len(got) >= 4 and not ((got.astype(np.uint16).byteswap() - ours) % q & 0x7F7F).any():  # bit 15 may be lost
-        cause = (
-            "swapped byte order, in the code or in the dump: hex digits without spaces are read as little-endian memory"
-        )
-    first = int(wrong[0])
-    shown = (got[first] + q // 2) % q - q // 2 if expected.min() < 0 else got[first] % q
-    detail = f"is {shown}, expected {ours[first]} ({len(wrong):,} of {len(got):,} differ)"
-    return _Outcome(len(wrong) / len(got), len(got), place_name(entry.name, start + first, cols), detail, cause)
-
-
-def _compare(text: Text, p: Params, entry: Entry, expected: Any) -> _Outcome:
-    if isinstance(expected, bytes):
-        return _compare_bytes(text, p, entry, expected)
-    if not isinstance(expected, bool):
-        q = 2**16 if entry.name == "r" else p.q
-        outcomes = [_compare_numbers(entry, numbers, expected, q) for numbers in dumps.as_numbers(text, entry)]
-        return min(outcomes, key=lambda outcome: round(outcome.wrong, 1) + bool(outcome.wrong))
-    answers = dict.fromkeys(("true", "1", "yes", "accept"), True) | dict.fromkeys(("false", "0", "no", "reject"), False)
-    if entry.value.lower() not in answers:
-        raise text.error(entry.line, f"accepted must be true or false, got {entry.value[:20]!r}.")
-    got = answers[entry.value.lower()]
-    return _Outcome(got != expected, 1, "the decision", f"is {got}, expected {expected}".lower())
+def _traced_name(entry: Entry) -> str:
+    return "ST" if entry.name == "S" else entry.name
 
 
 def _homes(p: Params, entry: Entry, wanted: list[str]) -> list[str]:
     """The operations to which an entry may belong."""
-    name = "ST" if entry.name == "S" else entry.name
+    name = _traced_name(entry)
     return [operation for operation in wanted if name in order(p)[operation] and entry.operation in (None, operation)]
 
 
@@ -187,6 +111,52 @@ def _unused_note(p: Params, entry: Entry) -> str:
     return f"Note: {entry.name} (line {entry.line}) is not a value of {home}, so it was skipped.{hint}"
 
 
+def _compared(text: Text, p: Params, entry: Entry, homes: list[str], traced: tracing.Trace) -> _Compared:
+    """Without a heading, a name such as r belongs to the operation that it resembles the most."""
+    if not entry.value.strip("[]{}(),; ") and (entry.name != "salt" or p.len_salt):
+        raise text.error(entry.line, f"{entry.name} has no value.")
+    readings = [_Compared(home, entry, compare(text, p, entry, traced[home][entry.name])) for home in homes]
+    return min(readings, key=lambda reading: reading.outcome.distance)
+
+
+def _in_order(p: Params, compared: list[_Compared]) -> list[_Compared]:
+    """As the values arise."""
+    names = [(operation, name) for operation, names in order(p).items() for name in names]
+    return sorted(compared, key=lambda each: (names.index((each.operation, _traced_name(each.entry))), each.entry.line))
+
+
+def _agreed(agreeing: list[_Compared], traced: tracing.Trace) -> list[str]:
+    """Each value's name, and how much of it was compared if that is not all."""
+    covered = Counter[tuple[str, str]]()
+    for operation, entry, outcome in agreeing:
+        covered[operation, entry.name] += outcome.covered
+    names = []
+    for (operation, name), count in covered.items():
+        value = traced[operation][name]
+        size = len(value) if isinstance(value, bytes) else np.size(value)
+        names.append(f"{operation}.{name}" + (f" ({count:,} of {size:,} entries)" if count < size else ""))
+    return names
+
+
+def _first_difference(p: Params, compared: list[_Compared], traced: tracing.Trace, notes: list[str]) -> Comparison:
+    agreeing = list(itertools.takewhile(lambda each: not each.outcome.wrong, compared))
+    if len(agreeing) == len(compared):
+        return Comparison(_agreed(agreeing, traced), notes)
+    operation, entry, outcome = compared[len(agreeing)]
+    others = [each for each in agreeing if (each.operation, each.entry.name) != (operation, entry.name)]
+    return Comparison(
+        _agreed(others, traced),
+        notes,
+        operation=operation,
+        name=entry.name,
+        line=entry.line,
+        place=outcome.place,
+        detail=outcome.detail,
+        cause=outcome.cause,
+        step=formula(p, operation, entry.name),
+    )
+
+
 def diff(
     params: str | Params,
     file: Source,
@@ -204,39 +174,18 @@ def diff(
 
     The options are those of `trace`. Inputs that they do not give are taken from the dump, or else from record 0.
     """
-    p, wanted, result = lookup(params), tracing.operations(operation), Comparison()
+    p, wanted = lookup(params), tracing.operations(operation)
     options = {"record": record, "seed": seed, "flip": flip, "coins": coins, "pk": pk, "sk": sk, "ct": ct}
     with open_text(file) as text:
         entries = dumps.read(text)
         traced = _reference(text, p, entries, wanted, options)
-        compared = []
+        compared, notes = [], []
         for entry in entries:
-            if not (homes := _homes(p, entry, wanted)):
-                result.notes += [] if entry.name in ("seed", "count") else [_unused_note(p, entry)]
-                continue
-            if not entry.value.strip("[]{}(),; ") and (entry.name != "salt" or p.len_salt):
-                raise text.error(entry.line, f"{entry.name} has no value.")
-            # Without a heading, a name such as r belongs to the operation that it resembles the most.
-            outcomes = {home: _compare(text, p, entry, traced[home][entry.name]) for home in homes}
-            home = min(homes, key=lambda home: round(outcomes[home].wrong, 1) + bool(outcomes[home].wrong))
-            rank = wanted.index(home), order(p)[home].index("ST" if entry.name == "S" else entry.name), entry.line
-            compared.append((rank, home, entry, outcomes[home]))
-    result.notes = result.notes[:10]
-    if not any(entry.name not in INPUTS[home] or outcome.wrong for _, home, entry, outcome in compared):
-        raise InputError(
-            " ".join([f"{text.name} has no value to compare. `frodolab vectors trace` shows the names.", *result.notes])
-        )
-    covered: dict[tuple[str, str], int] = {}
-    for _, home, entry, outcome in sorted(compared, key=lambda item: item[0]):
-        if outcome.wrong:
-            covered.pop((home, entry.name), None)
-            result.operation, result.name, result.line = home, entry.name, entry.line
-            result.place, result.detail, result.cause = outcome[2:]
-            result.step = (_COMMON_STEPS | _STEPS[home] | (_ROUND1_STEPS[home] if p.round1 else {})).get(entry.name)
-            break
-        covered[home, entry.name] = covered.get((home, entry.name), 0) + outcome.covered
-    for (home, name), count in covered.items():
-        value = traced[home][name]
-        size = len(value) if isinstance(value, bytes) else np.size(value)
-        result.agreed.append(f"{home}.{name}" + (f" ({count:,} of {size:,} entries)" if count < size else ""))
-    return result
+            if homes := _homes(p, entry, wanted):
+                compared.append(_compared(text, p, entry, homes, traced))
+            elif entry.name not in ("seed", "count") and len(notes) < _MOST_NOTES:
+                notes.append(_unused_note(p, entry))
+    if all(each.entry.name in INPUTS[each.operation] and not each.outcome.wrong for each in compared):
+        advice = f"{text.name} has no value to compare. `frodolab vectors trace` shows the names."
+        raise InputError(" ".join([advice, *notes]))
+    return _first_difference(p, _in_order(p, compared), traced, notes)

@@ -1,0 +1,64 @@
+"""How the specification computes each value of a trace, for messages."""
+
+from frodolab.params import Params
+
+_COMMON = {
+    "A": "Gen(seedA)",
+    "pkh": "SHAKE(pk)",
+    "k": "the end of SHAKE(pkh ‖ mu ‖ salt)",
+    "r": "SHAKE(0x96 ‖ seedSE)",
+    "Sp": "Sample(the first 8n words of r)",
+    "Ep": "Sample(the next 8n words of r)",
+    "Epp": "Sample(the last 64 words of r)",
+    "B": "Unpack(b)",
+    "V": "S'B + E''",
+}
+_BY_OPERATION = {
+    "keygen": {
+        "seedA": "SHAKE(z)",
+        "r": "SHAKE(0x5F ‖ seedSE)",
+        "ST": "Sample(the first 8n words of r)",
+        "E": "Sample(the last 8n words of r)",
+        "B": "AS + E",
+        "b": "Pack(B)",
+        "pk": "seedA ‖ b",
+        "sk": "s ‖ pk ‖ S^T ‖ pkh",
+    },
+    "encaps": {
+        "Bp": "S'A + E'",
+        "c1": "Pack(B')",
+        "C": "V + Encode(mu)",
+        "c2": "Pack(C)",
+        "ct": "c1 ‖ c2 ‖ salt",
+        "ss": "SHAKE(ct ‖ k)",
+    },
+    "decaps": {
+        "Bp": "Unpack(c1)",
+        "C": "Unpack(c2)",
+        "M": "C - B'S",
+        "mu": "Decode(M)",
+        "Bpp": "S'A + E'",
+        "Cp": "V + Encode(mu)",
+        "accepted": "B' = B'' and C = C'",
+        "kbar": "k if accepted, else s",
+        "ss": "SHAKE(ct ‖ kbar)",
+    },
+}
+_ROUND1_COMMON = {"r": "cSHAKE(seedSE, 3)", "k": "the middle of cSHAKE(pk ‖ mu, 2)"}
+_ROUND1_BY_OPERATION = {
+    "keygen": {"seedA": "cSHAKE(z, 0)", "r": "cSHAKE(seedSE, 1)", "sk": "s ‖ pk ‖ S^T"},
+    "encaps": {"d": "the end of cSHAKE(pk ‖ mu, 2)", "ct": "c1 ‖ c2 ‖ d", "ss": "cSHAKE(c1 ‖ c2 ‖ k ‖ d, 4)"},
+    "decaps": {
+        "dp": "the end of cSHAKE(pk ‖ mu, 2)",
+        "accepted": "B' = B'', C = C' and d = d'",
+        "ss": "cSHAKE(c1 ‖ c2 ‖ kbar ‖ d', 4)",
+    },
+}
+
+
+def formula(p: Params, operation: str, name: str) -> str | None:
+    """None for a value that is an input, or a piece of one."""
+    formulas = _COMMON | _BY_OPERATION[operation]
+    if p.round1:
+        formulas |= _ROUND1_COMMON | _ROUND1_BY_OPERATION[operation]
+    return formulas.get(name)
