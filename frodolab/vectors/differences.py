@@ -179,7 +179,8 @@ def diff(
     with open_text(file) as text:
         entries = dumps.read(text)
         traced = _reference(text, p, entries, wanted, options)
-        compared, notes = [], []
+        compared: list[_Compared] = []
+        notes: list[str] = []
         for entry in entries:
             if homes := _homes(p, entry, wanted):
                 compared.append(_compared(text, p, entry, homes, traced))
