@@ -31,6 +31,16 @@ class Design:
         return self.multipliers // self.rows
 
     @property
+    def turns(self) -> int:
+        """With one multiplier, the eight rows take turns in one bank."""
+        return NBAR // self.rows
+
+    @property
+    def depth(self) -> int:
+        """The words in a bank's memories."""
+        return self.turns * LARGEST_N // self.width
+
+    @property
     def feeder_name(self) -> str:
         return f"SHAKE, {self.rounds} round{'s' * (self.rounds > 1)}" if self.rounds else "AES"
 

@@ -68,10 +68,8 @@ def simulate(
     which each stream, and the unit, is held back at random. `vcd` gets `vcd_cycles` from the first command on.
     """
     p = lookup(params)
-    chosen, vcd_cycles = (
-        design(multipliers, feeder_for(p), rounds, narrow),
-        integer("vcd_cycles", vcd_cycles, 1, 10**12),
-    )
+    chosen = design(multipliers, feeder_for(p), rounds, narrow)
+    vcd_cycles = integer("vcd_cycles", vcd_cycles, 1, 10**12)
     if not isinstance(back_pressure, int | float) or not 0 <= back_pressure <= 0.99:
         raise InputError(f"back_pressure must be a number from 0 to 0.99, got {back_pressure!r}.")
     waves = None if vcd is None else Path(vcd)

@@ -44,9 +44,8 @@ def _module(part: str, chosen: Design) -> Any:
 
     if part == "sampler":
         return sampler.Sampler(chosen.width)
-    return {"unit": unit.MatrixUnit, "feeder": engine.feeder_of, "core": engine.core_of, "engine": engine.Engine}[part](
-        chosen
-    )
+    makers = {"unit": unit.MatrixUnit, "feeder": engine.feeder_of, "core": engine.core_of, "engine": engine.Engine}
+    return makers[part](chosen)
 
 
 def area(part: str, chosen: Design, dsp: bool = True) -> Area:

@@ -176,5 +176,5 @@ def test_the_sampler_on_both_sides_of_every_bound(n):
 @pytest.mark.parametrize(("t", "feeder"), [(1, "shake"), (16, "aes")])
 def test_every_signal_has_a_name(t, feeder):
     names = re.findall(r"^ *wire .* \\(\S+)$", engine_netlist(design(t, feeder)), re.MULTILINE)
-    assert "running" in names
+    assert "fsm_state" in names
     assert [name for name in names if name.startswith("$")] == []

@@ -24,11 +24,22 @@ class Bank(wiring.Component):
     def __init__(self, width: int, depth: int, narrow: bool) -> None:
         self._width, self._depth, self._bits = width, depth, NARROW_BITS if narrow else 16
         word, address, lane = data.ArrayLayout(16, width), range(depth), range(width)
-        inputs: dict[str, Any] = {"along": 1, "subtract": 1}  # `along`: sums run along the lines, not across them
-        inputs |= {"stored_address_0": address, "a_1": word, "lane_1": lane, "result_address_2": address}
-        inputs |= {"write_address_3": address, "lanes_3": width}
-        inputs |= {"loaded": word, "load_stored": width, "load_result": width}  # to write_address_3, between products
-        super().__init__({name: In(shape) for name, shape in inputs.items()} | {"result_3": Out(word)})
+        super().__init__(
+            {
+                "along": In(1),  # sums run along the lines, not across them
+                "subtract": In(1),
+                "stored_address_0": In(address),
+                "a_1": In(word),
+                "lane_1": In(lane),
+                "result_address_2": In(address),
+                "write_address_3": In(address),
+                "lanes_3": In(width),  # those that are written
+                "result_3": Out(word),
+                "loaded": In(word),  # goes to write_address_3, between products
+                "load_stored": In(width),
+                "load_result": In(width),
+            }
+        )
 
     def elaborate(self, platform: Any) -> Any:
         m, width, bits = Module(), self._width, self._bits

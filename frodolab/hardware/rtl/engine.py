@@ -31,11 +31,18 @@ class Engine(wiring.Component):
 
     def __init__(self, design: Design) -> None:
         self._design, width = design, design.width
-        streams = {"load": layouts.load(width), "command": COMMAND, "operand": ENTRIES}
         super().__init__(
-            {name: In(stream.Signature(payload)) for name, payload in streams.items()}
-            | {"read": In(layouts.place(width)), "result": Out(data.ArrayLayout(16, width))}
-            | {"hold_feeder": In(1), "hold_unit": In(1), "busy": Out(1), "working": Out(1)}
+            {
+                "load": In(stream.Signature(layouts.load(width))),
+                "command": In(stream.Signature(COMMAND)),
+                "operand": In(stream.Signature(ENTRIES)),
+                "read": In(layouts.place(width)),
+                "result": Out(data.ArrayLayout(16, width)),
+                "hold_feeder": In(1),
+                "hold_unit": In(1),
+                "busy": Out(1),
+                "working": Out(1),
+            }
         )
 
     def elaborate(self, platform: Any) -> Any:

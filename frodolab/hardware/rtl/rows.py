@@ -19,9 +19,15 @@ class RowMemories(wiring.Component):
 
     def __init__(self, width: int) -> None:
         self._width = width
-        words = stream.Signature(data.ArrayLayout(16, width))
-        control = {"n": In(SIZE), "start": In(1), "rows": In(SIZE)}
-        super().__init__(control | {"beats": In(stream.Signature(ENTRIES)), "words": Out(words)})
+        super().__init__(
+            {
+                "n": In(SIZE),
+                "start": In(1),
+                "rows": In(SIZE),
+                "beats": In(stream.Signature(ENTRIES)),
+                "words": Out(stream.Signature(data.ArrayLayout(16, width))),
+            }
+        )
 
     def elaborate(self, platform: Any) -> Any:
         m = Module()
