@@ -1,24 +1,35 @@
-"""The kernels against outside yardsticks: a library's AES and SHAKE, OpenBLAS, and the core's own limit."""
+"""The kernels against our own targets, beside a library's AES and SHAKE, OpenBLAS, and the core's limit.
+
+python experiments/kernel_targets.py [INSTRUCTION SET]
+"""
+
+import os
+
+# Before numpy loads: one thread for OpenBLAS, and nothing that would keep it from its best kernel.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ.pop("OPENBLAS_CORETYPE", None)
+os.environ.pop("OPENBLAS_L2_SIZE", None)
 
 import functools
 import hashlib
+import sys
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from Crypto.Cipher import AES
 
+from frodolab import CheckError, PublicMatrix, matmul
 from frodolab.bench.cells import exact_product
-from frodolab.errors import CheckError
-from frodolab.matrix.public import PublicMatrix
 from frodolab.params import SIZES
 from frodolab.program.limits import multiply_limit
 from frodolab.race import race, seconds
 from frodolab.results.statistics import estimate
-from frodolab.strategies.api import matmul
 
 Call = Callable[[], object]
 
+ROUNDS = 41
 _SEED = bytes(range(16))
 _LARGE = 1024
 _RIVALS = [f"strassen(levels={levels}, leaf=tiled)" for levels in (1, 2, 3)]
@@ -49,38 +60,50 @@ def _library_shake(n: int) -> Call:
     return lambda: [hashlib.shake_128(message).digest(2 * n) for message in messages]
 
 
-def _comparisons(n: int, isa: str) -> Iterator[tuple[dict[str, Call], dict[str, tuple[str, str]]]]:
-    """Contenders that share their rounds, and the ratios to report: a yardstick's time over ours."""
+class Ratio(NamedTuple):
+    """The yardstick's time over ours."""
+
+    label: str
+    yardstick: str
+    ours: str
+    target: float | None = None
+
+
+def _races(n: int, isa: str) -> Iterator[tuple[dict[str, Call], list[Ratio]]]:
+    """Contenders that share their rounds, and the ratios to report of them."""
     aes, shake = PublicMatrix(f"FrodoKEM-{n}-AES", _SEED), PublicMatrix(f"FrodoKEM-{n}-SHAKE", _SEED)
-    yield (
-        {"auto": _product(8, aes, False, "auto", isa), "library": _library_aes(n)},
-        {"8 rows, AES: speed-up over pycryptodome generating A (target 2)": ("library", "auto")},
-    )
-    yield (
-        {"auto": _product(8, shake, False, "auto", isa), "library": _library_shake(n)},
-        {"8 rows, SHAKE: speed-up over hashlib generating A (target 5)": ("library", "auto")},
-    )
+    contenders = {"auto": _product(8, aes, False, "auto", isa), "library": _library_aes(n)}
+    yield contenders, [Ratio("8 rows, AES: speed-up over pycryptodome generating A", "library", "auto", 2)]
+
+    contenders = {"auto": _product(8, shake, False, "auto", isa), "library": _library_shake(n)}
+    yield contenders, [Ratio("8 rows, SHAKE: speed-up over hashlib generating A", "library", "auto", 5)]
+
     x, y = np.ones((_LARGE, n), np.float32), np.asarray(aes, np.float32)
-    yield (
-        {name: _product(_LARGE, aes, True, name, isa) for name in ("auto", "tiled", "rwcf", *_RIVALS)}
-        | {"float32": lambda: x @ y, "limit": multiply_limit(_LARGE * n * n, isa)},
-        {
-            "1,024 rows: tiled's share of the multiply limit (target 0.8)": ("limit", "tiled"),
-            "1,024 rows: auto's speed-up over float32 BLAS (target 2)": ("float32", "auto"),
-            "1,024 rows: auto's share of the multiply limit (aim: above 1)": ("limit", "auto"),
-            "1,024 rows: auto's speed-up over rwcf": ("rwcf", "auto"),
-        }
-        | {f"1,024 rows: speed of {name} over tiled": ("tiled", name) for name in _RIVALS},
-    )
+    contenders = {name: _product(_LARGE, aes, True, name, isa) for name in ("auto", "tiled", "rwcf", *_RIVALS)}
+    contenders |= {"float32": lambda: x @ y, "limit": multiply_limit(_LARGE * n * n, isa)}
+    ratios = [
+        Ratio("1,024 rows: tiled's share of the multiply limit", "limit", "tiled", 0.8),
+        Ratio("1,024 rows: auto's speed-up over float32 BLAS", "float32", "auto", 2),
+        Ratio("1,024 rows: auto's share of the multiply limit", "limit", "auto", 1),
+        Ratio("1,024 rows: auto's speed-up over rwcf", "rwcf", "auto"),
+        *(Ratio(f"1,024 rows: speed of {name} over tiled", "tiled", name) for name in _RIVALS),
+    ]
+    yield contenders, ratios
 
 
-def kernel_targets(isa: str = "auto", rounds: int = 41) -> pd.DataFrame:
-    """A row for each ratio and a column for each n. BLAS must have been limited to one thread before numpy loaded."""
+def main(isa: str = "auto") -> None:
     table: dict[str, dict[str, str]] = {}
     for n in SIZES:
-        for contenders, ratios in _comparisons(n, isa):
-            times = seconds(race(contenders, rounds))
-            for label, (yardstick, ours) in ratios.items():
-                entry = f"{estimate(times[yardstick] / times[ours])}, {np.median(times[ours]) * 1e6:,.0f} µs"
-                table.setdefault(label, {})[f"n = {n}"] = entry
-    return pd.DataFrame.from_dict(table, orient="index").rename_axis("measured").reset_index()
+        for contenders, ratios in _races(n, isa):
+            times = seconds(race(contenders, ROUNDS))
+            for label, yardstick, ours, target in ratios:
+                measured = estimate(times[yardstick] / times[ours])
+                missed = " MISSED" if target and measured.value < target else ""
+                row = table.setdefault(label, {"target": f"{target or ''}"})
+                row[f"n = {n}"] = f"{measured}, {np.median(times[ours]) * 1e6:,.0f} µs{missed}"
+    print("Measured ratio of speeds [95% interval], and our time")
+    print(pd.DataFrame.from_dict(table, orient="index").to_string())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:2])

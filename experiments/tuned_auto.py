@@ -9,6 +9,8 @@ import tempfile
 
 import frodolab
 
+TARGET = 1.05  # the most that auto may take of the best strategy's time
+
 sizes = [int(n) for n in sys.argv[1:]] or [640, 976, 1344]
 rivals = ["rwcf", "transpose", "columns", "tiled", "fused-strassen", "strassen(leaf=tiled)", "winograd"]
 with tempfile.TemporaryDirectory() as folder:
@@ -19,3 +21,4 @@ with tempfile.TemporaryDirectory() as folder:
 best = summary.query("strategy != 'auto'").groupby(["source", "n", "batch"])["ratio"].min()
 print("Measured time of auto ÷ that of the best strategy, by batch size")
 print((1 / best).unstack().round(2))
+print(f"{(1 / best > TARGET).sum()} of {len(best)} miss the target of {TARGET}.")

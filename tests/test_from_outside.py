@@ -1,4 +1,4 @@
-"""The project from outside: other CPUs, an installed wheel, the notebooks and the drivers."""
+"""The project from outside: other CPUs, an installed wheel and the notebooks."""
 
 import os
 import platform
@@ -12,8 +12,6 @@ from pathlib import Path
 import nbclient
 import nbformat
 import pytest
-
-from frodolab.simd import isa
 
 pytestmark = pytest.mark.slow
 REPO = Path(__file__).parent.parent
@@ -53,15 +51,8 @@ def test_notebook_runs(path, tmp_path):
     assert any(cell.get("outputs") for cell in notebook.cells)
 
 
-@pytest.mark.parametrize("path", sorted(REPO.glob("experiments/*.py")), ids=lambda path: path.name)
-def test_driver_runs(path, tmp_path):
-    if path.stem == "kernel_shares" and not {"vaes", "avx512vnni"} <= isa.resolve().features:
-        pytest.skip("needs VAES and VNNI")
-    assert "640" in run(sys.executable, path, *(["640"] if path.stem == "tuned_auto" else []), cwd=tmp_path)
-
-
 def test_a_wheel_works_outside_the_checkout(tmp_path):
-    ignore = shutil.ignore_patterns(".*", "build", "results", "*.egg-info")
+    ignore = shutil.ignore_patterns(".*", "build", "*.egg-info", "samples.csv")
     shutil.copytree(REPO, tmp_path / "source", ignore=ignore)
     run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, tmp_path / "source")
     run(sys.executable, "-m", "venv", tmp_path / "venv")

@@ -1,0 +1,23 @@
+"""Each study runs to its table."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from frodolab.simd import isa
+
+pytestmark = pytest.mark.slow
+REPO = Path(__file__).parent.parent
+ARGUMENTS = {"tuned_auto": ["640"], "against_release": [REPO, "--only", "columns 640|keygen.*640-AES", "--pairs", "1"]}
+
+
+@pytest.mark.parametrize("path", sorted(REPO.glob("experiments/*.py")), ids=lambda path: path.name)
+def test_a_study_runs(path, tmp_path):
+    if path.stem == "kernel_shares" and not {"vaes", "avx512vnni"} <= isa.resolve().features:
+        pytest.skip("needs VAES and VNNI")
+    command = [sys.executable, path, *ARGUMENTS.get(path.stem, [])]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "640" in done.stdout
