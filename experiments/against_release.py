@@ -36,7 +36,9 @@ Call = Callable[[], object]
 
 @functools.cache
 def operands(n: int, rows: int, product: str, source: str) -> tuple[Any, Any, Any]:
-    s, e = np.random.default_rng(n).integers(0, 2**16, (2, rows, n), np.uint16)
+    room = np.random.default_rng(n).integers(0, 2**16, 2 * rows * n + 32, np.uint16)
+    start = -room.ctypes.data % 64 // 2  # on a cache line in both workers, wherever their heaps put it
+    s, e = room[start : start + 2 * rows * n].reshape(2, rows, n)
     a: Any = frodolab.PublicMatrix(f"FrodoKEM-{n}-{'SHAKE' if source == 'shake' else 'AES'}", bytes(16))
     a = np.asarray(a) if source == "stored" else a
     return (s, a, e) if product == "sa" else (a, s.reshape(n, rows), e.reshape(n, rows))
