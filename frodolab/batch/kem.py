@@ -29,7 +29,7 @@ from frodolab.params import (
 from frodolab.program import memory
 from frodolab.program.executables import executable
 from frodolab.program.linker import Executable
-from frodolab.program.memory import address, bytes_address
+from frodolab.program.memory import BYTE, address, bytes_address
 from frodolab.program.steps import Program
 from frodolab.program.view import round_up, spans
 from frodolab.simd.isa import resolve
@@ -53,7 +53,7 @@ class KEM:
     def __init__(self, params: str | Params, strategy: str | Strategy = "auto", *, isa: str = "auto") -> None:
         self._p = lookup(params)
         check_params(self._p)
-        self._setting = programs.Setting(self._p, parse(strategy), resolve(isa))
+        self._setting = programs.setting_of(self._p, parse(strategy), resolve(isa))
         self._wants_best_isa = isinstance(isa, str) and isa.lower() == "auto"
         warn_if_non_standard(self._p)
 
@@ -65,7 +65,7 @@ class KEM:
         """Return (pk, sk). `coins` is s + seedSE + z."""
         p = self._p
         coins = os.urandom(p.length("keygen coins")) if coins is None else checked(p, "keygen coins", coins)
-        room = np.empty(p.length("sk"), np.uint8)
+        room = np.empty(p.length("sk"), BYTE)
         self._executable(programs.keygen).run(sk=address(room), coins=bytes_address(coins))
         sk = room.tobytes()
         return sk[p.len_sec : p.len_sec + p.length("pk")], sk
@@ -124,13 +124,13 @@ class KEM:
         return prepared
 
     def _encaps(self, pk: bytes, coins: bytes, count: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-        ct, ss = np.empty((count, self._p.length("ct")), np.uint8), np.empty((count, self._p.len_sec), np.uint8)
+        ct, ss = np.empty((count, self._p.length("ct")), BYTE), np.empty((count, self._p.len_sec), BYTE)
         encaps = self._executable(programs.encaps, count, isinstance(pk, PreparedKey))
         encaps.run(ct=address(ct), ss=address(ss), coins=bytes_address(coins), **operands_of("pk", pk))
         return ct, ss
 
     def _decaps(self, sk: bytes, cts: bytes, count: int) -> NDArray[np.uint8]:
-        ss = np.empty((count, self._p.len_sec), np.uint8)
+        ss = np.empty((count, self._p.len_sec), BYTE)
         decaps = self._executable(programs.decaps, count, isinstance(sk, PreparedKey))
         decaps.run(ss=address(ss), ct=bytes_address(cts), **operands_of("sk", sk))
         return ss
@@ -182,7 +182,7 @@ class KEM:
         return functools.partial(KEM, isa=isa), (self._p, self._setting.strategy)
 
     def __repr__(self) -> str:
-        p, strategy, isa = self._setting
+        p, strategy, isa = self._p, self._setting.strategy, self._setting.isa
         return f"KEM({p.name!r}, strategy={str(strategy)!r}, isa={isa.name!r}){remark(p)}"
 
 

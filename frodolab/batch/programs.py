@@ -6,8 +6,10 @@ has the whole of pk in the place of pkh and no salt, and ends a ciphertext with 
 All that is not the large product runs for as many operations at a time as Keccak has lanes, and so stays in cache.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -31,10 +33,15 @@ _PREFIXES = {"S and E": 0x5F, "S' and E'": 0x96}
 _ROUND1_CUSTOMISATIONS = {"seedA": 0, "S and E": 1, "seedSE": 2, "S' and E'": 3, "ss": 4}
 
 
-class Setting(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Setting:
     params: Params
     strategy: Strategy
     isa: Isa
+
+
+# Equal settings are one object, so that every call can find its program by identity, without hashing the fields.
+setting_of = functools.lru_cache(maxsize=512)(Setting)
 
 
 def keygen(setting: Setting) -> Program:

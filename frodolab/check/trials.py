@@ -73,12 +73,12 @@ def _through_a_plan(strategy: Strategy, isa: Isa, trial: Trial, out: Words, x: W
     scratch_bytes, product = program.cost.scratch_bytes, link(program)
     workspace = memory.Workspace(scratch_bytes + 4096)
     workspace.bytes[:] = 0xFF
-    memory.give_back(workspace)  # the run takes it from the top of the pool
+    memory.pool.append(workspace)  # for the run to take
     s, a = (x, y) if trial.product == "sa" else (y, x)
     addend, out[:] = out.copy(), _PATTERN
     a_address = memory.address(a) if trial.source == "stored" else memory.bytes_address(_SEED)
     product.run(out=memory.address(out), s=memory.address(s), a=a_address, e=memory.address(addend))
-    memory.borrow(0)
+    memory.pool.pop()
     return None if (workspace.bytes[scratch_bytes:] == 0xFF).all() else "wrote beyond its workspace"
 
 

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from frodolab.program import memory
+from frodolab.program.memory import SMALL, Workspace, pool
 from frodolab.program.steps import CONSTANTS, SCRATCH, Argument, Callback, Program, Step
 from frodolab.program.view import View
 from frodolab.simd.isa import Isa, require_runnable
@@ -25,7 +25,7 @@ from frodolab.simd.routine import Routine
 Slots: TypeAlias = Mapping[str, int]  # the place of each slot's address in the bases of a run
 Runner: TypeAlias = Callable[[bytes], None]  # takes those bases
 
-_ENTRY_POINT = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)
+_ENTRY_POINT = ctypes.CFUNCTYPE(None)  # bytes pass as pointers, and sooner than if their types are declared
 
 
 class Executable:
@@ -34,18 +34,24 @@ class Executable:
     def __init__(self, program: Program, runners: list[Runner]) -> None:
         self._runners = runners
         self._scratch_bytes = program.cost.scratch_bytes
-        self._constants = memory.Workspace(len(program.constants))
+        self._constants = Workspace(len(program.constants))
         self._constants.bytes[:] = np.frombuffer(program.constants, np.uint8)
         self._in_order = _getter(list(program.operands))
         self._pack = struct.Struct(f"{len(program.operands)}Q").pack
 
     def run(self, **addresses: int) -> None:
         """Run on the operands at these addresses. Nothing is checked: the caller vouches for their shapes."""
-        workspace = memory.borrow(self._scratch_bytes)
+        try:
+            workspace = pool.pop()
+        except IndexError:
+            workspace = Workspace(self._scratch_bytes)
+        if workspace.size < self._scratch_bytes:
+            workspace = Workspace(self._scratch_bytes)
         bases = self._constants.base + workspace.base + self._pack(*self._in_order(addresses))
         for runner in self._runners:
             runner(bases)
-        memory.give_back(workspace)
+        if workspace.size <= SMALL:
+            pool.append(workspace)
 
 
 def _getter(names: list[str]) -> Callable[[Mapping[str, int]], Sequence[int]]:

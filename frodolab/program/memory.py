@@ -15,9 +15,9 @@ from frodolab.program.view import LINE
 
 Words: TypeAlias = NDArray[np.uint16]
 
-_SMALL = 2**26  # bytes that are worth neither a look at the free memory nor giving back
+SMALL = 2**26  # bytes that are worth neither a look at the free memory nor giving back to the system
 
-WORD, _BYTE = np.dtype(np.uint16), np.dtype(np.uint8)
+WORD, BYTE = np.dtype(np.uint16), np.dtype(np.uint8)
 _BYTES_HEADER = bytes.__basicsize__ - 1
 # Entry i is the first field of the object at the address 8i.
 _FIRST_FIELDS = ctypes.cast(object.__basicsize__, ctypes.POINTER(ctypes.c_uint64))
@@ -37,9 +37,9 @@ def bytes_address(data: bytes) -> int:
 def aligned_words(rows: int, cols: int) -> Words:
     """An uninitialised matrix that starts on a cache line."""
     size = 2 * rows * cols
-    if size > _SMALL:
+    if size > SMALL:
         require(size, "This product")
-    raw = np.empty(size + LINE, _BYTE)
+    raw = np.empty(size + LINE, BYTE)
     return np.ndarray((rows, cols), WORD, raw, -_FIRST_FIELDS[id(raw) >> 3] % LINE)
 
 
@@ -47,26 +47,13 @@ class Workspace:
     __slots__ = ("base", "bytes", "size")
 
     def __init__(self, size: int) -> None:
-        self.bytes = aligned_words(1, (size + 1) // 2).view(_BYTE)[0, :size]
+        self.bytes = aligned_words(1, (size + 1) // 2).view(BYTE)[0, :size]
         self.base = struct.pack("Q", address(self.bytes))  # its address, as a run hands it on
         self.size = size
 
 
-# A run takes a workspace out of the pool and puts it back, so threads and nested runs never share one.
-_workspaces: list[Workspace] = []
-
-
-def borrow(size: int) -> Workspace:
-    try:
-        workspace = _workspaces.pop()
-    except IndexError:
-        return Workspace(size)
-    return workspace if workspace.size >= size else Workspace(size)
-
-
-def give_back(workspace: Workspace) -> None:
-    if workspace.size <= _SMALL:
-        _workspaces.append(workspace)
+# A run takes the last workspace out of the pool and puts it back, so threads and nested runs never share one.
+pool: list[Workspace] = []
 
 
 def available() -> int | None:
@@ -84,5 +71,5 @@ def available() -> int | None:
 
 def require(size: int, what: str) -> None:
     """Refuse work that needs more memory than there is, before any of it is touched."""
-    if size > _SMALL and (limit := available()) is not None and size > limit:
+    if size > SMALL and (limit := available()) is not None and size > limit:
         raise UnsupportedError(f"{what} needs {size / 1e9:,.1f} GB of memory, but {limit / 1e9:,.1f} GB are available.")

@@ -11,7 +11,7 @@ from frodolab.matrix.public import PublicMatrix
 from frodolab.program import memory
 from frodolab.program.executables import executable
 from frodolab.program.memory import WORD, Words, address
-from frodolab.simd.isa import Isa, resolve
+from frodolab.simd.isa import resolve
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.plans import Plan, write_product
 from frodolab.strategies.problem import Problem
@@ -70,25 +70,33 @@ def _posed(x: Any, y: Any, add: Any, q: int | None, isa: str) -> tuple[Problem, 
         source, a_shape, a_q = x._form
     else:
         x, y = _words("x", x), _words("y", y)
-        only_x_is_square = x.shape[0] == x.shape[1] and y.shape[0] != y.shape[1]
-        product, s, a = ("as", y, x) if only_x_is_square else ("sa", x, y)
+        (m, k), (depth, n) = x.shape, y.shape
+        product, s, a = ("as", y, x) if m == k and depth != n else ("sa", x, y)  # A is square
         source, a_shape, a_q = "stored", a.shape, 2**16
-    q = a_q if q is None else integer("q", q, 2, 2**16)
-    return _problem(resolve(isa), product, source, s.shape, a_shape, None if e is None else e.shape, q, a_q), s, a, e
+    try:
+        return _problem(product, source, s.shape, a_shape, None if e is None else e.shape, q, a_q, isa), s, a, e
+    except TypeError:  # perhaps q or isa cannot be a key of the cache; then its own check speaks
+        _modulus(q, a_q), resolve(isa)
+        raise
 
 
-@functools.lru_cache(maxsize=512)  # a microsecond counts in one operation's product
+@functools.lru_cache(maxsize=512, typed=True)  # a microsecond counts in the product of one operation
 def _problem(
-    isa: Isa, product: str, source: str, s_shape: Shape, a_shape: Shape, add_shape: Shape | None, q: int, a_q: int
+    product: str, source: str, s_shape: Shape, a_shape: Shape, add_shape: Shape | None, q: Any, a_q: int, isa: str
 ) -> Problem:
     (m, k), (depth, n) = (s_shape, a_shape) if product == "sa" else (a_shape, s_shape)
     if k != depth:
         raise InputError(f"Cannot multiply {m} × {k} by {depth} × {n}: x has {k} columns, but y has {depth} rows.")
     if add_shape is not None and add_shape != (m, n):
         raise InputError(f"add must be {m} × {n} like the product, got {add_shape[0]} × {add_shape[1]}.")
+    return Problem(resolve(isa), product, source, m, k, n, add_shape is not None, _modulus(q, a_q), a_q)
+
+
+def _modulus(given: Any, default: int) -> int:
+    q = default if given is None else integer("q", given, 2, 2**16)
     if q & (q - 1):
         raise InputError(f"q must be a power of two, got {q}.")
-    return Problem(isa, product, source, m, k, n, add_shape is not None, q, a_q)
+    return q
 
 
 def _words(name: str, value: Any) -> Array:

@@ -13,6 +13,7 @@ from official import OFFICIAL
 import frodolab
 from frodolab import KEM, reference
 from frodolab.program import memory
+from frodolab.program.linker import Executable
 
 both_kems = pytest.mark.parametrize("kind", [KEM, reference.KEM], ids=["fast", "reference"])
 
@@ -151,16 +152,17 @@ def test_any_buffer_at_any_address(kind):
 
 @pytest.mark.parametrize("name", ["FrodoKEM-640-AES", "eFrodoKEM-976-SHAKE"])
 def test_dirty_workspaces_change_nothing_and_are_not_overrun(name, monkeypatch):
-    def dirty(size):
-        workspace = memory.Workspace(size + 64)
-        workspace.bytes[:] = 0xFF
-        return workspace
+    run = Executable.run
 
-    def check(workspace):
+    def guarded_run(executable, **addresses):
+        workspace = memory.Workspace(executable._scratch_bytes + 64)
+        workspace.bytes[:] = 0xFF
+        memory.pool.append(workspace)
+        run(executable, **addresses)
+        assert memory.pool.pop() is workspace
         assert (workspace.bytes[-64:] == 0xFF).all()
 
-    monkeypatch.setattr(memory, "borrow", dirty)
-    monkeypatch.setattr(memory, "give_back", check)
+    monkeypatch.setattr(Executable, "run", guarded_run)
     check_first_record(KEM(name))
 
 
@@ -244,7 +246,7 @@ def test_an_ephemeral_key_warns_from_256_ciphertexts():
 def test_working_memory_at_20000_ciphertexts(threads):
     (pk, sk, _, _), kem = first_record("FrodoKEM-1344-SHAKE"), KEM("FrodoKEM-1344-SHAKE")
     kem.decaps_batch(sk, kem.encaps_batch(pk, 160)[0])  # compile
-    memory._workspaces.clear()
+    memory.pool.clear()
     tracemalloc.start()
     cts, secrets = kem.encaps_batch(pk, 20_000, threads=threads)
     assert kem.decaps_batch(sk, cts, threads=threads) == secrets

@@ -41,10 +41,10 @@ def run_guarded(problem, spec, s, a, e):
     room = np.full(e.size + 2 * GUARD, 0xA5A5, np.uint16)
     workspace = memory.Workspace(program.cost.scratch_bytes + GUARD)
     workspace.bytes[:] = 0xFF
-    memory.give_back(workspace)
+    memory.pool.append(workspace)
     before = [operand.copy() for operand in (s, a, e)]
     run_program(program, out=room[GUARD:], s=s, a=a, e=e)
-    assert memory.borrow(0) is workspace
+    assert memory.pool.pop() is workspace
     assert (workspace.bytes[program.cost.scratch_bytes :] == 0xFF).all()
     assert (room[:GUARD] == 0xA5A5).all()
     assert (room[-GUARD:] == 0xA5A5).all()
