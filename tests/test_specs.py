@@ -37,10 +37,3 @@ def test_the_deepest_strategy_works_everywhere():
 @pytest.mark.parametrize("text", [nested(101), nested(200), nested(5000), f"rwcf({'[' * 199}{']' * 199})"], ids=len)
 def test_a_deeper_one_gets_a_message(text):
     assert "may be nested 100 deep" in cli("check", text, status=2).stderr
-
-
-@pytest.mark.parametrize("depth", [2, 200, 5000])
-@pytest.mark.parametrize("key", ["n", "source", "baseline"])
-def test_so_does_a_nested_value_in_a_sweeps_file(tmp_path, key, depth):
-    (tmp_path / "s.toml").write_text(f'strategies = "rwcf"\n{key} = {"[" * depth}{"]" * depth}')
-    assert "nested" in cli("sweep", tmp_path / "s.toml", status=2).stderr

@@ -2,7 +2,6 @@ import hashlib
 import multiprocessing
 import os
 import pickle
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -239,17 +238,3 @@ def test_an_ephemeral_key_warns_from_256_ciphertexts():
     assert caught[0].filename == __file__
     with pytest.warns(UserWarning, match="salted FrodoKEM-640-AES"):
         kem.decaps_batch(sk, cts)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("threads", [1, 64])
-def test_working_memory_at_20000_ciphertexts(threads):
-    (pk, sk, _, _), kem = first_record("FrodoKEM-1344-SHAKE"), KEM("FrodoKEM-1344-SHAKE")
-    kem.decaps_batch(sk, kem.encaps_batch(pk, 160)[0])  # compile
-    memory.pool.clear()
-    tracemalloc.start()
-    cts, secrets = kem.encaps_batch(pk, 20_000, threads=threads)
-    assert kem.decaps_batch(sk, cts, threads=threads) == secrets
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak - 20_000 * len(cts[0]) < 200e6

@@ -1,6 +1,7 @@
 """The bounds that the manual gives."""
 
 import re
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from frodolab import KEM
 from frodolab.batch import programs
 from frodolab.batch.kem import CHUNK
+from frodolab.program import memory
 from frodolab.strategies.registry import BUILT_IN
 
 MANUAL = (Path(__file__).parents[2] / "docs/kem.md").read_text(encoding="utf-8")
@@ -24,3 +26,18 @@ def test_a_whole_chunk_keeps_the_bound_of_its_strategy(spec):
     for prepared in (False, True):
         workspace = programs.decaps(kem._setting, CHUNK, prepared).cost.scratch_bytes
         assert workspace + CHUNK * kem.params.length("ct") <= int(bound) * 1e6
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("threads", [1, 64])
+def test_working_memory_at_20000_ciphertexts(threads):
+    kem = KEM("FrodoKEM-1344-SHAKE")
+    pk, sk = kem.keygen()
+    kem.decaps_batch(sk, kem.encaps_batch(pk, 160)[0])  # compile
+    memory.pool.clear()
+    tracemalloc.start()
+    cts, secrets = kem.encaps_batch(pk, 20_000, threads=threads)
+    assert kem.decaps_batch(sk, cts, threads=threads) == secrets
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak - 20_000 * len(cts[0]) < 200e6

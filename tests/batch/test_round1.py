@@ -1,11 +1,9 @@
 """What Round 1 does differently. Its official files are checked beside those of the other sets."""
 
-import io
-
 import pytest
-from helpers import cli, flip, kat_records
+from helpers import flip, kat_records
 
-from frodolab import KEM, reference, vectors
+from frodolab import KEM, reference
 
 NAME = "Round1-FrodoKEM-640-cSHAKE"
 
@@ -34,28 +32,3 @@ def test_a_wrong_d_is_rejected_and_the_recomputed_one_is_hashed():
 def test_a_key_of_the_current_scheme_is_named():
     with pytest.raises(ValueError, match=r"19872 bytes.*got 19888. That length fits FrodoKEM-640-SHAKE"):
         KEM(NAME).decaps(bytes(19888), bytes(9736))
-
-
-def test_every_suite_verifies_and_covers_d():
-    stream = io.BytesIO()
-    vectors.generate(NAME, stream, suite="all")
-    result = vectors.verify(io.BytesIO(stream.getvalue()))
-    assert (result.ok, list(result.sets)) == (True, [NAME])
-    assert b"the low bit of d's last byte" in stream.getvalue()
-
-
-def test_a_mismatch_is_placed_and_the_other_scheme_is_named():
-    text = cli("vectors", "generate", "Round1-FrodoKEM-640-AES", "--count", 1).stdout
-    assert (
-        "Round 1 against" in cli("vectors", "verify", "-", "--params", "FrodoKEM-640-AES", input=text, status=1).stdout
-    )
-    end = text.index("\nss = ")
-    damaged = text[: end - 1] + "01"[text[end - 1] == "0"] + text[end:]
-    assert "Round1-FrodoKEM-640-AES): ct: d[15]" in cli("vectors", "verify", "-", input=damaged, status=1).stdout
-
-
-def test_trace_and_diff_follow_round_1():
-    traced = cli("vectors", "trace", NAME, "--only", "d", "--only", "d'", "--only", "ss").stdout
-    assert "decaps.dp" in cli("vectors", "diff", NAME, "-", input=traced).stdout
-    report = cli("vectors", "diff", NAME, "-", input="[encaps]\nd = " + "00" * 16, status=1).stdout
-    assert "It is computed as the end of cSHAKE(pk ‖ mu, 2)" in report

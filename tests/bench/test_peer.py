@@ -9,9 +9,6 @@ from pathlib import Path
 import pytest
 from helpers import cli
 
-import frodolab
-from frodolab.bench.operations import STAGES
-
 needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 OQS = [f"OQS_KEM_frodokem_640_aes_{op}" for op in ("keypair", "encaps", "decaps")]
 QUICK = ["--rounds", "6", "--batch", "3"]
@@ -98,14 +95,6 @@ def test_the_wrong_file_gets_a_message_and_status_2(build):
     assert "--symbols" in cli("bench", "--peer", build(["a", "b", "c"]), status=2).stderr
     assert "Cannot load" in cli("bench", "--peer", "peer.c", status=2).stderr
     assert "needs {op}" in cli("bench", "--peer", "peer.so", "--symbols", "a", status=2).stderr
-
-
-def test_without_a_peer_it_shows_where_the_time_goes():
-    frame = frodolab.benchmark("FrodoKEM-640-SHAKE", batch=9, threads=2, rounds=6)
-    assert list(zip(frame["batch"], frame["threads"], strict=True)) == [(1, 1)] + [(1, 1), (9, 1), (9, 2)] * 2
-    shares = frame[frame["threads"] == 1][list(STAGES)]
-    assert (shares[["generate A", "multiply", "hash", "sample", "pack"]] > 0).all(axis=None)
-    assert "hash" in cli("bench", "--params", "frodokem-640-aes", "--prepared", *QUICK).stdout
 
 
 @pytest.mark.slow

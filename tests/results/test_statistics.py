@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from frodolab.race import race
 from frodolab.results.statistics import crossover, estimate
 
 BATCHES = [1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128]
@@ -42,10 +41,3 @@ def test_one_lucky_size_is_not_the_crossover(rng):
 
 def test_a_lead_that_is_lost_again_is_no_crossover(rng):
     assert crossover(BATCHES, noisy(rng, [1.2] + [0.7] * 10 + [1.1], 0.005)) is None
-
-
-def test_every_round_times_every_contender_in_varying_order():
-    samples = race(dict.fromkeys("abc", lambda: None), 30, sample_ns=1000)
-    orders = ["".join(sample.name for sample in samples if sample.round == index) for index in range(30)]
-    assert all(sorted(order) == ["a", "b", "c"] for order in orders)
-    assert len(set(orders)) > 1

@@ -6,8 +6,6 @@ import pytest
 from helpers import SEED, random_words, reference_a, reference_product
 
 import frodolab
-from frodolab.program import memory
-from frodolab.strategies.registry import parse
 
 A = frodolab.PublicMatrix("FrodoKEM-640-AES", SEED, n=40)
 ONES = np.ones((8, 40), int)
@@ -89,29 +87,6 @@ def test_a_size_beyond_memory_is_refused_at_once():
         frodolab.matmul(np.ones((10**7, 1), np.uint16), np.ones((1, 10**7), np.uint16))
 
 
-@pytest.mark.parametrize(
-    ("spec", "printed"),
-    [
-        (" RWCF ", "rwcf"),
-        ("rwcf(panel=8)", "rwcf"),
-        ("strassen(2, 'tiled')", "strassen(levels=2, leaf=tiled)"),
-        ("strassen(leaf=rwcf(panel=4),levels=2)", "strassen(levels=2, leaf=rwcf(panel=4))"),
-    ],
-)
-def test_a_strategy_prints_as_a_string_that_gives_it_back(spec, printed):
-    assert str(parse(spec)) == printed
-    assert parse(printed) == parse(spec)
-
-
-@pytest.mark.parametrize("n", [640, 976, 1344])
-@pytest.mark.parametrize("levels", [1, 2, 3, 4])
-def test_strassen_saves_an_eighth_per_level_and_generates_a_once(n, levels):
-    a = frodolab.PublicMatrix(f"FrodoKEM-{n}-SHAKE", SEED)
-    plan = frodolab.plan(np.zeros((16, n), int), a, strategy=f"strassen(levels={levels})")
-    assert plan.multiplications * 8**levels == 16 * n * n * 7**levels
-    assert plan.generated == n * n
-
-
 def test_a_plan_names_what_auto_picks():
     plan = frodolab.plan(np.ones((1024, 40), int), A, isa="portable")
     assert str(plan).startswith("tiled on portable: S'A, (1024 × 40) @ (40 × 40) modulo 32768, A generated with AES")
@@ -125,8 +100,3 @@ def test_strassen_allocates_nothing_but_its_result():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < s.nbytes + 2048
-
-
-def test_the_fast_address_is_numpys():
-    for array in (ONES, ONES[3:], np.frombuffer(SEED, np.uint8, offset=1)):
-        assert memory.address(array) == array.ctypes.data

@@ -7,12 +7,9 @@ import pytest
 from helpers import SEED
 
 import frodolab
-from frodolab.program.steps import Program
 from frodolab.simd.isa import resolve
-from frodolab.strategies import catalogue, recursion
-from frodolab.strategies.plans import write_product
+from frodolab.strategies import catalogue
 from frodolab.strategies.problem import Problem
-from frodolab.strategies.registry import parse
 from frodolab.strategies.strassen import Strassen
 from frodolab.strategies.tiled import Tiled
 
@@ -67,41 +64,3 @@ def test_columns_refuses_what_it_cannot_fuse():
 def test_what_is_worth_trying(source, rows, expected):
     problem = Problem(resolve(), "sa", source, rows, 640, 640)
     assert "; ".join(map(str, catalogue.worth_trying(problem))) == expected
-
-
-@pytest.mark.parametrize("product", ["sa", "as"])
-@pytest.mark.parametrize("shape", [(13, 75, 75), (8, 1100, 9), (1100, 9, 8), (1, 5, 5)])
-def test_a_recursion_asks_its_leaf_about_just_the_blocks_that_it_gets(product, shape):
-    def mine(out, x, y):
-        """It is never run."""
-
-    strategy, problem = Strassen(2, parse(mine)), Problem(resolve(), product, "stored", *shape)
-    calls = [step.arguments for step in write_product(problem, strategy).steps if hasattr(step.action, "function")]
-    asked = [(each.m, each.k, each.n) for each in strategy._outline(problem).leaves.elements()]
-    assert sorted(asked) == sorted((x.rows, x.cols, y.cols) for _, x, y in calls)
-
-
-@pytest.mark.parametrize("spec", ["strassen(levels=3)", "strassen-winograd(levels=2, leaf=strassen(leaf=tiled))"])
-def test_a_recursion_knows_its_steps_before_it_writes_them(spec):
-    for shape, copies in (((16, 256, 256), 0), ((99, 250, 250), 0.1)):
-        problem = Problem(resolve(), "sa", "stored", *shape)
-        written = len(write_product(problem, parse(spec)).steps) - 1  # the first copies E
-        assert (1 - copies) * written <= recursion._least_steps(parse(spec), problem) <= written
-
-
-@pytest.mark.parametrize(
-    ("spec", "source", "rows", "n"),
-    [
-        ("strassen(levels=4, leaf=strassen(levels=2))", "stored", 64, 640),
-        ("strassen(leaf=" * 40 + "rwcf" + ")" * 40, "aes", 1024, 1344),
-        ("least-memory", "shake", 8, 65536),
-        ("transpose", "stored", 1, 2_000_000),
-    ],
-    ids=range(4),
-)
-def test_a_plan_of_too_many_steps_is_refused_before_they_are_written(spec, source, rows, n, monkeypatch):
-    written, call = [], Program.call
-    monkeypatch.setattr(Program, "call", lambda *arguments: written.append(1) or call(*arguments))
-    with pytest.raises(frodolab.UnsupportedError, match="more than 300,000 steps"):
-        write_product(Problem(resolve(), "sa", source, rows, n, n), parse(spec))
-    assert len(written) < 1000

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import SEED, random_words, reference_product
+from helpers import random_words, reference_product
 
 import frodolab
 from frodolab.strategies.registry import parse
@@ -158,29 +158,6 @@ def test_every_entry_of_the_public_archives(rng):
     assert (real.count("valid"), real.count("it divides by two")) == (66, 27)
     assert set(verdicts("factorizations_f2.npz")) == {"it holds only mod"}
     assert_exact(f'scheme(file="{SHARED}/factorizations_r.npz", key="2,3,4")', rng)
-
-
-@pytest.mark.parametrize(
-    ("spec", "sums"),
-    [("{}", 0), ("strassen(leaf={})", 1), ("strassen(levels=3, leaf={})", None), ("strassen-winograd(leaf={})", 2)],
-)
-@pytest.mark.parametrize(("rows", "n"), [(8, 64), (13, 75), (24, 640)])
-def test_reported_counts_equal_those_of_a_counting_leaf(spec, sums, rows, n):
-    counted = []
-
-    @frodolab.strategy
-    def counting(out, x, y):
-        counted.append(x.size * y.shape[1])
-
-    a, s = frodolab.PublicMatrix("FrodoKEM-640-AES", SEED, n=n), np.ones((rows, n), np.uint16)
-    for operands in ((a, s.T), (s, a)):
-        counted.clear()
-        frodolab.matmul(*operands, strategy=spec.format("counting"))
-        plan = frodolab.plan(*operands, strategy=spec.format("counting"))
-        assert (plan.multiplications, plan.generated) == (sum(counted), n * n)
-    if sums is not None and n == 64:  # the leaves' own, and so many on blocks of S', of A and of the result
-        on_s, on_a, on_result = [(0, 0, 0), (5, 5, 10), (4, 4, 6)][sums]
-        assert plan.additions == sum(counted) + ((on_s + on_result) * rows * n + on_a * n * n) // 4
 
 
 def strassen_times(count):

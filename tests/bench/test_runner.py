@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import random_words, reference_product
+
+import frodolab
+from frodolab.bench import cells, runner
+from frodolab.results import folder
+from frodolab.strategies.rwcf import Rwcf
+
+SWEEP = {"strategies": ["rwcf", "strassen"], "n": 32, "batches": [1, 2, 3], "rounds": 6, "progress": False}
+
+
+@pytest.fixture
+def interrupted(tmp_path, monkeypatch):
+    def measure(cell):
+        if cell.batch == 3:
+            raise KeyboardInterrupt
+        return cells.measure(cell)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "measure", measure)
+        with pytest.raises(KeyboardInterrupt):
+            frodolab.sweep(**SWEEP, out=tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize(("cut", "kept"), [(0, 24), (2, 12), (200, 12)])
+def test_resuming_keeps_finished_cells_and_repeats_a_torn_one(interrupted, cut, kept):
+    samples = interrupted / "samples.csv"
+    samples.write_bytes(samples.read_bytes()[: -cut or None])
+    before = frodolab.load(interrupted).frame
+    assert len(before) == kept
+    results = frodolab.sweep(**SWEEP, out=interrupted, resume=True)
+    pd.testing.assert_frame_equal(results.frame[:kept], before)
+    assert len(results.frame) == 36
+    assert results.record["finished"]
+
+
+def test_a_run_is_resumed_only_as_it_began(interrupted, monkeypatch):
+    with pytest.raises(ValueError, match="other settings"):
+        frodolab.sweep(**SWEEP | {"n": 48}, out=interrupted, resume=True)
+    with folder.locked(interrupted), pytest.raises(ValueError, match="Another run"):
+        frodolab.sweep(**SWEEP, out=interrupted, resume=True)
+    monkeypatch.setattr("frodolab.simd.isa.cpu_name", lambda: "Another CPU")
+    with pytest.raises(ValueError, match="another cpu"):
+        frodolab.sweep(**SWEEP, out=interrupted, resume=True)
+
+
+def test_a_wrong_strategy_is_not_timed(monkeypatch):
+    monkeypatch.setattr(Rwcf, "add_sa", lambda *_: None)
+    with pytest.raises(frodolab.CheckError, match="rwcf gave a wrong result"):
+        frodolab.sweep(**SWEEP)
+
+
+def test_the_float_product_that_checks_results_equals_the_reference(rng):
+    x, y = random_words(rng, 4, 1344), random_words(rng, 1344, 9)
+    x[0], y[:, 0] = 0xFFFF, 0xFFFF
+    assert np.array_equal(cells.exact_product(x, y), reference_product(x, y))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"strategies": "transpose", "source": "shake"}, "cannot generate it by columns"),
+        ({"batches": [1, 10**10]}, "GB of memory"),
+        ({"batches": []}, "got none"),
+        ({"source": "aess"}, "Did you mean 'aes'"),
+        ({"rounds": 2}, "rounds must be"),
+    ],
+)
+def test_an_impossible_sweep_is_refused_before_anything_is_written(tmp_path, change, message):
+    with pytest.raises(ValueError, match=message):
+        frodolab.sweep(**SWEEP | change, out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(("operation", "source"), [("keygen", "shake"), ("encaps", "aes"), ("decaps", "stored")])
+def test_whole_operations_can_be_swept(operation, source):
+    results = frodolab.sweep(**SWEEP | {"n": 640}, operation=operation, source=source)
+    assert set(results.frame["operation"]) == {operation}
+    assert results.plot().axes[0].get_ylabel() == "operations per second"
+    with pytest.raises(ValueError, match="need n = 640, 976, 1344"):
+        frodolab.sweep(**SWEEP, operation=operation, source=source)

@@ -1,0 +1,25 @@
+import pytest
+from helpers import cli
+
+import frodolab
+
+
+def test_a_sweep_from_a_toml_file(tmp_path, monkeypatch):
+    (tmp_path / "study").mkdir()
+    (tmp_path / "study/k.py").write_text("def mine(out, x, y):\n    out += x @ y\n")
+    settings = (
+        'strategies = ["rwcf", "k.py:mine"]\nn = [24, 50]\nbatches = "1-2"\nrounds = 99\nbaseline = "k.py:mine"\n'
+    )
+    (tmp_path / "study/s.toml").write_text(settings, "utf-8-sig", newline="\r\n")
+    monkeypatch.chdir(tmp_path)
+    assert "ratio to k.py:mine" in cli("sweep", "study/s.toml", "--rounds", 6, "--out", "run").stdout
+    assert len(frodolab.load("run").frame) == 2 * 2 * 2 * 6
+    (tmp_path / "s.toml").write_text(settings.replace("batches", "batch"))
+    assert "Did you mean 'batches'" in cli("sweep", "s.toml", status=2).stderr
+
+
+@pytest.mark.parametrize("depth", [2, 200, 5000])
+@pytest.mark.parametrize("key", ["n", "source", "baseline"])
+def test_a_nested_value_gets_a_message(tmp_path, key, depth):
+    (tmp_path / "s.toml").write_text(f'strategies = "rwcf"\n{key} = {"[" * depth}{"]" * depth}')
+    assert "nested" in cli("sweep", tmp_path / "s.toml", status=2).stderr

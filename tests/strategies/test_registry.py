@@ -1,0 +1,56 @@
+import os
+
+import numpy as np
+import pytest
+from helpers import python
+
+import frodolab
+from frodolab.strategies.registry import parse
+
+SOURCE = "def mine(out, x, y):\n    out += {factor} * (x @ y)\n"
+
+
+def test_a_notebook_can_define_a_name_again():
+    for factor in (1, 2):
+        frodolab.strategy(lambda out, x, y, factor=factor: np.add(out, factor * (x @ y), out=out), name="again")
+        assert frodolab.matmul([[2]], [[3]], strategy="again") == 6 * factor
+
+
+def test_an_entry_point(tmp_path):
+    (tmp_path / "plugin.py").write_text(SOURCE.format(factor=1))
+    (info := tmp_path / "plugin-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: plugin\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[frodolab.strategies]\nplugged-in = plugin:mine\n")
+    code = "import frodolab as f; print(f.list_strategies()[-1]['name'], "
+    code += "f.matmul([[2]], [[3]], strategy='strassen(leaf=plugged-in)'))"
+    assert python(code, os.environ | {"PYTHONPATH": str(tmp_path)}) == "plugged-in [[6]]"
+
+
+def test_a_users_strategy_keeps_a_name_that_a_built_in_one_took_later():
+    code = """if True:
+        import numpy as np, frodolab
+        calls = []
+        @frodolab.strategy
+        def inner_product(out, x, y):
+            calls.append(1)
+            out += x @ y
+        x = np.ones((4, 4), int)
+        for spec in ("inner_product", "strassen(leaf=inner_product)", "row-by-chunk"):
+            calls.clear()
+            print(frodolab.matmul(x, x, strategy=spec).sum(), bool(calls))
+    """
+    assert python(code).splitlines() == ["64 True", "64 True", "64 False"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "printed"),
+    [
+        (" RWCF ", "rwcf"),
+        ("rwcf(panel=8)", "rwcf"),
+        ("strassen(2, 'tiled')", "strassen(levels=2, leaf=tiled)"),
+        ("strassen(leaf=rwcf(panel=4),levels=2)", "strassen(levels=2, leaf=rwcf(panel=4))"),
+    ],
+)
+def test_a_strategy_prints_as_a_string_that_gives_it_back(spec, printed):
+    assert str(parse(spec)) == printed
+    assert parse(printed) == parse(spec)
