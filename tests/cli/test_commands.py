@@ -51,7 +51,8 @@ def test_sweep_then_plot(tmp_path):
 
 
 def test_reproduce_prints_published_beside_measured(tmp_path):
-    output = cli("reproduce", "--quick", "--only", "table2", "--isa", "auto", "--out", "run").stdout
+    paper_isa = "avx2" if "avx2" in frodolab.info()["instruction_sets"] else "auto"  # so that there is one pass
+    output = cli("reproduce", "--quick", "--only", "table2", "--isa", paper_isa, "--out", "run").stdout
     assert "published" in output
     assert "202 (0.51)" in output
     assert "within noise" in (tmp_path / "run/report.html").read_text()

@@ -19,6 +19,7 @@ def simulated(*arguments):
 
 
 @pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")
+@pytest.mark.slow  # `make smoke` runs the design once
 class TestTheDefaultDesign:
     def test_full_size_products_keep_the_bound(self):
         products = simulated()

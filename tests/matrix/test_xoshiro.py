@@ -3,7 +3,7 @@ import struct
 
 import numpy as np
 import pytest
-from helpers import SEED, cli, every_isa, flip, kat_records, reference_a
+from helpers import SEED, cli, every_isa, flip, kat_records, reference_a, slow_unless
 
 import frodolab
 from frodolab import params, reference, vectors
@@ -37,7 +37,7 @@ def test_rows_by_jumping_equal_the_stream(target, n):
     assert np.array_equal(expand(frodolab.PublicMatrix(NAME, SEED, n=n), target), reference_a(NAME, n))
 
 
-@pytest.mark.parametrize("name", [name for name in params.ALL_NAMES if name.endswith("xoshiro")])
+@pytest.mark.parametrize("name", [slow_unless("640" in name, name) for name in params.ALL_NAMES if "xoshiro" in name])
 def test_the_kem_equals_the_reference(name):
     [record], kem = kat_records(reference.KEM(name), 1), frodolab.KEM(name)
     assert list(kat_records(kem, 1)) == [record]

@@ -1,14 +1,16 @@
 import hashlib
 
 import pytest
-from helpers import flip, kat_file, kat_records, python
+from helpers import flip, kat_file, kat_records, python, slow_unless
 from official import OFFICIAL
 
 from frodolab import params, reference
 from frodolab.reference.functions import Functions
 
+QUICK = {"eFrodoKEM-976-SHAKE", *(name for name in OFFICIAL if "640" in name)}
 
-@pytest.mark.parametrize("name", OFFICIAL)
+
+@pytest.mark.parametrize("name", [slow_unless(name in QUICK, name) for name in OFFICIAL])
 def test_first_official_record_and_its_rejections(name):
     kem = reference.KEM(name)
     [record] = kat_records(kem, 1)

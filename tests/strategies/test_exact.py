@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import SEED, every_isa, random_words, reference_a, reference_product, run_program
+from helpers import SEED, every_isa, random_words, reference_a, reference_product, run_program, slow_unless
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -31,7 +31,7 @@ SOURCES = {
 }
 GUARD = 256  # words on each side of an operand
 
-every_spec = pytest.mark.parametrize("spec", SPECS)
+every_spec = pytest.mark.parametrize("spec", [slow_unless("levels=4" not in spec, spec) for spec in SPECS])
 sides = st.integers(1, 70) | st.sampled_from([8, 16, 32, 64, 96, 128, 135])
 
 
@@ -80,7 +80,9 @@ def test_generated_matrices_of_any_size(target, spec, rows, n, source):
         assert np.array_equal(result, reference_product(s, a, e))
 
 
-@pytest.fixture(scope="module", params=["FrodoKEM-640-SHAKE", "FrodoKEM-976-AES", "FrodoKEM-1344-AES"])
+@pytest.fixture(
+    scope="module", params=["FrodoKEM-640-SHAKE", "FrodoKEM-976-AES", slow_unless(False, "FrodoKEM-1344-AES")]
+)
 def full_size(request):
     a, rng = frodolab.PublicMatrix(request.param, SEED), np.random.default_rng(1)
     s, e, stored = random_words(rng, 8, a.shape[0]), random_words(rng, 8, a.shape[0]), reference_a(request.param)

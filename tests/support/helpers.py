@@ -74,7 +74,14 @@ def instruction_sets():
     return found
 
 
-every_isa = pytest.mark.parametrize("target", instruction_sets().values(), ids=instruction_sets())
+def slow_unless(quick, *values, **options):
+    """A parameter that only `make test-all` takes, unless it is `quick`."""
+    return pytest.param(*values, marks=[] if quick else pytest.mark.slow, **options)
+
+
+every_isa = pytest.mark.parametrize(
+    "target", [slow_unless(name in isa.NAMES, target, id=name) for name, target in instruction_sets().items()]
+)
 
 
 def cli(*arguments, status=0, input=None):
