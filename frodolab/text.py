@@ -8,9 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+from frodolab.errors import InputError
+
 __all__: list[str] = []
 
 PARTIAL = ".partial"
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
 
 
 def encoding_of(start: bytes) -> str:
@@ -18,12 +21,20 @@ def encoding_of(start: bytes) -> str:
     return json.detect_encoding(start[:4])
 
 
-def decoded(content: bytes) -> str:
-    return content.decode(encoding_of(content), errors="replace")
+def decoded(content: bytes, name: object = "The file") -> str:
+    """Any Unicode form, or what Windows saves in Western Europe. Left to guess among more, the library errs."""
+    import charset_normalizer
+
+    found = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+    ).best()
+    if found is None:
+        raise InputError(f"{name} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. Save it as UTF-8.")
+    return str(found)
 
 
 def read_text(path: Path) -> str:
-    return decoded(path.read_bytes())
+    return decoded(path.read_bytes(), path)
 
 
 def partial_beside(path: Path) -> Path:
