@@ -2,10 +2,11 @@
 
 `dot` multiplies two neighbouring lanes by two others and adds both products to a *pair sum*, which occupies two lanes.
 x86 does that with vpmaddwd or vpdpwssd and leaves the sum in the first lane; elsewhere each lane keeps its own product.
-So only `narrow` and `sum_pairs` may read pair sums.
+So only `narrow` and `sum_pairs` may read pair sums, or code that asks `words_between_sums`.
 """
 
 import functools
+from collections.abc import Set
 
 from llvmlite import binding, ir
 
@@ -13,12 +14,17 @@ from frodolab.simd.ops import Defined
 from frodolab.simd.tile import Emitter, Grid, Tile, Value, common_shape, expect, operation, pick
 
 
-def _pairwise_instruction(e: Emitter, lanes: int) -> str | None:
-    if lanes == 32 and "avx512bw" in e.features:
+def _pairwise_instruction(features: Set[str], lanes: int) -> str | None:
+    if lanes == 32 and "avx512bw" in features:
         return "llvm.x86.avx512.pmaddw.d.512"
-    if lanes == 16 and "avx2" in e.features:
+    if lanes == 16 and "avx2" in features:
         return "llvm.x86.avx2.pmadd.wd"
     return None
+
+
+def words_between_sums(features: Set[str], lanes: int) -> int:
+    """For scalar code that adds up a stored vector of pair sums."""
+    return 2 if _pairwise_instruction(features, lanes) else 1
 
 
 @operation
@@ -37,7 +43,7 @@ def dot(sums: Tile, x: Tile, y: Tile) -> Defined:
     def emit(e: Emitter, total: Grid, left: Grid, right: Grid) -> Grid:
         def vector(r: int, v: int) -> Value:
             a, b = pick(left, r, v), pick(right, r, v)
-            if (instruction := _pairwise_instruction(e, sums.lanes)) is None:
+            if (instruction := _pairwise_instruction(e.features, sums.lanes)) is None:
                 return e.ir.add(total[r][v], e.ir.mul(a, b))
             wide = e.recast(total[r][v], 32)
             if "avx512vnni" in e.features and "fast-dpwssd" not in e.features:  # under @njit, LLVM would split it
@@ -64,7 +70,7 @@ def narrow(sums: Tile) -> Defined:
         def vector(r: int, v: int) -> Value:
             halves = grid[r][2 * v : 2 * v + 2]
             first = e.shuffle(halves[0], halves[1], firsts)
-            if _pairwise_instruction(e, sums.lanes):
+            if _pairwise_instruction(e.features, sums.lanes):
                 return first
             return e.ir.add(first, e.shuffle(halves[0], halves[1], [lane + 1 for lane in firsts]))
 
@@ -77,7 +83,7 @@ def _sum_across(tile: Tile, pairs: bool) -> Defined:
     expect(tile.bits == 16 and tile.vectors <= 8, f"expected at most eight vectors of words in a row, got {tile}")
 
     def emit(e: Emitter, grid: Grid) -> Grid:
-        first_lanes_only = pairs and _pairwise_instruction(e, tile.lanes)
+        first_lanes_only = pairs and _pairwise_instruction(e.features, tile.lanes)
 
         def row_sums(vectors: list[Value]) -> Value:
             if tile.lanes == 1:

@@ -17,6 +17,7 @@ from frodolab.strategies.strassen import SchemeFile, Strassen, StrassenWinograd
 from frodolab.strategies.tiled import Tiled
 from frodolab.strategies.transpose import Transpose
 from frodolab.strategies.winograd import Winograd
+from frodolab.strategies.x64 import X64
 
 KINDS: tuple[type[Strategy], ...] = (
     Transpose,
@@ -33,6 +34,7 @@ KINDS: tuple[type[Strategy], ...] = (
     InnerProduct,
     RowByChunk,
     LeastMemory,
+    X64,
 )
 ALL_ROUNDER = Tiled()  # it serves every problem, and is never far from the best
 

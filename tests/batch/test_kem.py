@@ -58,6 +58,7 @@ def test_every_instruction_set(target, name):
 @pytest.mark.parametrize(
     "spec",
     [
+        "x64",
         "transpose",
         "rwcf(panel=4)",
         "strassen(levels=2)",
@@ -71,7 +72,7 @@ def test_every_instruction_set(target, name):
 )
 @pytest.mark.parametrize("name", ["eFrodoKEM-640-AES", "FrodoKEM-976-SHAKE"])
 def test_every_strategy(spec, name):
-    if spec in ("transpose", "columns", "inner-product") and name.endswith("SHAKE"):
+    if spec in ("x64", "transpose", "columns", "inner-product") and name.endswith("SHAKE"):
         (pk, sk, ct, ss), kem = first_record(name), KEM(name, spec)
         with pytest.raises(frodolab.UnsupportedError, match="by columns"):
             kem.encaps(pk)

@@ -21,7 +21,7 @@ DEEPER = ["strassen(levels=2, leaf=tiled)", "strassen(leaf=fused-strassen)", "st
 def test_a_whole_chunk_keeps_the_bound_of_its_strategy(spec):
     name = spec.partition("(")[0]
     bound = next((bound for names, bound in BOUNDS.items() if f"`{name}`" in names), BOUNDS["The others"])
-    by_columns = name in ("transpose", "columns", "inner-product")
+    by_columns = name in ("x64", "transpose", "columns", "inner-product")
     kem = KEM(f"FrodoKEM-1344-{'AES' if by_columns else 'SHAKE'}", spec)
     for prepared in (False, True):
         workspace = programs.decaps(kem._setting, CHUNK, prepared).cost.scratch_bytes

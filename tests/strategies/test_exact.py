@@ -22,7 +22,7 @@ SPECS = [
     "strassen(levels=4)",
     "strassen(leaf=numpy)",
 ]
-BY_COLUMNS = {"transpose", "columns", "inner-product"}
+BY_COLUMNS = {"x64", "transpose", "columns", "inner-product"}
 SOURCES = {
     "aes": "FrodoKEM-976-AES",
     "shake": "FrodoKEM-976-SHAKE",
@@ -94,6 +94,7 @@ def test_full_sizes(target, full_size):
     a, stored, s, e, sa, as_ = full_size
     for spec in (
         "auto",
+        "x64",
         "transpose",
         "rwcf",
         "tiled",

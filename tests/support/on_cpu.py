@@ -21,7 +21,7 @@ specs = [entry["name"] for entry in frodolab.list_strategies() if entry["name"] 
     "strassen(levels=2, leaf=tiled)"
 ]
 
-REFUSING = {"AES": (), "SHAKE": ("transpose", "columns", "inner-product"), "xoshiro": ("columns",)}  # for S'A
+REFUSING = {"AES": (), "SHAKE": ("x64", "transpose", "columns", "inner-product"), "xoshiro": ("columns",)}  # for S'A
 
 
 def check(x, y, spec, isa):

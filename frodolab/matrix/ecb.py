@@ -1,0 +1,85 @@
+"""A from AES as the paper's routines generate it: fill a buffer with counter blocks, and encrypt it in one ECB call.
+
+That call works like a library's: all ten rounds, on eight blocks of 128 bits at a time, from memory to memory.
+"""
+
+from frodolab.matrix.aes import AesSource
+from frodolab.matrix.source import GENERATE, Panels, Source
+from frodolab.program.elementwise import clear
+from frodolab.program.steps import Program
+from frodolab.program.view import View, round_up, spans
+from frodolab.simd.aes import aes_last_rounds
+from frodolab.simd.isa import Isa
+from frodolab.simd.ops import load, store
+from frodolab.simd.routine import Array, Body, routine
+from frodolab.simd.tile import Tile
+
+_ROWS = 8  # of A in the buffer
+_I, _J = 0, 1  # the words of a block that hold its row and its first column
+
+
+@routine
+def _count(isa: Isa) -> Body:
+    def count(blocks: Array, word: int, first: int, down: int, across: int) -> None:
+        """Set that word of each block. It grows by `down` from row to row, and by `across` within one."""
+        for i in range(blocks.shape[0]):
+            for block in range(blocks.shape[1] // 8):
+                blocks[i, 8 * block + word] = first + i * down + block * across
+
+    return count
+
+
+@routine
+def _ecb(isa: Isa) -> Body:
+    group = 8 if "aes" in isa.features else 1
+    BLOCK, GROUP, KEYS = Tile(1, 1, 8), Tile(1, group, 8), Tile(10, 1, 8)
+
+    def ecb(out: Array, blocks: Array, keys: Array) -> None:
+        whitening, round_keys, length = load(BLOCK, keys, 0, 0), load(KEYS, keys, 1, 0), blocks.shape[1]
+        grouped = length - length % (8 * group)
+        for j in range(0, grouped, 8 * group):
+            store(aes_last_rounds(load(GROUP, blocks, 0, j) ^ whitening, round_keys), out, 0, j)
+        for j in range(grouped, length, 8):
+            store(aes_last_rounds(load(BLOCK, blocks, 0, j) ^ whitening, round_keys), out, 0, j)
+
+    return ecb
+
+
+def _flat(matrix: View) -> View:
+    return matrix.reshape(1, matrix.size)
+
+
+class EcbSource(AesSource):
+    def row_panels(self, program: Program, height: int) -> Panels:
+        """Lines 4 to 13 of Algorithm 4"""
+        keys, width = self._round_keys(program), round_up(self.n, 8)
+        blocks, room = program.dense_scratch(_ROWS, width), program.dense_scratch(min(height, self.n), width)
+        with program.stage(GENERATE):
+            clear(program, blocks)
+            program.call(_count(), blocks, _J, 0, 0, 8)
+        for rows in program.panels(self.n, height):
+            panel = room.part(slice(rows.stop - rows.start))
+            with program.stage(GENERATE):
+                for part in spans(panel.rows, _ROWS):
+                    used = blocks.part(slice(part.stop - part.start))
+                    program.call(_count(), used, _I, rows.start + part.start, 1, 0)
+                    program.call(_ecb(), _flat(panel.part(part)), _flat(used), keys)
+            yield rows, self._finish(program, panel.columns(0, self.n))
+
+    def column_panels(self, program: Program) -> Panels:
+        """Lines 4 to 11 of Algorithm 3"""
+        keys = self._round_keys(program)
+        blocks, room = _flat(program.dense_scratch(self.n, 8)), program.dense_scratch(self.n, 8)
+        with program.stage(GENERATE):
+            clear(program, blocks)
+            program.call(_count(), blocks, _I, 0, 0, 1)
+        for cols in program.panels(self.n, 8):
+            with program.stage(GENERATE):
+                program.call(_count(), blocks, _J, cols.start, 0, 0)
+                program.call(_ecb(), _flat(room), blocks, keys)
+            yield cols, self._finish(program, room.columns(0, cols.stop - cols.start))
+
+
+def by_ecb(a: Source) -> Source:
+    """The same matrix; if it comes from AES, generated in this way."""
+    return EcbSource(a.seed, a.n, a.q) if isinstance(a, AesSource) else a

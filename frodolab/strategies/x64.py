@@ -1,0 +1,95 @@
+"""The baseline of "The Matrix Reloaded" as the paper measured it: Algorithm 3 in the manner of the official code.
+
+It is neither improved nor slowed. `transpose` is our better version of the same idea.
+"""
+
+from dataclasses import dataclass
+
+from frodolab.matrix.ecb import by_ecb
+from frodolab.matrix.source import Source
+from frodolab.program.elementwise import lanes_for, transpose
+from frodolab.program.steps import Program
+from frodolab.program.view import View
+from frodolab.simd.compiler import auto_vectorised
+from frodolab.simd.isa import Isa
+from frodolab.simd.ops import load, store, zeros
+from frodolab.simd.pairs import dot, words_between_sums
+from frodolab.simd.routine import Array, Body, routine
+from frodolab.simd.tile import Tile
+from frodolab.strategies.base import Strategy, refusal_without_columns
+from frodolab.strategies.inner import add_as_by_rows, inner_products
+from frodolab.strategies.problem import Problem
+
+_COLUMNS, _ACCUMULATORS = 8, 4
+
+
+@routine
+def _transpose_plainly(isa: Isa) -> Body:
+    @auto_vectorised
+    def transpose_plainly(at_cols: Array, a_cols: Array) -> None:
+        for i in range(a_cols.shape[0]):  # line 12
+            for j in range(_COLUMNS):  # line 13
+                at_cols[j, i] = a_cols[i, j]  # line 14
+
+    return transpose_plainly
+
+
+@routine
+def _multiply(isa: Isa, lanes: int) -> Body:
+    SUMS, S, step = Tile(_ACCUMULATORS, 1, lanes), Tile(1, 1, lanes), words_between_sums(isa.features, lanes)
+
+    def multiply(out: Array, s: Array, at_cols: Array, stored_sums: Array) -> None:
+        for i in range(s.shape[0]):  # line 15
+            for first in range(0, _COLUMNS, _ACCUMULATORS):  # line 16, for half of the columns at once
+                sums = zeros(SUMS)
+                for j in range(0, s.shape[1], lanes):  # line 18
+                    sums = dot(sums, load(S, s, i, j), load(SUMS, at_cols, first, j))  # line 19
+                store(sums, stored_sums, 0, 0)
+                for column in range(_ACCUMULATORS):  # line 20, in scalar code
+                    total = 0
+                    for lane in range(0, lanes, step):
+                        total += stored_sums[column, lane]
+                    out[i, first + column] += total
+
+    return multiply
+
+
+def _with_known_stride(view: View) -> View:
+    """In C, n is a constant. Other sizes than FrodoKEM's do not earn a compilation each."""
+    return view._replace(constant_stride=True) if view.stride <= 64 else view.baked()
+
+
+@dataclass(frozen=True, repr=False)
+class X64(Strategy):
+    """The paper's baseline as it was measured: AES through a buffer, a plain transposition, and scalar sums."""
+
+    name = "x64"
+
+    def refusal(self, problem: Problem) -> str | None:
+        return refusal_without_columns(problem)
+
+    def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        lanes = max(lanes_for(program.isa, s), 8)
+        whole = s.cols - s.cols % lanes
+        at_cols, stored_sums = program.scratch(_COLUMNS, s.cols), program.scratch(_ACCUMULATORS, lanes)
+        for cols, a_cols in by_ecb(a).column_panels(program):  # lines 8 to 11
+            if a_cols.cols < _COLUMNS:  # only at a size that FrodoKEM does not have
+                _add_edge(program, out.part(cols=cols), s, a_cols)
+                continue
+            program.call(_transpose_plainly(), at_cols.baked(), _with_known_stride(a_cols))
+            operands = out.part(cols=cols), s.columns(0, whole), at_cols.baked(), _with_known_stride(stored_sums)
+            program.call(_multiply(lanes), *operands)
+            program.count_product(s.columns(0, whole), _COLUMNS)
+            if whole < s.cols:
+                rest = slice(whole, None)
+                inner_products(program, out.part(cols=cols), s.part(cols=rest), at_cols.part(cols=rest))
+
+    def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        add_as_by_rows(program, out, by_ecb(a), s, height=8)
+
+
+def _add_edge(program: Program, out: View, s: View, a_cols: View) -> None:
+    with program.scope():
+        at_cols = program.scratch(a_cols.cols, a_cols.rows)
+        transpose(program, at_cols, a_cols)
+        inner_products(program, out, s, at_cols)
