@@ -5,6 +5,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from pathlib import Path
 from typing import ClassVar
 
 from frodolab.errors import UnsupportedError
@@ -60,10 +61,9 @@ class Strategy(ABC):
         """Itself, and each strategy that its options name."""
         yield self
 
-    @property
-    def reads_a_file(self) -> bool:
-        """If so, its string means something else once that file is edited."""
-        return False
+    def files(self) -> list[Path]:
+        """Those that it was read from. Its string means something else once one is edited."""
+        return []
 
     # Doing it.
 

@@ -38,7 +38,7 @@ def parse(spec: object) -> Strategy:
     if not isinstance(spec, str):
         raise InputTypeError(f"A strategy is a function or a string such as {specs.EXAMPLE!r}, got {spec!r}.")
     built = catalogue.build(specs.parse(spec, kinds()), _maker)
-    if not any(part.reads_a_file for part in built.parts()):
+    if not any(part.files() for part in built.parts()):
         _parsed[spec] = built
     return built
 

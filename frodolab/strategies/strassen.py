@@ -1,6 +1,7 @@
 """Strassen's algorithm (section 3.4 of "The Matrix Reloaded"), Winograd's form of it, and schemes from files."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from frodolab.errors import InputError
 from frodolab.program.elementwise import clear, combine
@@ -90,17 +91,18 @@ class SchemeFile(Recursive):
     file: str = ""
     key: str | None = None
     _loaded: Scheme = field(init=False, repr=False)
+    _path: Path | None = field(init=False, default=None, compare=False)  # which no change of folder affects
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.file or not isinstance(self.file, str) or not isinstance(self.key, str | None):
             raise InputError('scheme needs a path in quotes, as in scheme(file="all.npz", key="2,3,4").')
         object.__setattr__(self, "_loaded", load_scheme(self.file, self.key))
+        object.__setattr__(self, "_path", Path(self.file).expanduser().resolve())
 
     @property
     def scheme(self) -> Scheme:
         return self._loaded
 
-    @property
-    def reads_a_file(self) -> bool:
-        return True
+    def files(self) -> list[Path]:
+        return [self._path or Path(self.file)]

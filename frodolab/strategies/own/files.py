@@ -13,6 +13,8 @@ from frodolab.errors import InputError, unknown
 
 MODULE_PREFIX = "_frodolab_strategy_"
 
+_neighbours: dict[Path, set[Path]] = {}
+
 
 def describe(error: BaseException) -> str:
     """An error in a user's code, with the last line that is theirs."""
@@ -36,13 +38,23 @@ def _module(path: Path, source: bytes) -> types.ModuleType:
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     sys.path.insert(0, str(path.parent))
+    imported = set(sys.modules)
     try:
         _Uncached(module.__name__, str(path)).exec_module(module)
     except (Exception, SystemExit) as error:
         raise InputError(f"Cannot load {path.name}: {describe(error)}") from None
     finally:
         sys.path.remove(str(path.parent))
+    for name in sys.modules.keys() - imported:
+        file, beside = Path(getattr(sys.modules[name], "__file__", None) or ""), path.parent / name.partition(".")[0]
+        if file == beside.with_suffix(".py") or file.is_relative_to(beside):
+            _neighbours.setdefault(path, set()).add(file)
     return module
+
+
+def neighbours(path: Path) -> list[Path]:
+    """The files beside it that it imported."""
+    return sorted(_neighbours.get(path, ()))
 
 
 def load(path: Path, name: str, shown: str) -> Any:

@@ -47,9 +47,8 @@ class Custom(KernelStrategy):
     def __repr__(self) -> str:
         return self.label
 
-    @property
-    def reads_a_file(self) -> bool:
-        return self.file is not None
+    def files(self) -> list[Path]:
+        return [self.file, *files.neighbours(self.file)] if self.file else []
 
     def panel_height(self, rows: int) -> int:
         return 64 if rows <= 16 else 256
