@@ -1,7 +1,7 @@
 """Bring routines into this process, where they stay for good."""
 
 import functools
-from typing import Any
+from typing import Any, TypeAlias
 
 import llvmlite.binding as llvm
 from numba.core import codegen
@@ -11,7 +11,11 @@ from frodolab.simd.isa import HOST_TRIPLE, Isa
 from frodolab.simd.lock import compiling
 from frodolab.simd.routine import ObjectFile, Routine, object_file
 
-_addresses: dict[tuple[Routine, Isa, Signature], int] = {}
+_Wanted: TypeAlias = tuple[Routine, Isa, Signature]
+ObjectFiles: TypeAlias = dict[_Wanted, ObjectFile]
+
+_files: ObjectFiles = {}
+_addresses: dict[_Wanted, int] = {}
 
 
 def entry_point(routine: Routine, isa: Isa, signature: Signature) -> int:
@@ -20,8 +24,18 @@ def entry_point(routine: Routine, isa: Isa, signature: Signature) -> int:
     if wanted not in _addresses:
         with compiling():
             if wanted not in _addresses:
-                _addresses[wanted] = _load(object_file(routine, isa, signature))
+                _files[wanted] = _files.get(wanted) or object_file(routine, isa, signature)
+                _addresses[wanted] = _load(_files[wanted])
     return _addresses[wanted]
+
+
+def object_files() -> ObjectFiles:
+    """The code that this process has loaded, for another to run the very same."""
+    return dict(_files)
+
+
+def provide(files: ObjectFiles) -> None:
+    _files.update(files)
 
 
 @functools.cache
