@@ -67,14 +67,14 @@ def _outcome(start: Callable[[Path], int]) -> Any:
         (folder / "step").write_text("Starting a process", encoding="utf-8")
         status = start(folder)
         if not (folder / "result").exists():
-            raise CheckError(f"{(folder / 'step').read_text(encoding='utf-8')} {_ending(status)}.")
+            raise CheckError(f"{(folder / 'step').read_text(encoding='utf-8')} {ending(status)}.")
         outcome = pickle.loads((folder / "result").read_bytes())
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
 
 
-def _ending(status: int) -> str:
+def ending(status: int) -> str:
     if status >= 0:
         return f"ended the process with status {status}"
     return "did not return in time" if -status == signal.SIGALRM else f"crashed: {signal.strsignal(-status)}"

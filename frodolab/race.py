@@ -1,15 +1,20 @@
 """Timing contenders side by side. Absolute times drift, so all are timed in every round, in a shuffled order."""
 
+import contextlib
 import gc
 import random
-import time
-from collections.abc import Callable, Hashable, Mapping
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from frodolab.stopwatch import Reading, Stopwatch
+
+__all__: list[str] = []
+
 Name = TypeVar("Name", bound=Hashable)
+Call: TypeAlias = Callable[[], object]
 
 SAMPLE_NS = 500_000  # a sample repeats its call until it lasts about this long
 _WARM_BELOW_NS = 2_000_000  # a shorter call is run once untimed, so that it does not pay for its predecessor's caches
@@ -19,38 +24,50 @@ class Sample(NamedTuple, Generic[Name]):
     name: Name
     round: int
     calls: int
-    nanoseconds: int  # for all the calls
+    reading: Reading  # for all the calls
 
 
-def _time(call: Callable[[], object], calls: int) -> int:
-    start = time.perf_counter_ns()
-    for _ in range(calls):
-        call()
-    return max(time.perf_counter_ns() - start, 1)
+class Racer:
+    """Times calls that have run before, so that nothing is left to compile."""
+
+    def __init__(self, stopwatch: Stopwatch, sample_ns: int) -> None:
+        self._stopwatch, self._sample_ns = stopwatch, sample_ns
+        self._shortest: dict[Call, int] = {}
+
+    def round(self, contenders: Mapping[Name, Call], number: int) -> Iterator[Sample[Name]]:
+        """A sample of each, in a shuffled order."""
+        for name in random.sample(list(contenders), len(contenders)):
+            call = contenders[name]
+            calls, reading = 1, self._stopwatch.time(call, 1)
+            shortest = self._shortest[call] = min(self._shortest.get(call, reading.nanoseconds), reading.nanoseconds)
+            if shortest < _WARM_BELOW_NS:
+                calls = max(1, self._sample_ns // shortest)
+                reading = self._stopwatch.time(call, calls)
+            yield Sample(name, number, calls, reading)
 
 
-def race(
-    contenders: Mapping[Name, Callable[[], object]], rounds: int, sample_ns: int = SAMPLE_NS
-) -> list[Sample[Name]]:
-    """Time calls that have run before, so that nothing is left to compile."""
-    once = {name: _time(call, 1) for name, call in contenders.items()}
-    samples = []
+@contextlib.contextmanager
+def racing(sample_ns: int = SAMPLE_NS) -> Iterator[Racer]:
+    """The garbage collector rests meanwhile."""
     collecting = gc.isenabled()
     gc.disable()
     try:
-        for index in range(rounds):
-            for name in random.sample(list(contenders), len(contenders)):
-                if once[name] < _WARM_BELOW_NS:
-                    once[name] = min(once[name], _time(contenders[name], 1))
-                calls = max(1, sample_ns // once[name])
-                samples.append(Sample(name, index, calls, _time(contenders[name], calls)))
+        with contextlib.closing(Stopwatch()) as stopwatch:
+            yield Racer(stopwatch, sample_ns)
     finally:
         if collecting:
             gc.enable()
-    return samples
+
+
+def race(contenders: Mapping[Name, Call], rounds: int, sample_ns: int = SAMPLE_NS) -> list[Sample[Name]]:
+    """All the rounds in this process, which is one sample of memory layout. `bench` spreads them over several."""
+    with racing(sample_ns) as racer:
+        return [sample for number in range(rounds) for sample in racer.round(contenders, number)]
 
 
 def seconds(samples: list[Sample[Name]]) -> dict[Name, NDArray[np.float64]]:
     """Each contender's seconds for one call, round by round."""
-    names = dict.fromkeys(sample.name for sample in samples)
-    return {name: np.array([s.nanoseconds / s.calls / 1e9 for s in samples if s.name == name]) for name in names}
+    times: dict[Name, list[float]] = {}
+    for sample in samples:
+        times.setdefault(sample.name, []).append(sample.reading.nanoseconds / sample.calls / 1e9)
+    return {name: np.array(values) for name, values in times.items()}

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from frodolab import workers
 from frodolab.strategies import tuning
 
 settings.register_profile(
@@ -33,3 +34,15 @@ def tuning_file(tmp_path, monkeypatch):
 @pytest.fixture
 def rng():
     return np.random.default_rng(2021)
+
+
+@pytest.fixture(autouse=True)
+def forked_workers(request, monkeypatch):
+    """A new interpreter for every process of every run would take most of the suite's time."""
+    if "fresh_interpreters" not in request.fixturenames:
+        monkeypatch.setattr(workers, "_spawned", lambda work: None)
+
+
+@pytest.fixture
+def fresh_interpreters():
+    """Time in new interpreters, as users do."""

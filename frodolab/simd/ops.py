@@ -6,7 +6,7 @@ Tiles also support `+ - * & | ^ << >>`, lane by lane and modulo 2^bits, with eac
 import functools
 from typing import Any, TypeAlias
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 
@@ -240,3 +240,27 @@ def opaque(tile: Tile) -> Defined:
 def time_stamp() -> Defined:
     """The CPU's counter of ticks."""
     return types.uint64, lambda e: e.intrinsic("llvm.readcyclecounter", I64)
+
+
+UNROLLED = 256  # instructions in each of the next two operations
+
+
+@operation
+def no_ops() -> Defined:
+    def emit(e: Emitter) -> None:
+        binding.initialize_native_asmparser()
+        e.ir.asm(ir.FunctionType(ir.VoidType(), []), "nop\n" * UNROLLED, "", [], side_effect=True)
+
+    return types.none, emit
+
+
+@operation
+def dependent_additions(total: Any, term: Any) -> Defined:
+    """Add a register, since some cores fold the addition of a constant away."""
+
+    def emit(e: Emitter, value: Value, other: Value) -> Value:
+        for _ in range(UNROLLED):
+            value = e.ir.asm(ir.FunctionType(I64, [I64]), "", "=r,0", [e.ir.add(value, other)], side_effect=True)
+        return value
+
+    return types.int64, emit

@@ -1,0 +1,40 @@
+"""Two loops that tell the state of the core: how fast it issues instructions, and how fast its clock runs."""
+
+from frodolab.program.steps import Program
+from frodolab.simd.isa import Isa
+from frodolab.simd.ops import dependent_additions, no_ops
+from frodolab.simd.routine import Array, Body, routine
+
+
+@routine
+def _idle(isa: Isa) -> Body:
+    def idle(turns: int) -> None:
+        for _ in range(turns):
+            no_ops()
+
+    return idle
+
+
+@routine
+def _add(isa: Isa) -> Body:
+    def add(result: Array, turns: int) -> None:
+        total = 0
+        for _ in range(turns):
+            total = dependent_additions(total, turns)
+        result[0, 0] = total
+
+    return add
+
+
+def no_op_loop(isa: Isa, turns: int) -> Program:
+    """It is limited only by the width of the core, and so halves while another hardware thread shares that."""
+    program = Program(isa)
+    program.call(_idle(), turns)
+    return program
+
+
+def addition_chain(isa: Isa, turns: int) -> Program:
+    """Each addition waits for the one before, and so takes one cycle."""
+    program = Program(isa)
+    program.call(_add(), program.scratch(1, 1, 8), turns)
+    return program

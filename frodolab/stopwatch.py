@@ -1,0 +1,66 @@
+"""The time and the cycles that calls take, without the time for which other programs had the core."""
+
+import ctypes
+import os
+import platform
+import struct
+import sys
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+if sys.platform == "linux":
+    import resource
+
+__all__: list[str] = []
+
+_PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}  # Linux's numbers for that system call
+_HARDWARE_CYCLES = 0, 0  # the event's type and configuration
+
+
+class Reading(NamedTuple):
+    nanoseconds: int
+    waited: int = 0  # nanoseconds more, in which the thread was ready but another program ran
+    cycles: int = 0  # from the hardware counter; 0 without one
+
+
+def _open_counter(event: tuple[int, int]) -> int | None:
+    """A file that counts this thread's events outside the kernel. Virtual machines often have none."""
+    if sys.platform != "linux" or platform.machine() not in _PERF_EVENT_OPEN:
+        return None
+    kind, configuration = event
+    size, exclude_kernel_and_hypervisor = 64, 0b110_0000
+    attributes = struct.pack("IIQ24xQ16x", kind, size, configuration, exclude_kernel_and_hypervisor)
+    this_thread, any_core, no_group, close_on_exec = map(ctypes.c_long, (0, -1, -1, 8))
+    call = ctypes.c_long(_PERF_EVENT_OPEN[platform.machine()])
+    handle: int = ctypes.CDLL(None).syscall(call, attributes, this_thread, any_core, no_group, close_on_exec)
+    return handle if handle >= 0 else None
+
+
+def _sleeps() -> int | None:
+    """How often this thread has given up its core of its own accord, where the system tells."""
+    return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw if sys.platform == "linux" else None
+
+
+class Stopwatch:
+    """It is for the thread that makes it."""
+
+    def __init__(self, event: tuple[int, int] = _HARDWARE_CYCLES) -> None:
+        self._counter = _open_counter(event)
+
+    def close(self) -> None:
+        if self._counter is not None:
+            os.close(self._counter)
+
+    def _count(self) -> int:
+        return 0 if self._counter is None else int.from_bytes(os.read(self._counter, 8), sys.byteorder)
+
+    def time(self, call: Callable[[], object], calls: int) -> Reading:
+        """The thread's own time. But a call that sleeps, perhaps while other threads work for it, takes wall time."""
+        sleeps, count, own, wall = _sleeps(), self._count(), time.thread_time_ns(), time.perf_counter_ns()
+        for _ in range(calls):
+            call()
+        wall, own, count = time.perf_counter_ns() - wall, time.thread_time_ns() - own, self._count() - count
+        if sleeps is None or _sleeps() != sleeps or own <= 0:
+            return Reading(max(wall, 1))
+        return Reading(max(min(own, wall), 1), max(wall - own, 0), count)
