@@ -1,48 +1,78 @@
 """Bar charts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
-from frodolab.report.style import GREY, STYLE, looks_for, new_figure
+from frodolab.report.style import COLUMN_STYLE, GREY, STYLE, Strip, column_figure, looks_for, new_figure
+
+Looks = Mapping[str, Mapping[str, Any]]
 
 _HATCHES = ("", "//", "..", "\\\\", "xx", "--")
-_PUBLISHED: Any = {"linestyle": "", "marker": "D", "color": "white", "markeredgecolor": "black", "markersize": 6}
+_PUBLISHED: Any = {"linestyle": "", "marker": "D", "color": "white", "markeredgecolor": "black", "markersize": 3.5}
 
 
-def bar_figure(bars: pd.DataFrame, title: str, ylabel: str, seats: Mapping[str, int] | None = None) -> Figure:
+def bar_figure(bars: pd.DataFrame, title: str, ylabel: str) -> Figure:
     """A plot for each `facet` and a bar for each `series` at each `x`, of height `value`, from `low` to `high`.
 
     A `published` value, where there is one, is drawn over its bar.
     """
-    series, facets = list(bars["series"].unique()), bars.groupby("facet", sort=False)
-    looks, width = looks_for(series, seats), 0.8 / len(series)
-    keys: dict[str, Any] = {}
-    last_keys: dict[str, Any] = {}
+    looks = looks_for(bars["series"].unique())
     with mpl.rc_context(STYLE):
         figure = new_figure(9.9, 3.6)
-        row = figure.subplots(1, len(facets), sharey=True, squeeze=False)[0]
-        for axes, (facet, part) in zip(row, facets, strict=True):
-            places = list(part["x"].unique())
-            for name, group in part.groupby("series", sort=False):
-                index = series.index(name)
-                x = np.array([places.index(x) for x in group["x"]]) + (index - (len(series) - 1) / 2) * width
-                errors = [group["value"] - group["low"], group["high"] - group["value"]]
-                fill: Any = {"color": looks[str(name)]["color"], "alpha": 0.6}
-                fill |= {"hatch": _HATCHES[index % len(_HATCHES)], "hatchcolor": "white"}
-                keys[str(name)] = axes.bar(x, group["value"], 0.92 * width, yerr=errors, **fill)
-                if "published" in group and group["published"].notna().any():
-                    [last_keys["published"]] = axes.plot(x, group["published"], **_PUBLISHED)
-            axes.set_xticks(range(len(places)), places)
-            axes.axhline(1, color=GREY, linewidth=0.8)
-            axes.set(title=facet, axisbelow=True)
-            axes.grid(visible=False, axis="x")
+        row = figure.subplots(1, bars["facet"].nunique(), sharey=True, squeeze=False)[0]
+        _draw(row, bars, looks)
         row[0].set_ylabel(ylabel)
-        keys |= last_keys
+        keys = _keys(bars, looks)
         figure.legend(keys.values(), keys, loc="outside lower center", ncols=len(keys))
         figure.suptitle(title, fontsize=9.5)
     return figure
+
+
+def column_of_bars(bars: pd.DataFrame, title: str, ylabel: str, seats: Mapping[str, int]) -> Figure:
+    """The same, with the plots one below the other in a column of a paper."""
+    looks, count = looks_for(bars["series"].unique(), seats), bars["facet"].nunique()
+    with mpl.rc_context(COLUMN_STYLE):
+        figure, [panel] = column_figure([Strip(title, 1.15 * count, _keys(bars, looks))])
+        column = panel.subplots(count, squeeze=False)[:, 0]
+        _draw(column, bars, looks)
+        for axes in column:
+            axes.set_ylabel(ylabel)
+    return figure
+
+
+def _fill(name: str, looks: Looks) -> Any:
+    hatch = _HATCHES[list(looks).index(name) % len(_HATCHES)]
+    return {"facecolor": looks[name]["color"], "alpha": 0.6, "hatch": hatch, "hatchcolor": "white", "linewidth": 0}
+
+
+def _keys(bars: pd.DataFrame, looks: Looks) -> dict[str, Any]:
+    keys: dict[str, Any] = {name: Patch(**_fill(name, looks)) for name in looks}
+    if "published" in bars and bars["published"].notna().any():
+        keys["published"] = Line2D([], [], **_PUBLISHED)
+    return keys
+
+
+def _draw(plots: Iterable[Axes], bars: pd.DataFrame, looks: Looks) -> None:
+    series, width = list(looks), 0.8 / len(looks)
+    for axes, (facet, part) in zip(plots, bars.groupby("facet", sort=False), strict=True):
+        places = list(part["x"].unique())
+        for name, group in part.groupby("series", sort=False):
+            shift = (series.index(str(name)) - (len(series) - 1) / 2) * width
+            x = np.array([places.index(x) for x in group["x"]]) + shift
+            errors = [group["value"] - group["low"], group["high"] - group["value"]]
+            axes.bar(x, group["value"], 0.92 * width, yerr=errors, **_fill(str(name), looks))
+            if "published" in group:
+                axes.plot(x, group["published"], **_PUBLISHED)
+        axes.set_xticks(range(len(places)), places)
+        axes.axhline(1, color=GREY, linewidth=0.8)
+        axes.set(title=facet, axisbelow=True)
+        axes.grid(visible=False, axis="x")
+        axes.locator_params(axis="y", nbins=5)

@@ -31,7 +31,7 @@ class Findings:
         document = {"format": f"frodolab-{kind}", "version": VERSION, "frodolab": __version__, **tables}
         with replacing(out / RESULTS) as file:
             file.write(json.dumps(document, indent=1).encode() + b"\n")
-        images = {name: style.save(figure, out, name).svg for name, figure in self.figures.items()}
+        images = {name: style.save(figure, out, name) for name, figure in self.figures.items()}
         self.report = write_page(out, self._title, self._sections, images)
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from frodolab.errors import InputError
 from frodolab.text import followed
 
-_OURS = (".csv", ".json", ".html", ".png", ".svg")
+_OURS = (".csv", ".json", ".html", ".png", ".svg", ".pdf")
 
 
 def claim(

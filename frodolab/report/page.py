@@ -6,7 +6,7 @@ import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -14,6 +14,8 @@ from frodolab.report.tables import html_table
 from frodolab.text import replacing
 
 REPORT = "report.html"
+
+Images: TypeAlias = Mapping[str, Sequence[Path]]
 
 
 class Section(NamedTuple):
@@ -26,8 +28,8 @@ class Section(NamedTuple):
     tones: Mapping[str, str] = {}  # a cell that starts with one of these texts is shown as "good", "bad" or "neutral"
 
 
-def write_page(out: Path, title: str, sections: Iterable[Section], images: Mapping[str, Path]) -> Path:
-    """Write the report into the folder `out`. `images` has the SVG file of each figure that the sections name."""
+def write_page(out: Path, title: str, sections: Iterable[Section], images: Images) -> Path:
+    """Write the report into the folder `out`. `images` has the files of each figure that the sections name."""
     template = string.Template(resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
     body = "\n".join(part for section in sections for part in _parts(section, images))
     with replacing(out / REPORT) as file:
@@ -35,7 +37,7 @@ def write_page(out: Path, title: str, sections: Iterable[Section], images: Mappi
     return out / REPORT
 
 
-def _parts(section: Section, images: Mapping[str, Path]) -> Iterator[str]:
+def _parts(section: Section, images: Images) -> Iterator[str]:
     if section.title:
         yield f"<h{section.level}>{html.escape(section.title)}</h{section.level}>"
     for paragraph in filter(None, section.text.split("\n\n")):
@@ -45,7 +47,8 @@ def _parts(section: Section, images: Mapping[str, Path]) -> Iterator[str]:
     if section.table is not None:
         yield f'<div class="scroll">{_table(section.table, section.tones)}</div>'
     for name in section.figures:
-        data = base64.b64encode(images[name].read_bytes()).decode()
+        [svg] = (path for path in images[name] if path.suffix == ".svg")
+        data = base64.b64encode(svg.read_bytes()).decode()
         yield f'<img alt="{html.escape(name)}" src="data:image/svg+xml;base64,{data}">'
 
 

@@ -55,9 +55,13 @@ def _markdown(rows: Rows) -> str:
     return "\n".join([line(head), "|" + "---|" * len(head), *map(line, body), ""])
 
 
+def latex_text(text: str) -> str:
+    return text.translate(str.maketrans(_LATEX))
+
+
 def _latex(rows: Rows) -> str:
     def line(row: list[str]) -> str:
-        return " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\"
+        return " & ".join(map(latex_text, row)) + r" \\"
 
     head, *body = rows
     begin = rf"\begin{{tabular}}{{{'l' * len(head)}}}"
