@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from frodolab.errors import unknown
 from frodolab.params import NBAR
-from frodolab.results.statistics import Crossover, crossover, estimate
+from frodolab.results.crossover import Crossover, crossover
+from frodolab.results.timings import MIXED, Timings, timings_by
 
 VIEW = ["experiment", "operation", "source", "isa"]  # what one row of plots has in common
 
@@ -34,32 +33,56 @@ def baseline_of(frame: pd.DataFrame, wanted: str | None) -> str:
     return wanted or ("rwcf" if "rwcf" in names else min(names, key=len))
 
 
-def _curves(frame: pd.DataFrame, baseline: str | None) -> Iterator[tuple[dict[str, Any], dict[int, tuple[Any, Any]]]]:
-    """For each strategy and n: by ascending batch, its seconds and its ratios to the baseline in the same rounds."""
+class _Point(NamedTuple):
+    batch: int
+    seconds: Timings
+    cycles: Timings
+    baseline_seconds: Timings | None
+
+    @property
+    def ratios(self) -> Timings:
+        """Within the rounds; none where the baseline was not measured."""
+        none = self.seconds._replace(rounds=self.seconds.rounds[:0])
+        return self.seconds.over(self.baseline_seconds or none)
+
+
+def _curves(frame: pd.DataFrame, baseline: str | None) -> Iterator[tuple[dict[str, Any], list[_Point]]]:
+    """For each view, n and strategy, its points by ascending batch."""
+    keys = ["n", "strategy", "batch"]
     for view, samples in groups(frame, VIEW):
-        base = baseline_of(samples, baseline)
-        for n, part in samples.groupby("n"):
-            table = part.pivot(index=["batch", "round"], columns="strategy", values="seconds")
-            for strategy in strategies_of(part):
-                ratios = table[strategy] / table.get(base, math.nan)
-                points = {
-                    cast(int, batch): (times.to_numpy(), ratios[batch].dropna().to_numpy())
-                    for batch, times in table[strategy].dropna().groupby("batch")
-                }
-                yield {**view, "n": n, "strategy": strategy, "baseline": base}, points
+        base, order = baseline_of(samples, baseline), strategies_of(samples)
+        seconds, cycles = timings_by(samples, keys), timings_by(samples, keys, "cycles")
+        curves: dict[tuple[int, str], list[_Point]] = {}
+        for key in sorted(seconds, key=lambda key: (key[0], order.index(key[1]), key[2])):
+            n, strategy, batch = key
+            point = _Point(int(batch), seconds[key], cycles[key], seconds.get((n, base, batch)))
+            curves.setdefault((int(n), strategy), []).append(point)
+        for (n, strategy), points in curves.items():
+            yield {**view, "n": n, "strategy": strategy, "baseline": base}, points
 
 
-def _columns(name: str, samples: NDArray[np.float64]) -> dict[str, float]:
-    values = estimate(samples) if len(samples) else (math.nan,) * 3
-    return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+def _columns(name: str, timings: Timings) -> dict[str, float]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), timings.estimate(), strict=True))
+
+
+def cycles_from(samples: pd.DataFrame) -> str:
+    """Where the column `cycles` comes from."""
+    return "counted" if (samples["counted_cycles"] > 0).any() else "estimated" if samples["cycles"].any() else ""
 
 
 def summary(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
-    return pd.DataFrame(
-        {**curve, "batch": batch, "rows": NBAR * batch, **_columns("seconds", times), **_columns("ratio", ratios)}
-        for curve, points in _curves(frame, baseline)
-        for batch, (times, ratios) in points.items()
-    )
+    rows, origin = [], cycles_from(frame)
+    for curve, points in _curves(frame, baseline):
+        for point in points:
+            ratios, cycles = point.ratios, point.cycles.estimate().value if point.cycles.values.all() else math.nan
+            core = point.seconds.core if ratios.core == point.seconds.core or not len(ratios.values) else MIXED
+            rows.append(
+                {**curve, "batch": point.batch, "rows": NBAR * point.batch}
+                | _columns("seconds", point.seconds)
+                | _columns("ratio", ratios)
+                | {"cycles": cycles, "cycles_from": origin, "core": core}
+            )
+    return pd.DataFrame(rows)
 
 
 def describe(found: Crossover | None, first_batch: int) -> str:
@@ -75,10 +98,12 @@ def describe(found: Crossover | None, first_batch: int) -> str:
 def crossovers(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
     rows = []
     for curve, points in _curves(frame, baseline):
-        paired = {batch: ratios for batch, (_, ratios) in points.items() if len(ratios)}
+        paired = [point for point in points if len(point.ratios.values)]
         if paired and curve["strategy"] != curve["baseline"]:
-            found = crossover(list(paired), list(paired.values()))
+            batches, ratios = [point.batch for point in paired], [point.ratios.described() for point in paired]
+            times = [point.baseline_seconds.estimate().value for point in paired if point.baseline_seconds]
+            found = crossover(batches, ratios, times)
             low, high = found or (None, None)
-            rows.append({**curve, "batch_low": low, "batch_high": high, "crossover": describe(found, min(paired))})
+            rows.append({**curve, "batch_low": low, "batch_high": high, "crossover": describe(found, batches[0])})
     columns = [*VIEW, "n", "strategy", "baseline", "batch_low", "batch_high", "crossover"]
     return pd.DataFrame(rows, columns=columns).astype({"batch_low": "Int64", "batch_high": "Int64"})

@@ -1,13 +1,28 @@
-"""A cell: the contenders that are checked and then timed in the same rounds, on the same operands."""
+"""A cell: the contenders that an experiment compares at one size and batch. They are timed on the same operands."""
 
 from typing import NamedTuple, TypeAlias
 
 Row: TypeAlias = dict[str, str | int]  # a sample, by the columns of its file
 
+ECB = "ecb"
+
 
 class Contender(NamedTuple):
     operation: str
     strategy: str
+    generation: str = ""  # ECB if AES generates A as it did in the paper, whatever the strategy would do itself
+
+
+class Place(NamedTuple):
+    """Cells of several experiments may have the same place. A contender there is then measured once for all."""
+
+    source: str
+    isa: str
+    n: int
+    batch: int
+
+    def __str__(self) -> str:
+        return f"{self.isa}, {self.source}, n = {self.n}, batch {self.batch}"
 
 
 class Cell(NamedTuple):
@@ -24,9 +39,8 @@ class Cell(NamedTuple):
         return self.experiment, self.source, self.isa, self.n, self.batch
 
     @property
-    def effort(self) -> int:
-        """Roughly in proportion to the time that the cell takes, for estimating the time left."""
-        return len(self.contenders) * (self.rounds + 3) * (self.batch * self.n**2 + 8_000_000)
+    def place(self) -> Place:
+        return Place(self.source, self.isa, self.n, self.batch)
 
     def __str__(self) -> str:
-        return f"{self.experiment}: {self.isa}, {self.source}, n = {self.n}, batch {self.batch}"
+        return f"{self.experiment}: {self.place}"

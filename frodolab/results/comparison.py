@@ -10,6 +10,7 @@ from frodolab.errors import InputError
 from frodolab.results import folder
 from frodolab.results.run import Results
 from frodolab.results.statistics import Estimate
+from frodolab.results.timings import UNKNOWN
 
 _PLACE = ["experiment", "operation", "source", "n", "batch", "strategy"]
 
@@ -28,6 +29,9 @@ def _notes(runs: dict[str, Results], frame: pd.DataFrame) -> list[str]:
     notes += differing("instruction sets", each("isa")) + differing("baselines", each("baseline"))
     for package in ("frodolab", "numba") if all(versions) else ():
         notes += differing(f"versions of {package}", (found.get(package) for found in versions))
+    states = [frame[frame["run"] == run]["core"].mode()[0] for run in runs]
+    if UNKNOWN not in states:
+        notes += differing("states of the core", states, " Other strategies win on a shared one.")
     if len(runs) > 1 and frame.groupby(_PLACE)["run"].nunique().max() < 2:
         notes.append("These runs have no measurement in common.")
     return notes

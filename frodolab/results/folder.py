@@ -1,21 +1,23 @@
-"""A run on disk: `run.json` says what is measured and where, and `samples.csv` grows by a cell at a time."""
+"""A run on disk: `run.json` says what is measured and where, and `samples.csv` grows by a round at a time."""
 
 import contextlib
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from frodolab.errors import InputError
-from frodolab.results import samples
+from frodolab.results import analysis, samples
 from frodolab.results.cells import Row
 from frodolab.results.record import Record, cells_of, read_record, write_record
 from frodolab.text import read_text, replacing
 
 RECORD, SAMPLES = "run.json", "samples.csv"
+FIGURE_KINDS = ("batching", "sizes", "winners", "limit", "memory")
+REPORT_FILES = ("report.html", "table2.tex", "method.txt")  # of a reproduction
 
 
 def read(path: Path) -> tuple[pd.DataFrame, Record]:
@@ -29,11 +31,33 @@ def read(path: Path) -> tuple[pd.DataFrame, Record]:
     text = read_text(table)
     if record.get("finished", True):
         return samples.decode(text, str(table)), record
-    # A kill can cut the last write anywhere, so keep only whole lines and whole cells.
+    # A kill can cut the last write anywhere, so keep only whole lines, and whole rounds of a cell.
     frame = samples.decode(text[: max(text.rfind("\n"), text.rfind("\r")) + 1], str(table))
-    sizes: dict[Any, int] = {cell.key: len(cell.contenders) * cell.rounds for cell in cells_of(record)}
-    whole = frame.groupby(samples.CELL).filter(lambda cell: len(cell) >= sizes.get(cell.name, 0))
-    return whole.reset_index(drop=True), record
+    sizes = {cell.key: len(cell.contenders) for cell in cells_of(record)}
+    planned = {cell.key: cell.rounds for cell in cells_of(record)}
+    keys = list(frame[samples.CELL].itertuples(index=False, name=None))
+    counts = frame.groupby([*samples.CELL, "round"])["round"].transform("size")
+    # An added round may have only the contenders that the cell shares with another experiment.
+    is_whole = (counts >= [sizes.get(key, 0) for key in keys]) | (frame["round"] >= [planned.get(k, 0) for k in keys])
+    return frame[is_whole].reset_index(drop=True), record
+
+
+def clear_figures(folder: Path) -> None:
+    """Delete what was drawn of the run in this folder, before another takes its place. Other files stay."""
+    try:
+        frame, record = read(folder)
+    except InputError:
+        return
+    words = {
+        *FIGURE_KINDS,
+        "ours",
+        *(w for name in frame[analysis.VIEW].to_numpy().flat for w in re.split(r"\W", name)),
+    }
+    reports = REPORT_FILES if record.get("kind") == "reproduce" else ()
+    for path in folder.iterdir():
+        parts = path.stem.split("-")
+        if path.name in reports or (path.suffix in (".png", ".svg", ".pdf") and len(parts) > 1 and words >= set(parts)):
+            path.unlink()
 
 
 def write(folder: Path, frame: pd.DataFrame, record: Record) -> None:
@@ -68,7 +92,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def appending(folder: Path) -> Iterator[Callable[[list[Row]], None]]:
-    """Yield a function that puts a finished cell safely on disk."""
+    """Yield a function that puts a finished round safely on disk."""
     with (folder / SAMPLES).open("ab") as file:
 
         def append(rows: list[Row]) -> None:

@@ -1,8 +1,10 @@
 """The record of a run: what is measured, when, and on which machine."""
 
 import json
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import UnionType
 from typing import Any, TypeAlias
 
 from frodolab.errors import InputError
@@ -13,10 +15,28 @@ from frodolab.text import read_text, replacing
 
 Record: TypeAlias = dict[str, Any]
 
-FORMAT, VERSION = "frodolab-run", 1
+FORMAT, VERSION = "frodolab-run", 2
 _FIELDS = {"kind": str, "started": str, "finished": bool, "machine": dict, "cells": list}
 _CELL_FIELDS = {**Cell.__annotations__, "contenders": list}
 _MACHINE_FIELDS = {"cpu": str, "instruction_sets": dict, "versions": dict}  # each may be absent
+
+
+def _is_table(value: object, kind: type | UnionType) -> bool:
+    return isinstance(value, dict) and all(isinstance(item, kind) for item in value.values())
+
+
+def _is_effort(value: Any) -> bool:
+    if not _is_table(value, int | float) or value.keys() != {"processes", "budget"}:
+        return False
+    return value["processes"] in range(1, 1000) and type(value["processes"]) is int and 0 <= value["budget"] < math.inf
+
+
+_OPTIONAL_FIELDS: dict[str, Callable[[Any], bool]] = {
+    "baseline": lambda value: isinstance(value, str),
+    "effort": _is_effort,
+    "sources": lambda value: _is_table(value, str),
+    "profiles": lambda value: isinstance(value, dict) and all(_is_table(each, float | int) for each in value.values()),
+}
 
 
 def cells_of(record: Record) -> list[Cell]:
@@ -33,9 +53,9 @@ def read_record(path: Path) -> Record:
         raise InputError(f"{path} is not valid JSON: {error}.") from None
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise InputError(f"{path} is not the record of a frodolab run.")
-    if record.get("version") != VERSION:
+    if record.get("version") not in range(1, VERSION + 1):
         version = str(record.get("version"))[:20]
-        raise InputError(f"{path} has format version {version}; this frodolab reads {VERSION}. Upgrade it.")
+        raise InputError(f"{path} has format version {version}; this frodolab reads 1 to {VERSION}. Upgrade it.")
     if place := next(_damaged(record), None):
         raise InputError(f"{path} is damaged: {place} is missing, or has a wrong type or value.")
     return record
@@ -56,6 +76,7 @@ def _damaged(record: Record) -> Iterator[str]:
             yield f"a number of cells[{index}]"
         if not cell["contenders"] or not all(map(_is_contender, cell["contenders"])):
             yield f"cells[{index}].contenders"
+    yield from (name for name, fits in _OPTIONAL_FIELDS.items() if name in record and not fits(record[name]))
     try:
         spelling.from_record(record)
     except (AttributeError, KeyError, RecursionError):
@@ -63,7 +84,7 @@ def _damaged(record: Record) -> Iterator[str]:
 
 
 def _is_contender(value: object) -> bool:
-    return isinstance(value, list) and list(map(type, value)) == [str, str]
+    return isinstance(value, list) and list(map(type, value)) in ([str, str], [str, str, str])
 
 
 def write_record(path: Path, record: Record) -> None:

@@ -8,18 +8,36 @@ import pandas as pd
 
 from frodolab.errors import InputError, choice, unknown
 from frodolab.report.folder import claim
-from frodolab.results import analysis, folder
+from frodolab.results import analysis, conditions, folder, samples
 from frodolab.results.spelling import recorded_name
+from frodolab.results.timings import described_states
+from frodolab.terms import OPERATIONS, PRODUCTS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+def _in_order(frame: pd.DataFrame, record: dict[str, Any]) -> pd.DataFrame:
+    """Samples are taken in a shuffled order. Tables and figures follow that of the run's plan."""
+
+    def ranks(column: pd.Series) -> pd.Series:
+        if column.name in ("n", "batch"):
+            return column
+        known = (
+            PRODUCTS | OPERATIONS if column.name == "operation" else (c[column.name] for c in record.get("cells", ()))
+        )
+        return column.map({value: rank for rank, value in enumerate(dict.fromkeys([*known, *column.unique()]))})
+
+    return frame.sort_values(["isa", "experiment", "source", "operation", "n", "batch"], key=ranks, kind="stable")
+
+
 class Results:
     """`frame` has a row for each sample. `record` says what was measured, when, and on which machine.
 
-    Ratios are to `baseline`: by default rwcf, or without it the strategy with the shortest name.
+    Ratios are to `baseline`: by default the run's own, else rwcf, else the strategy with the shortest name.
     """
+
+    _states: dict[str, str] | None = None  # those that the whole run describes, if this is a selection of it
 
     def __init__(self, frame: pd.DataFrame, record: dict[str, Any]) -> None:
         self.frame, self.record = frame, record
@@ -31,32 +49,44 @@ class Results:
             if column not in frame:
                 raise unknown("column", column, frame.columns)
             frame = frame[frame[column].isin(wanted if isinstance(wanted, list | tuple | set | range) else [wanted])]
-        return Results(frame, self.record)
+        selection = Results(frame, self.record)
+        selection._states = None if "core" in values else self._described_states()
+        return selection
 
     def summary(self, baseline: str | None = None) -> pd.DataFrame:
-        """The median seconds of a call and the median ratio to the baseline, each with a 95% interval."""
+        """The median seconds of a call and the median ratio to the baseline, each with a 95% interval.
+
+        `core` is the state of the core that a row describes. `cycles` are "counted" or "estimated", by `cycles_from`.
+        """
         return analysis.summary(self._samples(), self._spelling(baseline))
 
     def crossovers(self, baseline: str | None = None) -> pd.DataFrame:
         """For each strategy, the interval of batch sizes in which it overtakes the baseline, or "none in range"."""
         return analysis.crossovers(self._samples(), self._spelling(baseline))
 
+    def notes(self) -> list[str]:
+        """Sentences on the machine during the run: whose the core was, whether it was busy, and what that changed."""
+        return list(conditions.notes(self._samples()))
+
     def plot(self, baseline: str | None = None, *, kind: str = "batching") -> "Figure":
         """By default, time and ratio against batch size, with confidence bands and crossovers.
 
-        "winners" is a map over n and batch size, "limit" is speed against the core's limit, and "memory" is time
-        against workspace.
+        "sizes" is the same against n, and takes its place if there is only one batch size. "winners" is a map over n
+        and batch size, "limit" is speed against the core's limit, and "memory" is time against workspace.
         """
-        from frodolab.results import explanations
-        from frodolab.results.plots import batching_figure
+        from frodolab.results import explanations, plots
 
-        if (kind := choice("plot", kind, ["batching", *explanations.KINDS])) != "batching":
-            return explanations.explanation(kind, self._samples(), self._cpu)
-        return batching_figure(self.summary(baseline), self.crossovers(baseline), self._cpu)
+        kind, frame = choice("plot", kind, folder.FIGURE_KINDS), self._samples()
+        if kind in explanations.KINDS:
+            return explanations.explanation(kind, frame, self._cpu)
+        if kind == "sizes" or (frame["batch"].nunique() == 1 and frame["n"].nunique() > 1):
+            return plots.sizes_figure(self.summary(baseline), self._cpu)
+        return plots.batching_figure(self.summary(baseline), self.crossovers(baseline), self._cpu)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the samples and the record to a folder that `frodolab.load` reopens."""
         place = claim(path, overwrite, "Choose another folder, or pass overwrite=True.")
+        folder.clear_figures(place)
         folder.write(place, self.frame, self.record)
 
     def _publish(self, out: Path, baseline: str | None = None) -> list[Path]:
@@ -65,12 +95,13 @@ class Results:
         from frodolab.results import explanations
 
         written: list[Path] = []
-        for view, samples in analysis.groups(self._samples(), analysis.VIEW):
-            part, stem = Results(samples, self.record), "-".join(view.values())
-            written += style.save(part.plot(baseline), out, stem)
-            for kind in explanations.KINDS:
-                if explanations.can_draw(kind, samples):
-                    written += style.save(part.plot(kind=kind), out, f"{stem}-{kind}")
+        for view, part in analysis.groups(self._samples(), analysis.VIEW):
+            kinds = [kind for kind in explanations.KINDS if explanations.can_draw(kind, part)]
+            kinds += ["sizes"] if part["n"].nunique() > 3 and part["batch"].nunique() > 1 else []
+            selection, stem = self.select(**view), "-".join(view.values())
+            written += style.save(selection.plot(baseline), out, stem, style.FOR_A_PAPER)
+            for kind in kinds:
+                written += style.save(selection.plot(baseline, kind=kind), out, f"{stem}-{kind}", style.FOR_A_PAPER)
         return written
 
     @property
@@ -78,13 +109,27 @@ class Results:
         machine = self.record.get("machine", {})
         return f"{machine['cpu']} ({machine.get('microarchitecture')})" if "cpu" in machine else "an unrecorded machine"
 
+    def _whole_frame(self) -> pd.DataFrame:
+        """With the columns that an earlier release, or a user's own frame, did not have."""
+        return self.frame.assign(**{name: value for name, value in samples.OPTIONAL.items() if name not in self.frame})
+
+    def _described_states(self) -> dict[str, str]:
+        return self._states or described_states(self._whole_frame())
+
     def _samples(self) -> pd.DataFrame:
+        """For analysis: with the `cycles` of a call, and the state of the core that results have `described`."""
         if self.frame.empty:
             raise InputError("There are no samples: the run has finished no measurement, or the selection is empty.")
-        return self.frame
+        frame = _in_order(self._whole_frame(), self.record)
+        estimated = frame["seconds"] * frame["clock"] * 1e6
+        cycles = (frame["counted_cycles"] / frame["calls"]).where(frame["counted_cycles"] > 0, estimated)
+        return frame.assign(cycles=cycles, described=frame["isa"].map(self._described_states()))
 
     def _spelling(self, baseline: str | None) -> str | None:
-        return None if baseline is None else recorded_name(baseline, self.frame["strategy"].unique(), self.record)
+        names = self.frame["strategy"].unique()
+        if baseline is None:
+            return self.record["baseline"] if self.record.get("baseline") in set(names) else None
+        return recorded_name(baseline, names, self.record)
 
     def __repr__(self) -> str:
         names = ", ".join(analysis.strategies_of(self.frame))

@@ -15,30 +15,32 @@ import pandas as pd
 from frodolab.errors import InputError
 from frodolab.params import NBAR
 from frodolab.report.tables import FORMULA, defused
+from frodolab.results.timings import ALONE, SHARED, UNKNOWN
 
 CELL = ["experiment", "source", "isa", "n", "batch"]
 COLUMNS = [*CELL, "operation", "strategy", "round", "calls", "nanoseconds"]
-_OPTIONAL = {"scratch_bytes": 0, "limit": 0}  # 0 stands for unknown
-_LEAST = {"n": 1, "batch": 1, "round": 0, "calls": 1, "nanoseconds": 1, **_OPTIONAL}
+_NUMBERS = ["scratch_bytes", "limit", "process", "probe", "clock", "counted_cycles", "waited"]
+OPTIONAL: dict[str, Any] = {**dict.fromkeys(_NUMBERS, 0), "core": UNKNOWN}  # 0 stands for unknown
+_LEAST = {"n": 1, "batch": 1, "round": 0, "calls": 1, "nanoseconds": 1, **dict.fromkeys(_NUMBERS, 0)}
 
 # Digits, perhaps in groups of three, perhaps with a fraction of zeros.
-_WHOLE = re.compile(r"(\d+|\d{1,3}([.,'\s])\d{3}(?:\2\d{3})*)(?:[.,]0{1,2})?")
+_WHOLE = re.compile(r"(\d+|\d{1,3}([.,'’\s])\d{3}(?:\2\d{3})*)(?:[.,]0{1,2})?")
 
 
 def header() -> bytes:
-    return ",".join([*COLUMNS, *_OPTIONAL]).encode() + b"\n"
+    return ",".join([*COLUMNS, *OPTIONAL]).encode() + b"\n"
 
 
 def encode(rows: Iterable[Mapping[Any, Any]]) -> bytes:
     text = io.StringIO()
-    fields = ([defused(str(row[column])) for column in (*COLUMNS, *_OPTIONAL)] for row in rows)
+    fields = ([defused(str(row.get(column, OPTIONAL.get(column)))) for column in (*COLUMNS, *OPTIONAL)] for row in rows)
     csv.writer(text, lineterminator="\n").writerows(fields)
     return text.getvalue().encode()
 
 
 def to_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     """The samples, with the `rows` of S' and the `seconds` of one call worked out."""
-    frame = pd.DataFrame([{**_OPTIONAL, **row} for row in rows], columns=[*COLUMNS, *_OPTIONAL]).astype(
+    frame = pd.DataFrame([{**OPTIONAL, **row} for row in rows], columns=[*COLUMNS, *OPTIONAL]).astype(
         dict.fromkeys(_LEAST, "int64")
     )
     return frame.assign(rows=NBAR * frame["batch"], seconds=frame["nanoseconds"] / frame["calls"] / 1e9)
@@ -100,6 +102,9 @@ def _rows(lines: list[str], name: str) -> Iterator[dict[str, Any]]:
             if number is None or not least <= number < 2**63:
                 raise InputError(f"{where}: {column} must be a whole number of at least {least}, got {row[column]!r}.")
             row[column] = number
+        row["core"] = row.get("core", "").lower() or UNKNOWN
+        if row["core"] not in (ALONE, SHARED, UNKNOWN):
+            raise InputError(f"{where}: core must be {ALONE}, {SHARED} or {UNKNOWN}, got {row['core']!r}.")
         if row["strategy"].startswith("'") and row["strategy"][1:].startswith(FORMULA):  # as `defused` wrote it
             row["strategy"] = row["strategy"][1:]
         yield row

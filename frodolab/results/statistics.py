@@ -1,16 +1,23 @@
-"""Intervals from paired samples. Nothing here assumes a distribution: timings have long tails."""
+"""Intervals from paired samples.
 
+Timings have long tails, so all values are medians. Rounds in one process share its memory layout and are not
+independent, so an interval is taken over the processes, each with the median of its rounds.
+"""
+
+import functools
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from statistics import NormalDist
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Floats: TypeAlias = NDArray[np.float64]
+
 MIN_ROUNDS = 6  # the fewest samples whose extremes enclose their median with 95% confidence
 MOST_ROUNDS = 10_000
-_TAIL = 0.025
-_RESAMPLES = 1000
+TAIL = 0.025
+_STUDENT = {2: 12.71, 3: 4.30, 4: 3.18, 5: 2.78, 6: 2.57, 7: 2.45, 8: 2.36}  # t for 95%, by the number of samples
 
 
 class Estimate(NamedTuple):
@@ -25,36 +32,48 @@ class Estimate(NamedTuple):
         return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"
 
 
+@functools.cache
+def _rank(count: int) -> int:
+    """The sign test's interval runs from this rank, counted from either end; 0 if there is none."""
+    rank, chance, total = 0, -count * math.log(2), 0.0  # the logarithm of the chance that just `rank` lie below
+    while (total := total + math.exp(chance)) <= TAIL:
+        rank += 1
+        chance += math.log((count - rank + 1) / rank)
+    return rank
+
+
 def estimate(samples: ArrayLike) -> Estimate:
-    """The interval is that of the sign test. With too few samples it is unbounded."""
+    """For independent samples: the interval of the sign test. With too few it is unbounded."""
     ordered = np.sort(np.asarray(samples, float))
-    count, outside, ways = len(ordered), 0, 1
-    while ways / 2**count <= _TAIL:  # the chance that at most `outside` samples lie below the true median
-        outside += 1
-        ways += math.comb(count, outside)
-    low, high = (ordered[outside - 1], ordered[-outside]) if outside else (0, math.inf)
+    rank = _rank(len(ordered))
+    low, high = (ordered[rank - 1], ordered[-rank]) if rank else (0, math.inf)
     return Estimate(float(np.median(ordered)), float(low), float(high))
 
 
-class Crossover(NamedTuple):
-    """The batch size from which a strategy is faster lies in [low, high]."""
+def medians_by(values: Floats, groups: NDArray[np.int64]) -> tuple[NDArray[np.int64], Floats]:
+    """The distinct groups, and the median of each."""
+    ordered = values[np.lexsort((values, groups))]
+    names, counts = np.unique(groups, return_counts=True)
+    starts = np.cumsum(counts) - counts
+    return names, (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2
 
-    low: int
-    high: int
 
+def estimate_over(values: Floats, processes: NDArray[np.int64]) -> Estimate:
+    """For positive samples from several processes.
 
-def crossover(batches: Sequence[int], ratios: Sequence[NDArray[np.float64]]) -> Crossover | None:
-    """Where a strategy overtakes its baseline for good, from its time ratio in each round at each ascending batch size.
-
-    It must end ahead: significantly so at the largest size or, if that is a tie, over the largest quarter. The
-    crossover is then the size at which switching gains the most, summed over all larger sizes, so that one lucky size
-    does not decide it. Resampling the rounds gives the interval, whose lower end also covers the gap in the grid.
+    From nine processes on, the sign test can set an unlucky one aside. For fewer it would give their whole range or
+    nothing, so there the interval is Student's, of the logarithms.
     """
-    last_size, last_quarter = estimate(ratios[-1]), estimate(np.concatenate(ratios[-math.ceil(len(ratios) / 4) :]))
-    if last_size.low > 1 or min(last_size.high, last_quarter.high) >= 1:
-        return None
-    rng = np.random.default_rng(0)
-    gains = np.stack([-np.log(np.median(rng.choice(r, (_RESAMPLES, len(r))), axis=1)) for r in ratios], axis=1)
-    switches = np.argmax(np.cumsum(gains[:, ::-1], axis=1)[:, ::-1], axis=1)
-    first, last = np.quantile(switches, _TAIL, method="lower"), np.quantile(switches, 1 - _TAIL, method="higher")
-    return Crossover(batches[first - 1] + 1 if first else batches[0], batches[last])
+    _, medians = medians_by(values, processes)
+    if len(medians) not in _STUDENT or len(medians) == len(values) >= MIN_ROUNDS:
+        return estimate(medians)
+    value, logarithms = float(np.median(medians)), np.log(medians)
+    margin = _STUDENT[len(medians)] * logarithms.std(ddof=1) / math.sqrt(len(medians))
+    low, high = np.exp([logarithms.mean() - margin, logarithms.mean() + margin])
+    return Estimate(value, min(float(low), value), max(float(high), value))
+
+
+def resampling_tail(count: int) -> float:
+    """The tail to cut from resamplings of that many samples. Those of a few spread too little, so it is smaller."""
+    student = _STUDENT.get(count, 1.96 + 2.8 / count)
+    return NormalDist().cdf(-student * math.sqrt(count / max(count - 1, 1)))

@@ -38,12 +38,27 @@ def test_format_version_1_opens(stored):
             "My run,,\n\n" + text.replace("400000", '"400,000.00"').title()[:72] + text[72:] + ",,,\n"
         ).encode(),
         lambda text: text.replace("\n", "\r").replace("400000", "4.00E+05").rstrip().encode(),
+        lambda text: text.replace("00000", "00\N{NO-BREAK SPACE}000").encode("cp1252"),
+        lambda text: text.replace("00000", "00\N{RIGHT SINGLE QUOTATION MARK}000").encode("utf-8-sig"),
     ],
 )
 def test_samples_that_a_spreadsheet_saved_again_read_the_same(stored, resave):
     before = frodolab.load(stored).frame
     (stored / "samples.csv").write_bytes(resave(SAMPLES_V1))
     pd.testing.assert_frame_equal(frodolab.load(stored).frame, before)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-be"])
+def test_a_name_is_never_garbled(stored, encoding):
+    (stored / "samples.csv").write_bytes(SAMPLES_V1.replace("rwcf", "Müller").encode(encoding))
+    assert frodolab.load(stored).frame["strategy"][0] == "Müller"
+
+
+def test_overwriting_takes_the_older_figures_away_and_nothing_else(stored):
+    frodolab.load(stored)._publish(stored)
+    (stored / "my-sketch.png").touch()
+    frodolab.sweep(**SWEEP, out=stored, overwrite=True)
+    assert {path.name for path in stored.iterdir()} == {"run.json", "samples.csv", "my-sketch.png"}
 
 
 @pytest.mark.parametrize(
@@ -57,7 +72,7 @@ def test_samples_that_a_spreadsheet_saved_again_read_the_same(stored, resave):
         ("samples.csv", SAMPLES_V1 + SAMPLES_V1, "twice"),
         ("run.json", "{", "not valid JSON"),
         ("run.json", "[]", "not the record"),
-        ("run.json", json.dumps(RECORD_V1 | {"version": 2}), "Upgrade"),
+        ("run.json", json.dumps(RECORD_V1 | {"version": 3}), "Upgrade"),
         ("run.json", json.dumps(RECORD_V1 | {"cells": [1]}), "damaged"),
     ],
     ids=lambda value: value[:20],
@@ -81,3 +96,10 @@ def test_save_and_load_lose_nothing_and_overwrite_nothing(tmp_path):
         frodolab.sweep(**SWEEP, out=tmp_path)
     results.select(batch=1).save(tmp_path, overwrite=True)
     assert len(frodolab.load(tmp_path).frame) == 12
+
+
+def test_tables_follow_the_plan_however_the_samples_were_shuffled():
+    results = frodolab.sweep(**SWEEP | {"n": [16, 32], "batches": 1}, source=["stored", "shake", "aes"])
+    rows = results.summary().query("strategy == 'rwcf'")
+    assert list(rows["source"]) == ["stored", "stored", "shake", "shake", "aes", "aes"]
+    assert list(rows["n"]) == [16, 32] * 3

@@ -1,9 +1,50 @@
+import pytest
+from made_up import cells, made_up
+
 import frodolab
 
 SWEEP = {"strategies": ["rwcf", "strassen"], "n": 32, "batches": [1, 2, 3], "rounds": 6, "progress": False}
 
 
+def results_of(strategies, batches=(1, 2, 4), sizes=(640,)):
+    return made_up(cells(strategies, batches, sizes, 6), lambda cell, *_: 0.9e-3 * cell.batch**0.2 * cell.n / 640)
+
+
 def test_a_figure_has_time_and_ratio_for_each_size_and_source():
     figure = frodolab.sweep(**SWEEP | {"n": [16, 32]}, source=["aes", "shake"], operation="as").plot()
-    assert [axes.get_title() for axes in figure.axes] == ["n = 16", "n = 32", "", ""] * 2
+    assert [axes.get_title() for axes in figure.axes if "time (ms)" in axes.get_ylabel()] == ["n = 16", "n = 32"] * 2
+    assert len(figure.axes) == 8
     assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_many_sizes_at_one_batch_are_drawn_over_n():
+    time, _ratio = results_of(["rwcf", "tiled"], [1], range(32, 129)).plot().axes
+    assert time.get_xlabel() == "n"
+    assert list(time.lines[0].get_xdata()) == list(range(32, 129))
+
+
+def test_every_axis_has_a_scale():
+    for axes in results_of(["rwcf", "tiled"]).plot().axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            low, high = axis.get_view_interval()
+            assert sum(low <= tick <= high for tick in axis.get_majorticklocs()) >= 3
+
+
+def test_a_strategy_keeps_its_colour_whoever_the_baseline_is():
+    def colours(strategies, baseline):
+        lines = results_of(strategies).plot(baseline).axes[0].lines
+        return dict(zip(sorted(strategies), (line.get_color() for line in lines), strict=True))
+
+    one, other = colours(["rwcf", "tiled", "x64"], "rwcf"), colours(["mine", "tiled", "x64"], "tiled")
+    assert (one["tiled"], one["x64"]) == (other["tiled"], other["x64"])
+    assert other["mine"] not in one.values()
+
+
+@pytest.mark.parametrize("kind", ["batching", "winners"])
+def test_a_long_name_stays_inside_the_figure(kind):
+    figure = results_of(["rwcf", f'scheme(file="{"/a/long/path" * 12}.npz", key="2,3,4")']).plot(kind=kind)
+    figure.draw_without_rendering()
+    [legend] = figure.subfigs[0].legends
+    box = legend.get_window_extent()
+    assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
+    assert 0 <= box.y0 < box.y1 < min(axes.bbox.y0 for axes in figure.axes)

@@ -20,13 +20,14 @@ def test_a_wrong_type_anywhere_in_the_record_gives_a_result_or_a_message(tmp_pat
     cell = RECORD_V1["cells"][0] | {"isa": "portable", "n": 8, "contenders": [["sa", "rwcf"]]}
     defaults = {"strassen": {"leaf": {"strategy": "rwcf", "options": {"panel": 8}}}}
     whole = RECORD_V1 | {"finished": False, "machine": frodolab.info(), "defaults": defaults, "cells": [cell]}
+    whole |= {"baseline": "rwcf", "effort": {"processes": 1, "budget": 0}, "sources": {}, "profiles": {"a": {"b": 1}}}
     messages = 0
     for record in with_one_value_replaced(whole, wrong):
         (tmp_path / "samples.csv").write_text(SAMPLES_V1)
         (tmp_path / "run.json").write_text(json.dumps(record))
         try:
             frodolab.compare(tmp_path, tmp_path, baseline="rwcf(8)")
-            runner.resume("sweep", tmp_path, progress=False)
+            runner.resume(runner.Job("sweep", []), tmp_path, progress=False)
         except frodolab.InputError:
             messages += 1
     assert messages > 20

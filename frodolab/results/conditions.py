@@ -1,0 +1,47 @@
+"""What a reader must know of the machine's state during a run, in plain sentences."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from frodolab.results import analysis
+from frodolab.results.samples import CELL
+from frodolab.results.timings import ALONE, SHARED, Timings, timings_by
+
+_BUSY = 0.05  # of the time spent waiting for the core
+_MOST_EXAMPLES = 3
+
+
+def notes(samples: pd.DataFrame, winners: bool = True) -> Iterator[str]:
+    for key, part in analysis.groups(samples[samples["core"].isin([ALONE, SHARED])], ["isa", "described"]):
+        share = (part["core"] == key["described"]).mean()
+        state = "that was ours alone" if key["described"] == ALONE else "that was shared with another hardware thread"
+        yield f"The results on {key['isa']} describe a core {state}, as it was in {share:.0%} of the samples."
+    waited = samples["waited"].sum() / (samples["waited"].sum() + samples["nanoseconds"].sum())
+    if waited > _BUSY:
+        yield (
+            f"The machine was busy: other programs had the core for {waited:.0%} of the time. "
+            "That is left out of the samples, but they also take the caches."
+        )
+    if winners and (changes := list(dict.fromkeys(_changed_winners(samples)))):
+        more = f"; and {len(changes) - _MOST_EXAMPLES} more" if len(changes) > _MOST_EXAMPLES else ""
+        yield f"The winner depends on whether the core is shared: {'; '.join(changes[:_MOST_EXAMPLES])}{more}."
+
+
+def _changed_winners(samples: pd.DataFrame) -> Iterator[str]:
+    cells: dict[tuple[object, ...], dict[str, Timings]] = {}
+    for (*cell, strategy), timings in timings_by(samples, [*CELL, "operation", "strategy"]).items():
+        cells.setdefault(tuple(cell), {})[strategy] = timings
+    for (_experiment, source, isa, n, batch, operation), contenders in cells.items():
+        alone, shared = (_clear_winner(contenders, state) for state in (ALONE, SHARED))
+        if alone and shared and alone != shared:
+            yield f"{alone} alone and {shared} shared ({operation}, {source}, {isa}, n = {n}, batch {batch})"
+
+
+def _clear_winner(contenders: dict[str, Timings], state: str) -> str | None:
+    in_state = {name: timings._replace(wanted=state) for name, timings in contenders.items()}
+    if len(in_state) < 2 or any(timings.core != state for timings in in_state.values()):
+        return None
+    best, second, *_ = sorted(in_state, key=lambda name: in_state[name].estimate().value)
+    ratios = in_state[best].over(in_state[second])
+    return best if ratios.core == state and ratios.estimate().high < 1 else None
