@@ -21,7 +21,7 @@ import pandas as pd
 from Crypto.Cipher import AES
 
 from frodolab import CheckError, PublicMatrix, matmul
-from frodolab.bench.cells import exact_product
+from frodolab.bench.entries import exact_product
 from frodolab.params import SIZES
 from frodolab.program.limits import multiply_limit
 from frodolab.race import race, seconds

@@ -42,31 +42,55 @@ def _expected(p: Params, batch: int) -> _Record:
     return first._replace(coins=first.coins + coins, cts=first.cts + cts, secrets=first.secrets + secrets)
 
 
-def checked_call(
-    kem: KEM, operation: str, batch: int, *, prepared: bool = False, threads: int = 1
-) -> Callable[[], Any]:
+class WholeOperation(NamedTuple):
     """`batch` operations as a user would call them, with coins from the operating system."""
+
+    kem: KEM
+    operation: str
+    batch: int
+    prepared: bool
+    threads: int
+    pk: bytes
+    sk: bytes
+    ct: bytes
+    scratch_bytes: None = None
+
+    def call(self, operands: object = None) -> Callable[..., Any]:
+        call = self.call_on([bytes(bytearray(self.ct)) for _ in range(self.batch * (self.operation == "decaps"))])
+        call()
+        return call
+
+    def call_on(self, cts: list[bytes]) -> Callable[..., Any]:
+        kem, batch = self.kem, self.batch
+        pk, sk = (kem.prepare(self.sk),) * 2 if self.prepared else (self.pk, self.sk)
+        if self.operation == "keygen":
+            return kem.keygen if batch == 1 else lambda: [kem.keygen() for _ in range(batch)]
+        if batch == 1 and self.operation == "encaps":
+            return functools.partial(kem.encaps, pk)
+        if batch == 1:
+            return functools.partial(kem.decaps, sk, cts[0])
+        if self.operation == "encaps":
+            return _quiet(functools.partial(kem.encaps_batch, pk, batch, threads=self.threads))
+        return _quiet(functools.partial(kem.decaps_batch, sk, cts, threads=self.threads))
+
+
+def checked_operation(
+    kem: KEM, operation: str, batch: int, *, prepared: bool = False, threads: int = 1
+) -> WholeOperation:
     known = _expected(kem.params, batch)
-    pk, sk = (kem.prepare(known.sk),) * 2 if prepared else (known.pk, known.sk)
-    call: Callable[..., Any]
+    entry = WholeOperation(kem, operation, batch, prepared, threads, known.pk, known.sk, known.cts[0])
+    call = entry.call_on(known.cts)
     if operation == "keygen":
         correct = kem.keygen(known.keygen_coins) == (known.pk, known.sk)
-        call = kem.keygen if batch == 1 else lambda: [kem.keygen() for _ in range(batch)]
-    elif (operation, batch) == ("encaps", 1):
-        call = functools.partial(kem.encaps, pk)
-        correct = call(known.coins[0]) == (known.cts[0], known.secrets[0])
+    elif operation == "decaps":
+        correct = call() == (known.secrets[0] if batch == 1 else known.secrets)
     elif batch == 1:
-        call = functools.partial(kem.decaps, sk, known.cts[0])
-        correct = call() == known.secrets[0]
-    elif operation == "encaps":
-        call = _quiet(functools.partial(kem.encaps_batch, pk, batch, threads=threads))
-        correct = call(coins=known.coins) == (known.cts, known.secrets)
+        correct = call(known.coins[0]) == (known.cts[0], known.secrets[0])
     else:
-        call = _quiet(functools.partial(kem.decaps_batch, sk, known.cts, threads=threads))
-        correct = call() == known.secrets
+        correct = call(coins=known.coins) == (known.cts, known.secrets)
     if not correct:
         raise CheckError(f"{kem} gave a wrong result in {operation}, so it was not timed.")
-    return call
+    return entry
 
 
 def _quiet(call: Callable[..., Any]) -> Callable[..., Any]:

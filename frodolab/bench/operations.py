@@ -4,25 +4,32 @@ import collections
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from frodolab.batch.kem import KEM
-from frodolab.bench.kem_calls import checked_call
-from frodolab.bench.peer import Peer, load_peers
+from frodolab.bench.campaign import Campaign, Effort, checked_budget
+from frodolab.bench.kem_calls import WholeOperation, checked_operation
+from frodolab.bench.peer import Peer, PeerOperation, load_peers
+from frodolab.bench.progress import Progress
+from frodolab.bench.timer import Entry
 from frodolab.errors import InputError, integer
-from frodolab.isolation import isolated, step
+from frodolab.isolation import isolated
 from frodolab.matrix.source import GENERATE
 from frodolab.params import NBAR, SETS, Params, lookup
 from frodolab.program import memory
 from frodolab.program.limits import multiply_limit
 from frodolab.program.profile import Profile
 from frodolab.program.steps import Program
-from frodolab.race import race, seconds
-from frodolab.results.statistics import MIN_ROUNDS, MOST_ROUNDS, estimate
+from frodolab.race import Call
+from frodolab.results import conditions
+from frodolab.results.analysis import cycles_from
+from frodolab.results.cells import Cell, Contender, Place
+from frodolab.results.statistics import MIN_ROUNDS, MOST_ROUNDS
+from frodolab.results.timings import Timings, timings_by
+from frodolab.simd.isa import resolve
 from frodolab.strategies.columns import FUSED
 from frodolab.terms import OPERATIONS
 
@@ -41,9 +48,6 @@ class _Options(NamedTuple):
 class _Load(NamedTuple):
     batch: int
     threads: int
-
-
-_Times: TypeAlias = dict[Any, NDArray[np.float64]]  # by contender, the seconds of a call in each round
 
 
 class _ProfiledKEM(KEM):
@@ -70,76 +74,103 @@ class _ProfiledKEM(KEM):
         return dict(zip(STAGES, np.median([once() for _ in range(repeats)], axis=0).tolist(), strict=True))
 
 
-def _interval(name: str, ratios: Any) -> dict[str, float]:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate(ratios), strict=True))
+class _BareLoop(NamedTuple):
+    """A loop on registers, whole or shared out: what the machine gives to threads that have nothing in common."""
+
+    multiplications: int
+    threads: int
+    isa: str
+    scratch_bytes: None = None
+
+    def call(self, operands: object) -> Call:
+        share = multiply_limit(self.multiplications // self.threads, self.isa)
+
+        def parallel() -> None:
+            with ThreadPoolExecutor(self.threads) as pool:
+                for _ in range(self.threads):
+                    pool.submit(share)
+
+        return parallel if self.threads > 1 else share
 
 
-def _arithmetic(multiplications: int, options: _Options) -> dict[str, Any]:
-    """A loop on registers, whole and shared out: what the machine gives to threads that have nothing in common."""
-    share = multiply_limit(multiplications // options.threads, options.isa)
+class _Race(NamedTuple):
+    """One operation of one set: all that is timed side by side, and checked already."""
 
-    def parallel() -> None:
-        with ThreadPoolExecutor(options.threads) as pool:
-            for _ in range(options.threads):
-                pool.submit(share)
+    p: Params
+    operation: str
+    loads: dict[_Load, WholeOperation]
+    others: dict[str, Entry]  # "peer", and the bare loop as "serial" and "parallel"
+    shares: dict[_Load, dict[str, float]]
 
-    return {"serial": multiply_limit(multiplications, options.isa), "parallel": parallel}
+    def place(self, isa: str) -> Place:
+        return Place(f"{self.p} {self.operation}", isa, self.p.n, 1)
+
+    @property
+    def entries(self) -> dict[Contender, Entry]:
+        named = [*self.loads.items(), *self.others.items()]
+        return {Contender(self.operation, str(name)): entry for name, entry in named}
 
 
-def _calls(kem: KEM, operation: str, options: _Options) -> dict[_Load, Callable[[], object]]:
+def _race(p: Params, operation: str, peer: Peer | None, options: _Options) -> _Race:
     """One operation; and unless it is KeyGen, the batch on one thread and on all."""
+    kem, profiled = KEM(p, options.strategy, isa=options.isa), _ProfiledKEM(p, options)
     loads = [_Load(1, 1)]
     if operation != "keygen" and options.batch > 1:
         loads += [_Load(options.batch, threads) for threads in sorted({1, options.threads})]
-    return {
-        load: checked_call(kem, operation, load.batch, prepared=options.prepared, threads=load.threads)
-        for load in loads
-    }
+    race = _Race(p, operation, {}, {"peer": PeerOperation(peer.path, peer.symbols, operation)} if peer else {}, {})
+    for load in loads:
+        entry = checked_operation(kem, operation, load.batch, prepared=options.prepared, threads=load.threads)
+        race.loads[load] = entry
+        if load.threads == 1:
+            call = entry._replace(kem=profiled).call()
+            race.shares[load] = profiled.shares(call, repeats=21 if load.batch == 1 else 3)
+        else:
+            for name, threads in (("serial", 1), ("parallel", load.threads)):
+                race.others[name] = _BareLoop(load.batch * NBAR * p.n**2, threads, options.isa)
+    return race
 
 
-def _timed(kem: KEM, operation: str, peer: Peer | None, options: _Options) -> tuple[list[_Load], _Times]:
-    """Race our calls, the peer's and the bare loops in the same rounds."""
-    ours = _calls(kem, operation, options)
-    calls: dict[Any, Callable[[], object]] = {**ours}
-    if peer:
-        calls["peer"] = peer.calls[operation]
-    if any(load.threads > 1 for load in ours):
-        calls |= _arithmetic(options.batch * NBAR * kem.params.n**2, options)
-    with step(f"Timing {operation} of {kem.params} beside the library"):
-        return list(ours), seconds(race(calls, options.rounds))
-
-
-def _time_columns(load: _Load, times: _Times, peer_symbol: str | None) -> dict[str, Any]:
-    each = times[load] / load.batch
-    columns: dict[str, Any] = {"microseconds": np.median(each) * 1e6}
-    if peer_symbol:
-        columns |= {"peer_symbol": peer_symbol, "peer_microseconds": np.median(times["peer"]) * 1e6}
-        columns |= _interval("speedup", times["peer"] / each)
-    if load.threads > 1:
-        columns |= _interval("thread_speedup", times[load._replace(threads=1)] / times[load])
-        columns |= _interval("machine_speedup", times["serial"] / times["parallel"])
-    return columns
-
-
-def _rows(p: Params, peer: Peer | None, options: _Options) -> Iterator[dict[str, Any]]:
-    kem, profiled = KEM(p, options.strategy, isa=options.isa), _ProfiledKEM(p, options)
-    for index, operation in enumerate(OPERATIONS):
-        loads, times = _timed(kem, operation, peer, options)
-        for load in loads:
-            row = {"params": p.name, "operation": operation, **load._asdict()}
-            row |= _time_columns(load, times, peer.symbols[index] if peer else None)
-            if load.threads == 1:
-                call = checked_call(profiled, operation, load.batch, prepared=options.prepared)
-                row |= profiled.shares(call, repeats=21 if load.batch == 1 else 3)
-            yield row
-
-
-def _measure(sets: list[Params], library: str | None, symbols: str | None, options: _Options) -> pd.DataFrame:
+def _races(sets: list[Params], library: str | None, symbols: str | None, options: _Options) -> list[_Race]:
     peers = load_peers(library, symbols) if library else {}
     if peers:
         sets = list(dict.fromkeys(_counterpart(p, peers) for p in sets or peers))
     sets = sets or [p for p in SETS if p.len_salt]
-    return pd.DataFrame(row for p in sets for row in _rows(p, peers.get(p), options))
+    return [_race(p, operation, peers.get(p), options) for p in sets for operation in OPERATIONS]
+
+
+def _interval(name: str, ratios: Timings, factor: int = 1) -> dict[str, float]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), np.multiply(ratios.estimate(), factor), strict=True))
+
+
+def _rows(race: _Race, samples: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    keys = ["operation", "strategy"]
+    times, cycles = ({key[1]: t for key, t in timings_by(samples, keys, c).items()} for c in ("seconds", "cycles"))
+    for load in race.loads:
+        ours = times[str(load)]
+        row: dict[str, Any] = {"params": race.p.name, "operation": race.operation, **load._asdict()}
+        row["microseconds"] = ours.estimate().value / load.batch * 1e6
+        row["cycles"] = cycles[str(load)].estimate().value / load.batch if load.threads == 1 else np.nan
+        row |= {"cycles_from": cycles_from(samples), "core": ours.core}
+        if isinstance(peer := race.others.get("peer"), PeerOperation):
+            row["peer_symbol"] = peer.symbols[list(OPERATIONS).index(race.operation)]
+            row["peer_microseconds"] = times["peer"].estimate().value * 1e6
+            row |= _interval("speedup", times["peer"].over(ours), load.batch)
+        if load.threads > 1:
+            row |= _interval("thread_speedup", times[str(load._replace(threads=1))].over(ours))
+            row |= _interval("machine_speedup", times["serial"].over(times["parallel"]))
+        yield row | race.shares.get(load, {})
+
+
+def _timed(races: list[_Race], options: _Options, budget: float) -> pd.DataFrame:
+    isa = resolve(options.isa).name
+    field = {race.place(isa): race.entries for race in races}
+    cells = [Cell("bench", *place, options.rounds, tuple(entries)) for place, entries in field.items()]
+    samples = Campaign(cells, field, Progress(shown=False)).measure(Effort(budget=budget))._samples()
+    frame = pd.DataFrame(
+        row for race in races for row in _rows(race, samples[samples["source"] == race.place(isa).source])
+    )
+    frame.attrs["notes"] = list(conditions.notes(samples, winners=False))
+    return frame
 
 
 def _counterpart(wanted: Params, offered: Iterable[Params]) -> Params:
@@ -161,11 +192,13 @@ def benchmark(
     rounds: int = 21,
     peer: str | os.PathLike[str] | None = None,
     symbols: str | None = None,
+    budget: float = 0,
 ) -> pd.DataFrame:
     """A row for each set, operation and batch size: microseconds for one operation, and each stage's share of them.
 
     `peer` is a shared library to time in the same rounds; `symbols` is a pattern for its names if they are unusual.
-    The sets default to the library's, or else to the six salted ones.
+    The sets default to the library's, or else to the six salted ones. For up to `budget` seconds, rounds are added
+    while intervals are wide. `frame.attrs["notes"]` tells the state of the machine.
     """
     sets = [lookup(p) for p in ([params] if isinstance(params, str | Params) else params)]
     counts = integer("batch", batch, 1), integer("threads", threads, 1, 256)
@@ -173,6 +206,7 @@ def benchmark(
     memory.require(batch * 3 * SETS[-1].length("ct"), f"A batch of {batch:,}")
     if peer is None and symbols is not None:
         raise InputError("A pattern of symbols needs a library: give --peer too.")
+    budget = checked_budget(budget)
     if peer is None:
-        return _measure(sets, None, None, options)
-    return isolated(_measure, sets, os.fspath(peer), symbols, options)
+        return _timed(_races(sets, None, None, options), options, budget)
+    return _timed(isolated(_races, sets, os.fspath(peer), symbols, options), options, budget)

@@ -4,11 +4,15 @@ Names do not say which scheme a library has: "FrodoKEM" has meant both the salte
 official symbols omit the generator. So each set of functions is identified by whose ciphertexts it makes.
 """
 
+import contextlib
 import ctypes
 import functools
 import itertools
 import os
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from frodolab.batch.kem import KEM
 from frodolab.errors import CheckError, InputError
@@ -27,14 +31,14 @@ PATTERNS = (
 )
 _OPERATIONS = (("keypair", "encaps", "decaps"), ("keypair", "enc", "dec"), ("keygen", "encaps", "decaps"))
 _ROOM = 2**17  # bytes in every buffer: more than any key, so that a wrong guess of the set overruns nothing
-_PATIENCE = 20  # seconds for one call
+PATIENCE = 20  # seconds for one call
 
 
 class Peer:
     """Three functions that have been seen to interoperate with ours in both directions."""
 
     def __init__(self, library: ctypes.CDLL, symbols: tuple[str, ...]) -> None:
-        self.symbols = symbols
+        self.symbols, self.path = symbols, library._name
         self._pk, self._sk, self._ct, self._ss = buffers = [ctypes.create_string_buffer(_ROOM) for _ in range(4)]
         pk, sk, ct, ss = buffers
         self.calls: dict[str, Callable[[], int]] = {
@@ -47,7 +51,7 @@ class Peer:
 
     def _call(self, operation: str) -> None:
         symbol = self.symbols[list(self.calls).index(operation)]
-        with step(f"The library's {symbol}", _PATIENCE):
+        with step(f"The library's {symbol}", PATIENCE):
             if status := self.calls[operation]():
                 raise CheckError(f"The library's {symbol} returned {status}, not 0.")
 
@@ -80,6 +84,41 @@ class Peer:
                 )
 
 
+class PeerOperation(NamedTuple):
+    """An entry for the timer."""
+
+    path: str
+    symbols: tuple[str, ...]
+    operation: str
+    scratch_bytes: None = None
+
+    def call(self, operands: object) -> Callable[[], int]:
+        return Peer(own_copy(self.path), self.symbols).calls[self.operation]
+
+
+def open_library(path: str) -> ctypes.CDLL:
+    with step(f"Loading {path}", PATIENCE):
+        try:
+            library = ctypes.CDLL(os.path.abspath(path) if os.path.exists(path) else path)
+        except OSError as error:
+            raise InputError(f"Cannot load the library: {error}.") from None
+        if hasattr(library, "OQS_init"):
+            library.OQS_init()  # liboqs picks its fast code here
+    return library
+
+
+@functools.cache
+def own_copy(path: str) -> ctypes.CDLL:
+    """The library from a new file. All processes share the pages of one file, and those can lie badly for minutes."""
+    original = open_library(path)  # which finds the libraries that it needs, also those beside it
+    with (
+        contextlib.suppress(OSError, InputError),  # only the system knows its path, or no code may run from there
+        tempfile.TemporaryDirectory(prefix="frodolab-", ignore_cleanup_errors=True) as folder,
+    ):
+        return open_library(shutil.copy(path, folder))
+    return original
+
+
 def _candidates(pattern: str) -> Iterator[tuple[str, ...]]:
     for n, generator, operations in itertools.product(SIZES, ("aes", "shake"), _OPERATIONS):
         fields = {"{n}": str(n), "{gen}": generator, "{GEN}": generator.upper()}
@@ -93,13 +132,7 @@ def load_peers(path: str, pattern: str | None) -> dict[Params, Peer]:
         raise InputError(
             f"A pattern of symbols needs {{op}}, and may have {{n}}, {{gen}} and {{GEN}}. Got {pattern!r}."
         )
-    with step(f"Loading {path}", _PATIENCE):
-        try:
-            library = ctypes.CDLL(os.path.abspath(path) if os.path.exists(path) else path)
-        except OSError as error:
-            raise InputError(f"Cannot load the library: {error}.") from None
-        if hasattr(library, "OQS_init"):
-            library.OQS_init()  # liboqs picks its fast code here
+    library = open_library(path)
     names = dict.fromkeys(itertools.chain.from_iterable(map(_candidates, [pattern] if pattern else PATTERNS)))
     peers = [Peer(library, symbols) for symbols in names if all(hasattr(library, symbol) for symbol in symbols)]
     if not peers:

@@ -1,34 +1,43 @@
 """Progress and time left, on stderr: a bar on a terminal, and an occasional line in a log."""
 
+import contextlib
 import datetime
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Iterator
 
+import rich.progress
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
-from frodolab.results.cells import Cell
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn
 
 _LOG_SECONDS = 10
 
 
-def track(cells: Sequence[Cell]) -> Generator[Cell, None, None]:
-    """Yield the cells. It draws only between them, because a drawing thread would disturb the timing."""
-    console = Console(stderr=True, force_jupyter=False)
-    columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
-    total, done = sum(cell.effort for cell in cells), 0
-    start = logged = time.monotonic()
-    with Progress(
-        *columns, console=console, auto_refresh=False, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task("", total=total)
-        for cell in cells:
-            now = time.monotonic()
-            left = datetime.timedelta(seconds=round((now - start) * (total - done) / done)) if done else "?"
-            status = f"{left} left, {cell}"
+class Progress:
+    """It draws only when it is told of a step, because a drawing thread would disturb the timing."""
+
+    def __init__(self, shown: bool, title: str = "") -> None:
+        self._console = Console(stderr=True, force_jupyter=False, quiet=not shown)
+        self._title, self._logged = title, time.monotonic()
+
+    @contextlib.contextmanager
+    def task(self, name: str, total: float) -> Iterator[Callable[[float], None]]:
+        """Yields the function that takes each finished share of `total`."""
+        console, start, done = self._console, time.monotonic(), 0.0
+        name = f"{name}, {self._title}" if self._title else name
+        columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+        bar = rich.progress.Progress(
+            *columns, console=console, auto_refresh=False, transient=True, disable=not console.is_terminal
+        )
+
+        def advance(amount: float) -> None:
+            nonlocal done
+            done, now = min(done + amount, total), time.monotonic()
+            status = f"{name}: {datetime.timedelta(seconds=round((now - start) * (total - done) / done))} left"
             bar.update(task, completed=done, description=status, refresh=True)
-            if not console.is_terminal and now - logged >= _LOG_SECONDS:
+            if not console.is_terminal and now - self._logged >= _LOG_SECONDS:
                 console.print(f"{done / total:4.0%} {status}", markup=False, highlight=False, soft_wrap=True)
-                logged = now
-            yield cell
-            done += cell.effort
+                self._logged = now
+
+        with bar:
+            task = bar.add_task(name, total=total)
+            yield advance

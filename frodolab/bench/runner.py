@@ -1,81 +1,93 @@
-"""Measure a list of cells, keeping each on disk as soon as it is finished."""
+"""Measure a list of cells as a run, keeping each round on disk as soon as it is finished."""
 
-import contextlib
 import datetime
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
-from frodolab.bench import machine
-from frodolab.bench.cells import measure, validate
-from frodolab.bench.progress import track
+from frodolab.bench import machine, sources
+from frodolab.bench.campaign import Campaign, Effort
+from frodolab.bench.entries import checked_field, validate
+from frodolab.bench.product_peer import ProductPeer
+from frodolab.bench.progress import Progress
 from frodolab.errors import InputError
 from frodolab.report.folder import claim
 from frodolab.results import folder, samples, spelling
 from frodolab.results.cells import Cell, Row
-from frodolab.results.record import cells_of, read_record, write_record
+from frodolab.results.record import Record, cells_of, read_record, write_record
 from frodolab.results.run import Results
 from frodolab.strategies import registry
 
-Place = str | os.PathLike[str]
+Out: TypeAlias = str | os.PathLike[str]
 
 
-def run(kind: str, cells: Sequence[Cell], out: Place | None, overwrite: bool, progress: bool) -> Results:
-    """Start a run. Without `out` it stays in memory."""
-    _validate(cells)
+class Job(NamedTuple):
+    kind: str
+    cells: Sequence[Cell]
+    peers: Mapping[str, ProductPeer] = {}  # the contenders that are no strategies, by name
+
+    def digests(self) -> dict[str, str]:
+        names = {who.strategy for cell in self.cells for who in cell.contenders} - self.peers.keys()
+        return sources.digests(map(registry.parse, names), (peer.path for peer in self.peers.values()))
+
+
+def run(
+    job: Job, effort: Effort, out: Out | None, overwrite: bool, progress: bool, **more: Callable[[], object]
+) -> Results:
+    """Start a run. Without `out` it stays in memory. `more` gives further fields of its record."""
+    validate(job.cells, job.peers)
+    advice = "Resume that run (--resume), replace it (--overwrite), or choose another folder."
+    path = None if out is None else claim(out, overwrite, advice)
     record = {
-        "kind": kind,
+        "kind": job.kind,
         "started": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "finished": False,
         "machine": machine.info(),
         "defaults": spelling.to_record(registry.kinds()),
-        "cells": [{**cell._asdict(), "contenders": [list(map(str, who)) for who in cell.contenders]} for cell in cells],
+        "effort": effort._asdict(),
+        "sources": job.digests(),
+        **{name: value() for name, value in more.items()},
+        "cells": [{**cell._asdict(), "contenders": [list(map(str, c)) for c in cell.contenders]} for cell in job.cells],
     }
-    if out is None:
+    if path is None:
         rows: list[Row] = []
-        _measure(cells, rows.extend, progress)
+        _measure(job, record, [], rows.extend, progress)
         return Results(samples.to_frame(rows), {**record, "finished": True})
-    path = claim(out, overwrite, "Resume that run (--resume), replace it (--overwrite), or choose another folder.")
     with folder.locked(path):
+        folder.clear_figures(path)
         folder.write(path, samples.to_frame([]), record)
-        return _continue(path, cells, progress)
+        return _continue(path, job, progress)
 
 
-def resume(kind: str, out: Place | None, progress: bool, expected: Sequence[Cell] | None = None) -> Results:
-    """Go on with the run in `out`. If cells are `expected`, they must be that run's."""
+def resume(job: Job, out: Out | None, progress: bool) -> Results:
+    """Go on with the run in `out`. If the job has cells, they must be that run's."""
     if out is None or not (Path(out) / folder.RECORD).is_file():
         raise InputError(f"There is no run to resume in {out}." if out else "Say which folder to resume with `out`.")
     path = Path(out)
     record = read_record(path / folder.RECORD)
-    if record["kind"] != kind:
-        raise InputError(f"{path} holds a run of `{record['kind']}`, not of `{kind}`.")
-    if expected and list(expected) != cells_of(record):
+    if record["kind"] != job.kind:
+        raise InputError(f"{path} holds a run of `{record['kind']}`, not of `{job.kind}`.")
+    if job.cells and list(job.cells) != cells_of(record):
         raise InputError(f"{path} was started with other settings. Repeat those, or give no strategies.")
     if record["finished"]:
         return Results(*folder.read(path))
-    if changed := [
-        key for key, value in machine.info().items() if key != "cores" and record["machine"].get(key) != value
-    ]:
+    here, there = machine.info(), record["machine"]
+    if changed := [key for key, value in here.items() if key != "cores" and there.get(key) != value]:
         raise InputError(
             f"{path} was started with another {' and '.join(changed)}. One run must come from one machine."
         )
-    cells = expected or _trusted(cells_of(record))
-    _validate(cells)
+    job = job if job.cells else job._replace(cells=_trusted(cells_of(record), job.peers))
+    validate(job.cells, job.peers)
+    sources.require_unchanged(record.get("sources", {}), job.digests())
     with folder.locked(path):
-        return _continue(path, cells, progress)
+        return _continue(path, job, progress)
 
 
-def _validate(cells: Sequence[Cell]) -> None:
-    """The largest batch of each kind speaks for the others."""
-    by_batch = sorted(cells, key=lambda cell: cell.batch)
-    for cell in {(cell.source, cell.isa, cell.n, cell.contenders): cell for cell in by_batch}.values():
-        validate(cell)
-
-
-def _trusted(cells: list[Cell]) -> list[Cell]:
+def _trusted(cells: list[Cell], peers: Mapping[str, ProductPeer]) -> list[Cell]:
     """A record is data, so it must not be able to name a file to run."""
-    for name in {who.strategy for cell in cells for who in cell.contenders}:
+    for name in {who.strategy for cell in cells for who in cell.contenders} - peers.keys():
         if not re.fullmatch(r"[\w(),= -]+", name):
             raise InputError(
                 f"This run loads {name} from a file. To resume it, repeat its whole command with --resume."
@@ -83,17 +95,26 @@ def _trusted(cells: list[Cell]) -> list[Cell]:
     return cells
 
 
-def _continue(path: Path, cells: Sequence[Cell], progress: bool) -> Results:
+def _continue(path: Path, job: Job, progress: bool) -> Results:
     frame, record = folder.read(path)
     folder.write(path, frame, record)  # without whatever a kill cut short
-    done = set(frame[samples.CELL].itertuples(index=False, name=None))
     with folder.appending(path) as append:
-        _measure([cell for cell in cells if cell.key not in done], append, progress)
+        done: list[Any] = frame.to_dict("records")
+        _measure(job, record, done, append, progress)
     write_record(path / folder.RECORD, {**record, "finished": True})
     return Results(*folder.read(path))
 
 
-def _measure(cells: Sequence[Cell], keep: Callable[[list[Row]], None], progress: bool) -> None:
-    with contextlib.closing(track(cells) if progress else (cell for cell in cells)) as queue:
-        for cell in queue:
-            keep(measure(cell))
+def _measure(job: Job, record: Record, done: list[Row], keep: Callable[[list[Row]], None], shown: bool) -> None:
+    """One instruction set after the other. Each has an equal share of the budget."""
+    effort, isas = Effort(**record.get("effort", {})), list(dict.fromkeys(cell.isa for cell in job.cells))
+    unfinished = isas[max((isas.index(str(row["isa"])) for row in done if row["isa"] in isas), default=0) :]
+
+    def require_unchanged() -> None:
+        sources.require_unchanged(record.get("sources", {}), job.digests())
+
+    for isa in unfinished:
+        cells, progress = [cell for cell in job.cells if cell.isa == isa], Progress(shown, isa)
+        field, rows = checked_field(cells, progress, job.peers), (row for row in done if row["isa"] == isa)
+        campaign = Campaign(cells, field, progress, rows, keep, require_unchanged)
+        campaign.measure(effort._replace(budget=effort.budget / len(isas)))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from frodolab.bench import runner
+from frodolab.bench.campaign import Effort, checked_budget
 from frodolab.check.checker import screen
 from frodolab.errors import InputError, choice, integer
 from frodolab.matrix.public import MAX_N
@@ -20,6 +21,7 @@ from frodolab.terms import OPERATIONS, PRODUCTS, SOURCES
 BATCHES = (1, 2, 4, 8, 16, 32, 64, 128)
 ROUNDS = 15
 _MOST_VALUES = 10_000
+_MOST_CELLS = 50_000
 
 
 def _several(name: str, value: Any) -> list[Any]:
@@ -32,19 +34,17 @@ def _several(name: str, value: Any) -> list[Any]:
 
 
 def grid(contenders: tuple[Contender, ...], n: Any, batches: Any, source: Any, isa: str, rounds: int) -> list[Cell]:
-    return [
-        Cell(
-            "sweep",
-            kind,
-            resolve(isa).name,
-            size,
-            batch,
-            integer("rounds", rounds, MIN_ROUNDS, MOST_ROUNDS),
-            contenders,
+    isa, rounds = resolve(isa).name, integer("rounds", rounds, MIN_ROUNDS, MOST_ROUNDS)
+    sources = list(dict.fromkeys(choice("source", kind, SOURCES) for kind in _several("source", source)))
+    sizes = sorted({integer("n", size, 1, MAX_N) for size in _several("n", n)})
+    batches = sorted({integer("A batch size", batch, 1) for batch in _several("batches", batches)})
+    if (count := len(sources) * len(sizes) * len(batches)) > _MOST_CELLS:
+        raise InputError(
+            f"These sources, sizes and batches make {count:,} cells. At most {_MOST_CELLS:,} are measured."
         )
-        for kind in dict.fromkeys(choice("source", kind, SOURCES) for kind in _several("source", source))
-        for size in sorted({integer("n", size, 1, MAX_N) for size in _several("n", n)})
-        for batch in sorted({integer("A batch size", batch, 1) for batch in _several("batches", batches)})
+    return [
+        Cell("sweep", kind, isa, size, batch, rounds, contenders)
+        for kind, size, batch in itertools.product(sources, sizes, batches)
     ]
 
 
@@ -57,24 +57,29 @@ def sweep(
     operation: str = "sa",
     isa: str = "auto",
     rounds: int = ROUNDS,
-    out: runner.Place | None = None,
+    out: runner.Out | None = None,
     resume: bool = False,
     overwrite: bool = False,
     progress: bool = True,
+    budget: float = 0,
+    baseline: str | Strategy | None = None,
 ) -> Results:
     """Check and then time the strategies, on one thread, for each n, batch size and source of A.
 
     `source` is "stored", "aes" or "shake". `operation` is "sa" for S'A + E', "as" for AS + E, or a whole "keygen",
-    "encaps" or "decaps". With `out`, every finished measurement is kept in that folder, and the same call with
-    `resume=True` goes on after an interruption.
+    "encaps" or "decaps". With `out`, every finished round is kept in that folder, and the same call with
+    `resume=True` goes on after an interruption. For up to `budget` seconds, rounds are added while intervals are
+    wide. `baseline` is what the results' ratios refer to by default.
     """
     operation = choice("operation", operation, PRODUCTS | OPERATIONS)
     names = [named(spec) for spec in _several("strategies", strategies)]
     if len(set(names)) < len({(name, name.strategy) for name in names}):
         raise InputError("Two different strategies have the same name. Tell them apart with @strategy(name=...).")
     cells = grid(tuple(dict.fromkeys(Contender(operation, name) for name in names)), n, batches, source, isa, rounds)
+    recorded = "" if baseline is None else str(choice("baseline", named(baseline), names))
     for name in names:
         screen(name.strategy)
+    job, effort = runner.Job("sweep", cells), Effort(budget=checked_budget(budget))
     if resume:
-        return runner.resume("sweep", out, progress, cells)
-    return runner.run("sweep", cells, out, overwrite, progress)
+        return runner.resume(job, out, progress)
+    return runner.run(job, effort, out, overwrite, progress, baseline=lambda: recorded)

@@ -2,40 +2,63 @@
 
 import itertools
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
-from frodolab.bench.cells import measure, problem_in
-from frodolab.bench.progress import track
+from frodolab.bench.campaign import Campaign, Effort
+from frodolab.bench.entries import checked_field, problem_at
+from frodolab.bench.progress import Progress
 from frodolab.bench.sweeps import BATCHES, grid
+from frodolab.bench.timer import Entry, Field
 from frodolab.errors import InputError
 from frodolab.params import NBAR, SIZES
-from frodolab.results import analysis, samples
-from frodolab.results.cells import Cell, Contender
-from frodolab.results.statistics import MIN_ROUNDS
+from frodolab.results import samples
+from frodolab.results.cells import Cell, Contender, Place
 from frodolab.strategies import catalogue, tuning
 from frodolab.strategies.registry import named
 
 _BASELINE = str(catalogue.ALL_ROUNDER)
+_AT_ONCE = 18  # problems that share their rounds and their processes
+_HEAT_ROUNDS, _FINAL_ROUNDS, _FINAL_PROCESSES = 3, 15, 3
 _FINALISTS = 3
 _CLOSE = 1.15  # a strategy this far behind after a few rounds is out
 
 
-def _ratios(cell: Cell, strategies: Sequence[str], rounds: int) -> "pd.Series[float]":
-    """Each strategy's median ratio to the first, lowest first."""
-    contenders = tuple(Contender(cell.contenders[0].operation, name) for name in dict.fromkeys(strategies))
-    frame = samples.to_frame(measure(cell._replace(contenders=contenders, rounds=rounds)))
-    return analysis.summary(frame, strategies[0]).set_index("strategy")["ratio"].sort_values()
+def _ratios(cells: Sequence[Cell], field: Field, processes: int) -> list["pd.Series[float]"]:
+    """For each cell, each strategy's ratio to the baseline, lowest first."""
+    summary = Campaign(cells, field, Progress(shown=False)).measure(Effort(processes)).summary(_BASELINE)
+    by_cell = summary.set_index("strategy").groupby(samples.CELL)["ratio"]
+    return [by_cell.get_group(cell.key).sort_values() for cell in cells]
 
 
-def _winner(cell: Cell) -> tuple[str, float]:
-    """A short race of all, and a longer one of those that were close. Returns the winner and its ratio to `tiled`."""
-    offered = catalogue.worth_trying(problem_in(cell, cell.contenders[0].operation))
-    ratios = _ratios(cell, [_BASELINE, *map(named, offered)], rounds=3)
-    if len(close := ratios[ratios <= _CLOSE * ratios.iloc[0]].index[:_FINALISTS]) > 1:
-        ratios = _ratios(cell, [_BASELINE, *close], cell.rounds)
-    return str(ratios.index[0]), float(ratios.iloc[0])
+def _with_candidates(cell: Cell) -> Cell:
+    operation = cell.contenders[0].operation
+    offered = [catalogue.ALL_ROUNDER, *catalogue.worth_trying(problem_at(cell.place, operation))]
+    contenders = tuple(dict.fromkeys(Contender(operation, named(each)) for each in offered))
+    return cell._replace(experiment=operation, contenders=contenders)
+
+
+def _finalists(cell: Cell, ratios: "pd.Series[float]") -> Cell:
+    close = [_BASELINE, *ratios[ratios <= _CLOSE * ratios.iloc[0]].index[:_FINALISTS]]
+    return cell._replace(
+        rounds=_FINAL_ROUNDS, contenders=tuple(who for who in cell.contenders if who.strategy in close)
+    )
+
+
+def _winners(problems: Iterable[Cell]) -> Iterator[tuple[tuning.Winner, float]]:
+    """A short race of all, and a longer one of those that were close. Yields each winner and its ratio."""
+    heats: list[Cell] = []
+    field: dict[Place, dict[Contender, Entry]] = {}
+    for cell in map(_with_candidates, problems):
+        heats.append(cell._replace(rounds=_HEAT_ROUNDS))
+        field.setdefault(cell.place, {}).update(checked_field([cell], Progress(shown=False))[cell.place])
+    if not heats:
+        return
+    finals = list(map(_finalists, heats, _ratios(heats, field, processes=1)))
+    for cell, ratios in zip(finals, _ratios(finals, field, _FINAL_PROCESSES), strict=True):
+        strategy = str(ratios.index[0])
+        yield tuning.Winner(cell.isa, cell.experiment, cell.source, cell.n, NBAR * cell.batch, strategy), ratios.iloc[0]
 
 
 def tune(
@@ -53,17 +76,19 @@ def tune(
     """
     if not isinstance(seconds, int | float) or not seconds > 0:
         raise InputError(f"seconds must be a positive number, got {seconds!r}.")
-    deadline, rounds = time.monotonic() + seconds, 2 * MIN_ROUNDS + 3
-    cells = grid((Contender("sa", _BASELINE),), n, batches, source, isa, rounds)
+    deadline = time.monotonic() + seconds
+    cells = grid((Contender("sa", _BASELINE),), n, batches, source, isa, _FINAL_ROUNDS)
     keygen = [cell._replace(contenders=(Contender("as", _BASELINE),)) for cell in cells if cell.batch == 1]
     ends = min(cell.batch for cell in cells), max(cell.batch for cell in cells)
     cells = sorted(cells, key=lambda cell: (cell.batch not in ends, cell.batch)) + keygen
     rows = []
-    for cell in itertools.takewhile(lambda _: time.monotonic() < deadline, track(cells) if progress else cells):
-        strategy, ratio = _winner(cell)
-        winner = tuning.Winner(cell.isa, cell.contenders[0].operation, cell.source, cell.n, NBAR * cell.batch, strategy)
-        tuning.store(winner)  # at once, so that Ctrl-C loses none
-        rows.append({**winner._asdict(), "ratio_to_tiled": ratio})
+    with Progress(progress).task("Tuning", len(cells)) as advance:
+        for start in range(0, len(cells), _AT_ONCE):
+            problems = itertools.takewhile(lambda _: time.monotonic() < deadline, cells[start : start + _AT_ONCE])
+            for winner, ratio in _winners(problems):
+                tuning.store(winner)  # at once, so that Ctrl-C loses none
+                rows.append({**winner._asdict(), "ratio_to_tiled": float(ratio)})
+                advance(1)
     frame = pd.DataFrame(rows, columns=[*tuning.Winner._fields, "ratio_to_tiled"])
     frame.attrs["problems"] = len(cells)
     return frame.sort_values(list(tuning.Winner._fields), ignore_index=True)

@@ -1,4 +1,4 @@
-"""Peers, through a small library of our own whose functions call back into the reference."""
+"""Peers, through a small library of our own whose functions call back into Python."""
 
 import json
 import os
@@ -33,7 +33,7 @@ int %s(void *ss, void *ct, void *sk) { %s return run("dec", ss, ct, sk); }
 PYTHON = """
 from ctypes import memmove, string_at
 from functools import cache
-from frodolab.reference import KEM
+from frodolab import KEM
 kem = KEM({name!r})
 keygen, encaps, decaps = cache(kem.keygen), cache(kem.encaps), cache(kem.decaps)
 read = lambda address, field: string_at(address, kem.params.length(field))

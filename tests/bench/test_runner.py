@@ -1,10 +1,13 @@
+import shlex
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import random_words, reference_product
+from helpers import cli, random_words, reference_product
 
 import frodolab
-from frodolab.bench import cells, runner
+from frodolab.bench import campaign, entries
 from frodolab.results import folder
 from frodolab.strategies.rwcf import Rwcf
 
@@ -12,21 +15,29 @@ SWEEP = {"strategies": ["rwcf", "strassen"], "n": 32, "batches": [1, 2, 3], "rou
 
 
 @pytest.fixture
-def interrupted(tmp_path, monkeypatch):
-    def measure(cell):
-        if cell.batch == 3:
-            raise KeyboardInterrupt
-        return cells.measure(cell)
+def ctrl_c(monkeypatch):
+    """The first run is interrupted after three rounds, in the middle of its second process."""
+    timed_rounds, pending = campaign.timed_rounds, [True]
 
-    with monkeypatch.context() as patch:
-        patch.setattr(runner, "measure", measure)
-        with pytest.raises(KeyboardInterrupt):
-            frodolab.sweep(**SWEEP, out=tmp_path)
+    def interrupted_once(field, rounds):
+        for timings in timed_rounds(field, rounds):
+            if timings[0].sample.round == 3 and pending:
+                pending.clear()
+                raise KeyboardInterrupt
+            yield timings
+
+    monkeypatch.setattr(campaign, "timed_rounds", interrupted_once)
+
+
+@pytest.fixture
+def interrupted(tmp_path, ctrl_c):
+    with pytest.raises(KeyboardInterrupt):
+        frodolab.sweep(**SWEEP, out=tmp_path)
     return tmp_path
 
 
-@pytest.mark.parametrize(("cut", "kept"), [(0, 24), (2, 12), (200, 12)])
-def test_resuming_keeps_finished_cells_and_repeats_a_torn_one(interrupted, cut, kept):
+@pytest.mark.parametrize(("cut", "kept"), [(0, 18), (2, 16)])
+def test_resuming_keeps_finished_rounds_and_repeats_a_torn_one(interrupted, cut, kept):
     samples = interrupted / "samples.csv"
     samples.write_bytes(samples.read_bytes()[: -cut or None])
     before = frodolab.load(interrupted).frame
@@ -35,6 +46,19 @@ def test_resuming_keeps_finished_cells_and_repeats_a_torn_one(interrupted, cut, 
     pd.testing.assert_frame_equal(results.frame[:kept], before)
     assert len(results.frame) == 36
     assert results.record["finished"]
+
+
+def test_the_advised_command_goes_on_as_the_run_began_unless_its_file_has_changed(tmp_path, monkeypatch, ctrl_c):
+    monkeypatch.chdir(tmp_path)
+    kernel, source = Path("my kernel.py"), "def mine(out, x, y):\n    out += x @ y\n"
+    kernel.write_text(source)
+    options = "-n", 32, "--batches", 1, "--rounds", 6, "--baseline", "tiled"
+    advice = cli("sweep", "rwcf", "tiled", "my kernel.py:mine", *options, status=130).stderr
+    _, *again = shlex.split(advice.partition("go on with: ")[2].splitlines()[0])
+    kernel.write_text(source + "    out += 0\n")
+    assert "my kernel.py has changed since this run began" in cli(*again, status=2).stderr
+    kernel.write_text(source)
+    assert "(ratio to tiled)" in cli(*again).stdout
 
 
 def test_a_run_is_resumed_only_as_it_began(interrupted, monkeypatch):
@@ -56,7 +80,7 @@ def test_a_wrong_strategy_is_not_timed(monkeypatch):
 def test_the_float_product_that_checks_results_equals_the_reference(rng):
     x, y = random_words(rng, 4, 1344), random_words(rng, 1344, 9)
     x[0], y[:, 0] = 0xFFFF, 0xFFFF
-    assert np.array_equal(cells.exact_product(x, y), reference_product(x, y))
+    assert np.array_equal(entries.exact_product(x, y), reference_product(x, y))
 
 
 @pytest.mark.parametrize(
@@ -67,6 +91,8 @@ def test_the_float_product_that_checks_results_equals_the_reference(rng):
         ({"batches": []}, "got none"),
         ({"source": "aess"}, "Did you mean 'aes'"),
         ({"rounds": 2}, "rounds must be"),
+        ({"n": range(1, 10_001), "batches": range(1, 10_001)}, "100,000,000 cells. At most 50,000"),
+        ({"budget": -1}, "budget must be"),
     ],
 )
 def test_an_impossible_sweep_is_refused_before_anything_is_written(tmp_path, change, message):

@@ -1,0 +1,147 @@
+"""Measure cells: their planned rounds, spread over several processes, and then more where intervals are still wide."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from frodolab.bench.probe import judge
+from frodolab.bench.progress import Progress
+from frodolab.bench.timer import Field, Round, Timed, timed_rounds
+from frodolab.errors import InputError
+from frodolab.results import samples
+from frodolab.results.cells import Cell, Contender, Place, Row
+from frodolab.results.run import Results
+from frodolab.results.statistics import MOST_ROUNDS
+
+PROCESSES = 5
+_WIDE = 1.04  # an interval of a ratio, its upper end over its lower one
+_SOME = 0.1  # an experiment gets more rounds while more than this share of its intervals is wide
+_PROCESS_SECONDS = 4  # added rounds go to a new process after about this long
+
+
+class Effort(NamedTuple):
+    processes: int = PROCESSES  # for the planned rounds
+    budget: float = 0  # seconds for added rounds
+
+
+def checked_budget(seconds: object) -> float:
+    if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not 0 <= seconds < np.inf:
+        raise InputError(f"budget must be a number of seconds, 0 or more, got {seconds!r}.")
+    return seconds
+
+
+class Campaign:
+    """`rows` are the samples so far. `before_a_process` may refuse to go on, and `keep` gets each finished round."""
+
+    def __init__(
+        self,
+        cells: Sequence[Cell],
+        field: Field,
+        progress: Progress,
+        rows: Iterable[Row] = (),
+        keep: Callable[[list[Row]], None] = lambda rows: None,
+        before_a_process: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.rows = list(rows)
+        self._cells, self._field, self._progress = cells, field, progress
+        self._keep, self._before_a_process = keep, before_a_process
+        self._experiments: dict[tuple[Place, Contender], list[str]] = {}
+        for cell in cells:
+            for who in cell.contenders:
+                self._experiments.setdefault((cell.place, who), []).append(cell.experiment)
+        self._start_seconds = 0.0  # what the latest process took beside its rounds
+
+    def measure(self, effort: Effort) -> Results:
+        planned = self._planned()
+        with self._progress.task("Timing", len(planned)) as advance:
+            for numbers in np.array_split(np.arange(len(planned)), effort.processes):
+                self._in_one_process([planned[number] for number in numbers], lambda: advance(1))
+        if effort.budget:
+            self._add_rounds(effort.budget)
+        return self._results()
+
+    def _results(self) -> Results:
+        return Results(samples.to_frame(self.rows), {})
+
+    def _planned(self) -> list[Round]:
+        """Those that are not done yet."""
+        done = {(*(row[column] for column in samples.CELL), row["round"]) for row in self.rows}
+        rounds = [
+            _round(number, (cell for cell in self._cells if number < cell.rounds and (*cell.key, number) not in done))
+            for number in range(max(cell.rounds for cell in self._cells))
+        ]
+        return [each for each in rounds if each.contenders]
+
+    def _add_rounds(self, budget: float) -> None:
+        """Always to whole experiments, so that all the points of a figure come from the same rounds."""
+        deadline = time.monotonic() + budget
+        with self._progress.task("Adding rounds", budget) as advance:
+            while wide := self._wide_experiments():
+                began, first = time.monotonic(), 1 + max(int(row["round"]) for row in self.rows)
+                seconds = self._seconds_of_a_round(wide)
+                affordable = int((deadline - began - self._start_seconds) / seconds)
+                count = min(affordable, max(2, int(_PROCESS_SECONDS / seconds)), 10, MOST_ROUNDS - first)
+                if count < 1:
+                    break
+                cells = [cell for cell in self._cells if cell.experiment in wide]
+                self._in_one_process([_round(first + index, cells) for index in range(count)], lambda: None)
+                advance(time.monotonic() - began)
+
+    def _wide_experiments(self) -> set[str]:
+        points = self._results().summary().query("strategy != baseline and ratio > 0")
+        is_wide = (points["ratio_high"] > _WIDE * points["ratio_low"]) | (points["core"] == "mixed")
+        return {str(name) for name, share in is_wide.groupby(points["experiment"]).mean().items() if share > _SOME}
+
+    def _seconds_of_a_round(self, experiments: set[str]) -> float:
+        """With a little for each sample's untimed call and its probes."""
+        first = (row for row in self.rows if row["round"] == 0 and row["experiment"] in experiments)
+        return sum(int(row["nanoseconds"]) + int(row["waited"]) + 1_200_000 for row in first) / 1e9
+
+    def _in_one_process(self, rounds: list[Round], after_a_round: Callable[[], None]) -> None:
+        if not rounds:
+            return
+        self._before_a_process()
+        process = 1 + max((int(row["process"]) for row in self.rows), default=0)
+        probes, ends = [int(row["probe"]) for row in self.rows if row["probe"]], [time.monotonic()]
+        with contextlib.closing(timed_rounds(self._field, rounds)) as finished:
+            for timings in finished:
+                probes += [timed.state.probe for timed in timings]
+                core_for = judge(probes)
+                rows = [row for timed in timings for row in self._rows(timed, process, core_for(timed.state.probe))]
+                self._keep(rows)
+                self.rows += rows
+                ends.append(time.monotonic())
+                after_a_round()
+        first, *later = np.diff(ends)
+        self._start_seconds = max(first - min(later), 0) if later else self._start_seconds
+
+    def _rows(self, timed: Timed, process: int, core: str) -> list[Row]:
+        """One for each experiment that uses the sample."""
+        place, who, reading = timed.place, timed.sample.name, timed.sample.reading
+        scratch_bytes = self._field[place][who].scratch_bytes
+        row: Row = {
+            **place._asdict(),
+            "operation": who.operation,
+            "strategy": str(who.strategy),
+            "round": timed.sample.round,
+            "calls": timed.sample.calls,
+            "nanoseconds": reading.nanoseconds,
+            "scratch_bytes": scratch_bytes or 0,
+            "limit": 0 if scratch_bytes is None else timed.limit,
+            "process": process,
+            "core": core,
+            **timed.state._asdict(),
+            "counted_cycles": reading.cycles,
+            "waited": reading.waited,
+        }
+        return [{"experiment": experiment, **row} for experiment in self._experiments[place, who]]
+
+
+def _round(number: int, cells: Iterable[Cell]) -> Round:
+    contenders: dict[Place, dict[Contender, None]] = {}
+    for cell in cells:
+        contenders.setdefault(cell.place, {}).update(dict.fromkeys(cell.contenders))
+    return Round(number, {place: list(each) for place, each in contenders.items()})

@@ -1,0 +1,52 @@
+"""The state of the core around each sample: whether it was ours alone, and its clock."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from frodolab.program.linker import link
+from frodolab.program.probes import addition_chain, no_op_loop
+from frodolab.results.timings import ALONE, SHARED
+from frodolab.simd.isa import architecture, resolve
+from frodolab.simd.ops import UNROLLED
+
+_NO_OP_TURNS, _ADDITION_TURNS = 600, 150  # about 15 µs each
+# Every x86 core with two hardware threads issues at least four no-ops a cycle to one of them alone.
+_LEAST_ALONE = 340 if architecture() == "x86_64" else 0
+
+
+class State(NamedTuple):
+    probe: int  # no-ops in 100 cycles
+    clock: int  # MHz
+
+
+class Probe:
+    def __init__(self) -> None:
+        isa = resolve("portable")
+        self._nothing, self._no_ops = link(no_op_loop(isa, 0)).run, link(no_op_loop(isa, _NO_OP_TURNS)).run
+        self._additions = link(addition_chain(isa, _ADDITION_TURNS)).run
+
+    def read(self) -> State:
+        call = _nanoseconds(self._nothing)
+        no_ops, additions = (max(_nanoseconds(loop) - call, 1) for loop in (self._no_ops, self._additions))
+        cycles_a_nanosecond = UNROLLED * _ADDITION_TURNS / additions
+        return State(
+            round(100 * UNROLLED * _NO_OP_TURNS / no_ops / cycles_a_nanosecond), round(1000 * cycles_a_nanosecond)
+        )
+
+
+def _nanoseconds(loop: Callable[[], None]) -> int:
+    """The better of two, so that an interrupt does not count."""
+    start = time.perf_counter_ns()
+    loop()
+    middle = time.perf_counter_ns()
+    loop()
+    return min(middle - start, time.perf_counter_ns() - middle)
+
+
+def judge(seen: Sequence[int]) -> Callable[[int], str]:
+    """What a probe says of the core. A wide core is known by the best readings that the run has `seen` so far."""
+    least = max(_LEAST_ALONE, 0.75 * float(np.quantile(seen, 0.9)))
+    return lambda probe: ALONE if probe >= least else SHARED

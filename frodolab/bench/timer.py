@@ -1,0 +1,103 @@
+"""The rounds of one process. In each, the places come in a shuffled order, and so do the contenders at a place."""
+
+import functools
+import random
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeAlias
+
+from frodolab.bench.operands import Operands
+from frodolab.bench.probe import Probe, State
+from frodolab.errors import CheckError, InputError
+from frodolab.params import NBAR
+from frodolab.program import memory
+from frodolab.program.limits import multiply_limit
+from frodolab.race import Call, Racer, Sample, racing
+from frodolab.results.cells import Contender, Place
+from frodolab.simd import loader
+from frodolab.strategies.own.files import describe
+from frodolab.workers import in_a_fresh_process
+
+_LIMIT_WORK = 20_000_000  # multiply-adds in the loop that finds the core's limit
+
+
+class Entry(Protocol):
+    """A contender that has been checked, in a form that can go to another process."""
+
+    @property
+    def scratch_bytes(self) -> int | None:
+        """Those of a product on the operands; None for anything else."""
+
+    def call(self, operands: Operands) -> Call:
+        """Ready to time: all that happens only once has happened."""
+
+
+Field: TypeAlias = Mapping[Place, Mapping[Contender, Entry]]
+
+
+class Round(NamedTuple):
+    number: int
+    contenders: Mapping[Place, Sequence[Contender]]
+
+
+class Timed(NamedTuple):
+    place: Place
+    sample: Sample[Contender]
+    state: State
+    limit: int  # multiply-adds a microsecond, beside a product; else 0
+
+
+def timed_rounds(field: Field, rounds: Sequence[Round]) -> Generator[list[Timed], None, None]:
+    """Each round as it is finished, all from one fresh process."""
+    needed: dict[Place, dict[Contender, Entry]] = {}
+    for each in rounds:
+        for place, contenders in each.contenders.items():
+            needed.setdefault(place, {}).update({who: field[place][who] for who in contenders})
+    Probe()  # so that its code goes along with the contenders'
+    return in_a_fresh_process(functools.partial(_work, needed, rounds, loader.object_files()))
+
+
+def _work(field: Field, rounds: Sequence[Round], code: loader.ObjectFiles) -> Iterator[list[Timed]]:
+    loader.provide(code)
+    try:
+        track = _Track(field)
+        with racing() as racer:
+            for each in rounds:
+                places = random.sample(list(each.contenders), len(each.contenders))
+                yield [timed for place in places for timed in track.heat(racer, place, each)]
+    except (InputError, CheckError):
+        raise
+    except Exception as error:  # in a user's function
+        raise CheckError(f"A contender raised {describe(error)} while it was timed.") from None
+
+
+def _extent(place: Place) -> tuple[int, int]:
+    """The entries of S, and those of a stored A."""
+    return NBAR * place.batch * place.n, place.n**2 if place.source == "stored" else 0
+
+
+class _Track:
+    """All that this process needs to time the field, newly allocated."""
+
+    def __init__(self, field: Field) -> None:
+        scratch = {place: [e.scratch_bytes for e in field[place].values()] for place in field}
+        self._with_products = {place for place in field if any(size is not None for size in scratch[place])}
+        extents = [_extent(place) for place in self._with_products] or [(0, 0)]
+        self._operands = Operands(*map(max, zip(*extents, strict=True)))
+        workspace = memory.Workspace(min(max(size or 0 for each in scratch.values() for size in each), memory.SMALL))
+        workspace.bytes[:] = 0  # its pages exist from now on
+        memory.pool[:] = [workspace]
+        self._calls = {place: {who: e.call(self._operands) for who, e in field[place].items()} for place in field}
+        self._limits = {isa: multiply_limit(_LIMIT_WORK, isa) for isa in {place.isa for place in self._with_products}}
+        self._probe = Probe()
+
+    def heat(self, racer: Racer, place: Place, this: Round) -> Iterator[Timed]:
+        limit = 0
+        if place in self._with_products:
+            [loop] = racer.round({"limit": self._limits[place.isa]}, this.number)
+            limit = _LIMIT_WORK * loop.calls * 1000 // loop.reading.nanoseconds
+            self._operands.touch(*_extent(place))
+        before = self._probe.read()
+        for sample in racer.round({who: self._calls[place][who] for who in this.contenders[place]}, this.number):
+            after = self._probe.read()
+            yield Timed(place, sample, State(min(before.probe, after.probe), after.clock), limit)
+            before = after
