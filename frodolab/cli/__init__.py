@@ -24,6 +24,7 @@ from frodolab.cli import (
     tune,
     vectors,
 )
+from frodolab.cli.options import ARGUMENTS
 from frodolab.errors import CheckError, InputError
 
 __all__ = ["main"]
@@ -43,6 +44,10 @@ class _Commands(click.Group):
             if isinstance(stream, io.TextIOWrapper):  # its encoding may lack a symbol, as cp1252 lacks ‖
                 stream.reconfigure(errors="backslashreplace")
         return super().main(*arguments, **options)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import frodolab
-from frodolab.cli.options import isa_option
+from frodolab.cli.options import budget_option, given, isa_option
 from frodolab.cli.output import json_option, print_json, print_rows
 from frodolab.params import lookup, marked
 
@@ -17,6 +17,7 @@ from frodolab.params import lookup, marked
 @click.option("--threads", type=int, default=1, show_default=True, help="Also time the batch on this many threads.")
 @click.option("--prepared", is_flag=True, help="Use prepared keys, not key bytes.")
 @click.option("--rounds", type=int, default=21, show_default=True, help="Samples of each measurement.")
+@budget_option("0")
 @isa_option
 @json_option
 def command(as_json: bool, **settings: Any) -> None:
@@ -25,9 +26,11 @@ def command(as_json: bool, **settings: Any) -> None:
     Times include Python's overhead. A peer is first checked to interoperate both ways, then timed in the same rounds.
     """
     click.echo("Checking against the reference, then measuring…", err=True)
-    frame = frodolab.benchmark(**settings)
+    frame = frodolab.benchmark(**given(settings))
     if as_json:
-        print_json({"machine": frodolab.info(), "settings": settings, "operations": frame})
+        print_json(
+            {"machine": frodolab.info(), "settings": settings, "operations": frame, "notes": frame.attrs["notes"]}
+        )
         return
     from frodolab.bench.operations import STAGES
 
@@ -41,6 +44,7 @@ def command(as_json: bool, **settings: Any) -> None:
     stages = [stage for stage in STAGES if frame[stage].any()]
     shares = [_labels(row) | {stage: f"{row[stage]:.0%}" for stage in stages} for row in rows if row["threads"] == 1]
     print_rows(shares, "Where the compiled part's time goes (time-stamp ticks)")
+    click.echo("\n".join(frame.attrs["notes"]))
 
 
 def _labels(row: dict[Any, Any]) -> dict[str, Any]:
@@ -52,6 +56,7 @@ def _times(row: dict[Any, Any]) -> dict[str, Any]:
         return f"{row[name]:.2f}× [{row[f'{name}_low']:.2f}, {row[f'{name}_high']:.2f}]"
 
     entry = _labels(row) | {"threads": row["threads"], "µs": f"{row['microseconds']:,.1f}"}
+    entry[f"{row['cycles_from']} kcycles"] = f"{row['cycles'] / 1e3:,.0f}" if row["threads"] == 1 else ""
     if "speedup" in row:
         entry |= {"peer µs": f"{row['peer_microseconds']:,.1f}", "speed-up [95%]": interval("speedup")}
     if "thread_speedup" in row:

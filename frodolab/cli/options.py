@@ -16,6 +16,7 @@ from frodolab.text import read_text
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+ARGUMENTS = "frodolab.arguments"  # where click's context keeps the words of the command
 _RESULTS = Path("results")
 
 isa_option = click.option(
@@ -33,6 +34,11 @@ def run_options(command: Command) -> Command:
     """Where a run goes, and what happens to one that is there."""
     resume = click.option("--resume", is_flag=True, help="Go on with the run in --out, or the latest unfinished one.")
     return out_option(resume(overwrite_option(command)))
+
+
+def budget_option(default: str) -> Callable[[Command], Command]:
+    text = f"Add rounds for up to this long while intervals are wide.  [default: {default}]"
+    return click.option("--budget", type=float, metavar="SECONDS", help=text)
 
 
 def new_folder(kind: str) -> Path:
@@ -73,9 +79,20 @@ def run_folder(kind: str, out: Path | None, resume: bool, overwrite: bool) -> It
         yield out
     except KeyboardInterrupt:
         if (out / "run.json").exists():
-            advice = f"frodolab {kind} --resume --out {shlex.quote(str(out))}"
-            click.echo(f"\nInterrupted. Finished measurements are kept; go on with: {advice}", err=True)
+            click.echo(f"\nInterrupted. Finished rounds are kept; go on with: {_to_go_on(out)}", err=True)
         raise
+
+
+def _to_go_on(out: Path) -> str:
+    """The whole command again, since a run's record must not be able to name a file to load."""
+    words, typed = [], iter(click.get_current_context().meta[ARGUMENTS])
+    for word in typed:
+        if word == "--out":
+            next(typed, None)
+        elif word not in ("--overwrite", "--resume") and not word.startswith("--out="):
+            words.append(word)
+    [command, *rest] = words
+    return shlex.join(["frodolab", command, "--resume", "--out", str(out), *rest])
 
 
 def parse_numbers(texts: Iterable[str]) -> list[int]:

@@ -7,7 +7,7 @@ from click.core import ParameterSource
 
 import frodolab
 from frodolab.cli import sweep_file
-from frodolab.cli.options import given, grid_options, isa_option, run_folder, run_options
+from frodolab.cli.options import budget_option, given, grid_options, isa_option, run_folder, run_options
 from frodolab.cli.output import json_option, print_json, print_table
 
 
@@ -17,6 +17,7 @@ from frodolab.cli.output import json_option, print_json, print_table
 @click.option("--operation", default="sa", show_default=True, metavar="NAME", help="sa, as, keygen, encaps or decaps.")
 @click.option("--rounds", type=int, default=15, show_default=True, help="Samples of each measurement.")
 @click.option("--baseline", metavar="STRATEGY", help="What ratios refer to.  [default: rwcf, if it is swept]")
+@budget_option("0")
 @isa_option
 @run_options
 @json_option
@@ -43,12 +44,17 @@ def command(strategies: tuple[str, ...], out: Path | None, as_json: bool, **opti
         with contextlib.chdir(home):  # a file's paths are relative to that file
             names = settings["strategies"] = [named(spec) for spec in settings["strategies"]]
             baseline = choice("baseline", named(baseline), names) if names and baseline else baseline
-        results = frodolab.sweep(out=folder, **settings) if names else runner.resume("sweep", folder, progress=True)
-        results._publish(folder, baseline)
+        if names:
+            results = frodolab.sweep(out=folder, baseline=baseline, **settings)
+        else:
+            results = runner.resume(runner.Job("sweep", []), folder, progress=True)
     if as_json:
-        print_json({"summary": results.summary(baseline), "crossovers": results.crossovers(baseline), "folder": folder})
+        tables = {"summary": results.summary(baseline), "crossovers": results.crossovers(baseline)}
+        results._publish(folder, baseline)
+        print_json({**tables, "notes": results.notes(), "folder": folder})
     else:
         _print(results, baseline)
+        results._publish(folder, baseline)
         click.echo(f"Samples and figures: {folder}")
 
 
@@ -56,9 +62,20 @@ def _print(results: "frodolab.Results", baseline: str | None) -> None:
     from frodolab.results.analysis import VIEW, groups
 
     summary = results.summary(baseline)
-    summary["entry"] = [f"{row['seconds'] * 1e6:,.1f} ({row['ratio']:.2f})" for row in summary.to_dict("records")]
+    summary["entry"] = list(map(_entry, summary.to_dict("records")))
+    cycles = f", {origin} kcycles" if (origin := summary["cycles_from"].iloc[0]) else ""
     for view, points in groups(summary, [*VIEW, "baseline"]):
         table = points.pivot(index=["n", "batch"], columns="strategy", values="entry").reset_index()
-        mark = " (non-standard)" if view["source"] == "xoshiro" else ""
-        print_table(table, "{operation}, {source}{0}, {isa}: measured µs (ratio to {baseline})".format(mark, **view))
-    print_table(results.crossovers(baseline)[["source", "n", "strategy", "baseline", "crossover"]], "Crossovers")
+        source = view["source"] + (" (non-standard)" if view["source"] == "xoshiro" else "")
+        print_table(
+            table, f"{view['operation']}, {source}, {view['isa']}: measured µs{cycles} (ratio to {view['baseline']})"
+        )
+    if summary["batch"].nunique() > 1:
+        print_table(results.crossovers(baseline)[["source", "n", "strategy", "baseline", "crossover"]], "Crossovers")
+    for note in results.notes():
+        click.echo(note)
+
+
+def _entry(row: dict[Any, Any]) -> str:
+    cycles = f", {row['cycles'] / 1e3:,.0f}" if row["cycles"] > 0 else ""
+    return f"{row['seconds'] * 1e6:,.1f}{cycles} ({row['ratio']:.2f})"

@@ -10,7 +10,7 @@ from frodolab.cli.options import parse_numbers
 from frodolab.errors import InputError, unknown
 from frodolab.text import read_text
 
-_KEYS = ("strategies", "n", "batches", "source", "operation", "isa", "rounds", "baseline")
+_KEYS = ("strategies", "n", "batches", "source", "operation", "isa", "rounds", "budget", "baseline")
 
 
 def read(path: Path) -> dict[str, Any]:

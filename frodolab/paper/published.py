@@ -6,7 +6,7 @@ CITATION = (
 )
 MACHINE = "one core of an AMD Ryzen 9 3900XT, in C with AVX2"
 
-STRATEGIES = ("transpose", "strassen", "rwcf")  # its columns x64, Strassen and RWCF
+STRATEGIES = ("x64", "strassen", "rwcf")  # its columns
 
 # Table 2, in thousands of cycles, by n, operation and source of A. "stored" is its "pre".
 TABLE2 = {
@@ -37,10 +37,7 @@ TABLE2 = {
 CROSSOVER_ROWS = {640: 120, 976: 152, 1344: 64}
 GAIN_OVER_RWCF = {640: 9, 976: 5, 1344: 10}  # percent, at batch 128
 GAIN_OVER_X64 = {640: 26, 976: 16, 1344: 16}
-
-# The introduction and the conclusion give the same two gains as ranges.
-GAIN_RANGE_OVER_RWCF = (5, 11)
-GAIN_RANGE_OVER_X64 = (19, 35)
+# Its "5 to 11%" and "19 to 35%" restate these gains as speed-ups: 1 / 0.95 = 1.05, and so on.
 
 
 def kilocycles(n: int, operation: str, source: str, strategy: str) -> int:

@@ -1,11 +1,11 @@
 """Answers to what the paper leaves open."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
+from frodolab.paper.verdicts import CONFIRMED, FASTER, NOT_CONFIRMED, SLOWER, WITHIN_NOISE, verdict
 from frodolab.results import analysis
 from frodolab.results.statistics import Estimate
 
@@ -28,15 +28,16 @@ def _crossover(samples: pd.DataFrame, strategy: str, baseline: str) -> Any:
 
 
 def _levels(samples: pd.DataFrame) -> str:
+    """One answer: the best depth is the one that is clearly fastest at the largest batch, or else none."""
     base, batch = analysis.baseline_of(samples, None), samples["batch"].max()
     ratios = _ratios(samples, batch)  # by ascending depth
-    ladder = [base, *ratios]
-    steps = [_crossover(samples, deeper, shallower) for shallower, deeper in itertools.pairwise(ladder)]
-    gains = itertools.takewhile(lambda step: pd.notna(step["batch_low"]), steps)  # beating a loser is no gain
-    paying = [f"level {level} pays: {step['crossover']}" for level, step in enumerate(gains, 1)]
-    best = min(ratios, key=ratios.__getitem__)
-    verdict = "; ".join(paying).capitalize() if paying else "No level pays in range"
-    return f"{verdict}. At batch {batch} the best depth is {ladder.index(best)}, at {ratios[best]} of {base}'s time."
+    ladder, best = [base, *ratios], min(ratios, key=ratios.__getitem__)
+    at_the_end = f"at {ratios[best]} of {base}'s time"
+    if verdict(ratios[best], FASTER) != CONFIRMED:
+        return f"No level pays at batch {batch}. Depth {ladder.index(best)} comes nearest, {at_the_end}."
+    ahead = [name for name in ladder[1 : ladder.index(best) + 1] if verdict(ratios[name], FASTER) == CONFIRMED]
+    paying = [f"level {ladder.index(name)} pays: {_crossover(samples, name, base)['crossover']}" for name in ahead]
+    return f"{'; '.join(paying).capitalize()}. At batch {batch} the best depth is {ladder.index(best)}, {at_the_end}."
 
 
 def _shake(samples: pd.DataFrame) -> str:
@@ -50,8 +51,8 @@ def _shake(samples: pd.DataFrame) -> str:
 
 def _panel(samples: pd.DataFrame) -> str:
     ratio, name = min((ratio, name) for name, ratio in _ratios(samples, 1).items())
-    verdict = "Yes" if ratio.low > 1 else "No" if ratio.high < 1 else "It ties"
-    return f"{verdict}: the best other, {name}, takes {ratio} of its time."
+    answer = {CONFIRMED: "Yes", NOT_CONFIRMED: "No", WITHIN_NOISE: "It ties"}[verdict(ratio, SLOWER)]
+    return f"{answer}: the best other, {name}, takes {ratio} of its time."
 
 
 _ANSWERS = {"levels": _levels, "levels-tiled": _levels, "shake": _shake, "panel": _panel}

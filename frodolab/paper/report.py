@@ -4,50 +4,50 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from frodolab.paper import published
-from frodolab.paper.claims import CONFIRMED, NOT_CONFIRMED, TOLERANCE, VERDICTS, WITHIN_NOISE, claims
+from frodolab.paper import prose, published, verdicts
+from frodolab.paper.claims import claims
 from frodolab.paper.experiments import PAPER_ISA
 from frodolab.paper.questions import answers
-from frodolab.paper.table import laid_out, table2
+from frodolab.paper.table import baseline_in, beside_peers, laid_out, table2
+from frodolab.paper.verdicts import CONFIRMED, DIRECTION, NOT_CONFIRMED, SIZE, VERDICTS, WITHIN_NOISE
 from frodolab.report.page import Section
 from frodolab.results import analysis
 from frodolab.results.run import Results
-from frodolab.results.samples import CELL
 
 TITLE = "The Matrix Reloaded, reproduced"
 
 _TONES = {CONFIRMED: "good", NOT_CONFIRMED: "bad", WITHIN_NOISE: "neutral"}
-_OPENING = """{citation}, measured again by frodolab on {cpu}, starting {started}. Every number is measured here unless
-it is labelled published. The paper counts cycles on {their_machine}; we measure wall time on one thread, so only ratios
-compare."""
-_TABLE_2 = """In parentheses, the ratio to transpose, which stands in for the paper's x64 and is a better routine (see
-the method). As in the paper, the three strategies share one routine for AS + E, so that and keypair are measured once.
-The published ratios are worked out from the published cycle counts."""
-_DECAPS = "The paper batches the product alone. These are whole operations of the salted sets, from key bytes."
+_SIZE_WORDS = {CONFIRMED: "about the same", NOT_CONFIRMED: "differs", WITHIN_NOISE: WITHIN_NOISE}
+_ABOUT = """{citation}, measured again by frodolab on {cpu}, starting {started}. Every number is measured here unless it
+is labelled published or estimated. The paper counts cycles on {their_machine}, so only ratios compare."""
+_STAND_IN = """This run has no x64. In its place stands transpose, which is a better routine than the paper's baseline,
+so gains over it are smaller than the published ones."""
+_TABLE_2 = """In parentheses, the ratio to the first column. As in the paper, its three strategies share one routine for
+AS + E, so that and keypair are measured once. The published ratios are worked out from the published cycle counts."""
+_PEERS = """Each library was checked against an exact product, and then timed in the same rounds as our routines, from a
+copy of its own in each process. Our routines are faithful if rwcf ÷ x64 is about what the two builds give."""
+_DECAPS = "The paper batches the product alone. These are whole operations, from key bytes."
 _SHAKE = "RWCF's lead over x64 cannot be tested here: SHAKE cannot generate A by columns."
-_METHOD = """Each result is checked against an exact product before it is timed. All strategies of one size are timed in
-each of at least {rounds} rounds, in a shuffled order. A ratio is the median of the ratios within rounds, and the
-brackets hold its 95% interval (sign test). An interval covers the noise within this run, not the differences between
-runs or machines, and among many intervals about one in twenty misses.
+_RULES = f"""Brackets hold 95% intervals. They cover the differences between processes, but not those between machines
+or days, and among many intervals about one in twenty misses.
 
-A claim is confirmed if our interval lies inside the claimed range, not confirmed if it lies outside, and within noise
-otherwise. “About” means within {tolerance:.0%}. Where the paper gives two figures for one gain, the range covers both.
-A crossover is the batch size from which switching strategies gains the most, with an interval from resampling the
-rounds; it is confirmed if that interval holds the published size and spans at most a factor of two. The paper does not
-say whether A was stored for its Figure 2, so both cases are set beside it.
+A direction is confirmed if our interval lies on the claimed side of 1, and not confirmed if it lies on the other.
+Otherwise, or if the difference is under {verdicts.TIE:.0%}, it is within noise. A size is about the same if our
+interval lies within a third of the published gain, or within {verdicts.LEAST_TOLERANCE:.1%} of the time if that is
+more; it differs if our interval lies outside. For a tie the tolerance is {verdicts.ABOUT_EQUAL:.0%}, and for a
+crossover a factor of {verdicts.CROSSOVER_FACTOR}.
 
-Our transpose follows the paper's Algorithm 3, but is a better routine than its x64: the transposition and the inner
-products are vectorised as carefully as RWCF is. So a gain over it is smaller than the published gain over x64. A is
-generated inside the timed part by our own AES, which takes two of the ten rounds from a table, for every strategy
-alike."""
+The paper's “5 to 11%” and “19 to 35%” restate its gains as speed-ups, so they are no further claims. It does not say
+whether A was stored for its Figure 2, so both cases are set beside it."""
 
 
 def conditions(isa: str) -> str:
     return "The paper's conditions (avx2)" if isa == PAPER_ISA else f"Beyond the paper's conditions ({isa})"
 
 
-def tally(judged: pd.DataFrame) -> str:
-    return ", ".join(f"{(judged['verdict'] == verdict).sum()} {verdict}" for verdict in VERDICTS)
+def tally(judged: pd.DataFrame, kind: str) -> str:
+    counts = judged[judged["kind"] == kind]["verdict"].value_counts()
+    return ", ".join(f"{counts.get(each, 0)} {_SIZE_WORDS[each] if kind == SIZE else each}" for each in VERDICTS)
 
 
 def _claims_by_size(judged: pd.DataFrame) -> pd.DataFrame:
@@ -63,19 +63,25 @@ def _claims_by_size(judged: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows).fillna("")
 
 
-def _pass(isa: str, samples: pd.DataFrame, figures: Sequence[str]) -> Iterator[Section]:
+def _pass(isa: str, samples: pd.DataFrame, results: Results, figures: Sequence[str]) -> Iterator[Section]:
     def drawn(experiment: str) -> list[str]:
         return [stem for stem in figures if stem.startswith(f"{experiment}-{isa}")]
 
-    yield Section(conditions(isa))
+    yield Section(conditions(isa), prose.generation(results.record, isa))
     if len(table := table2(samples)):
         yield Section("Table 2", _TABLE_2, laid_out(table), drawn("table2"), level=3)
     if len(batched := samples[samples["experiment"] == "figure2"]):
         yield Section("Figure 2", "", crossovers_by_size(batched), drawn("figure2"), level=3)
+    if len(peers := beside_peers(samples)):
+        yield Section("Beside your builds of the official code", _PEERS, peers, level=3)
     if drawn("decaps"):
         yield Section("Whole decapsulations in batches", _DECAPS, figures=drawn("decaps"), level=3)
-    if len(judged := claims(samples)):
-        yield Section(f"The paper's claims: {tally(judged)}", table=_claims_by_size(judged), level=3, tones=_TONES)
+    judged = claims(samples)
+    if len(directions := judged[judged["kind"] == DIRECTION]):
+        yield Section(f"Directions: {tally(judged, DIRECTION)}", "", _claims_by_size(directions), level=3, tones=_TONES)
+    if len(sizes := judged[judged["kind"] == SIZE]):
+        shown = _claims_by_size(sizes.assign(verdict=sizes["verdict"].map(_SIZE_WORDS)))
+        yield Section(f"Sizes: {tally(judged, SIZE)}", "", shown, level=3, tones={_SIZE_WORDS[CONFIRMED]: "good"})
     for key, part in analysis.groups(answers(samples), ["experiment", "question"]):
         text = _SHAKE if key["experiment"] == "shake" else ""
         shown = part[["source", "n", "answer"]].rename(columns={"source": "A"})
@@ -90,14 +96,28 @@ def crossovers_by_size(samples: pd.DataFrame) -> pd.DataFrame:
     return wide.assign(published=[f"{published.CROSSOVER_ROWS.get(n, '?')} rows" for n in wide["n"]])
 
 
-def _notes(results: Results) -> Iterator[str]:
+def first_pass(samples: pd.DataFrame) -> pd.DataFrame:
+    """The samples under the paper's conditions, or else those that there are."""
+    isa = PAPER_ISA if PAPER_ISA in set(samples["isa"]) else samples["isa"].iloc[0]
+    return samples[samples["isa"] == isa]
+
+
+def warnings(results: Results) -> Iterator[str]:
+    samples = results._samples()
     if not results.record.get("finished", True):
         yield "This run is unfinished, so parts are missing."
-    if PAPER_ISA not in set(results.frame["isa"]):
+    if PAPER_ISA not in set(samples["isa"]):
         yield "Nothing here was measured with AVX2, the paper's instruction set."
-    points = analysis.summary(results.frame, None).query("strategy != baseline")
+    if baseline_in(samples) != "x64":
+        yield _STAND_IN.replace("\n", " ")
+    points = analysis.summary(samples, None).query("strategy != baseline")
     if (wide := (points["ratio_high"] / points["ratio_low"] > 1.2).mean()) > 0.1:
         yield f"The machine was noisy: {wide:.0%} of the intervals span more than 20%."
+
+
+def opening(results: Results) -> list[str]:
+    """A few plain sentences: what holds on this machine, what does not and why, and the machine's state."""
+    return [*prose.findings(claims(first_pass(results._samples())), results.record), *results.notes()]
 
 
 def _machine(results: Results) -> pd.DataFrame:
@@ -110,15 +130,13 @@ def _machine(results: Results) -> pd.DataFrame:
 
 def sections(results: Results, figures: Sequence[str]) -> Iterator[Section]:
     """`figures` are the stems of those that were drawn."""
-    opening = _OPENING.format(
-        citation=published.CITATION,
-        cpu=results._cpu,
-        started=results.record.get("started", "at an unrecorded time"),
-        their_machine=published.MACHINE,
+    samples, started = results._samples(), results.record.get("started", "at an unrecorded time")
+    about = _ABOUT.format(
+        citation=published.CITATION, cpu=results._cpu, started=started, their_machine=published.MACHINE
     )
-    yield Section("", opening, warnings=list(_notes(results)))
-    for key, samples in analysis.groups(results.frame, ["isa"]):
-        yield from _pass(key["isa"], samples, figures)
-    rounds = results.frame.groupby(CELL)["round"].nunique().min()
-    yield Section("Method", _METHOD.format(rounds=rounds, tolerance=TOLERANCE))
+    yield Section("", "\n\n".join([*opening(results), about]), warnings=list(warnings(results)))
+    for key, part in analysis.groups(samples, ["isa"]):
+        yield from _pass(key["isa"], part, results, figures)
+    yield Section("Method", prose.method(first_pass(samples), results.record, results._cpu))
+    yield Section("Verdicts", _RULES)
     yield Section("Machine", table=_machine(results))

@@ -46,13 +46,13 @@ def test_sweep_then_plot(tmp_path):
     printed = json.loads(cli("sweep", "rwcf", "tiled", *SMALL, "--json").stdout)
     assert [(row["strategy"], row["batch"]) for row in printed["summary"]][2:4] == [("rwcf", 3), ("tiled", 1)]
     paths = cli("plot", printed["folder"], "--baseline", "tiled", "--out", "again").stdout.split()
-    assert [path[-4:] for path in paths] == [".png", ".svg"] * 4
+    assert [path[-4:] for path in paths] == [".png", ".svg", ".pdf"] * 4
     assert (tmp_path / paths[0]).read_bytes().startswith(b"\x89PNG")
 
 
 def test_reproduce_prints_published_beside_measured(tmp_path):
     paper_isa = "avx2" if "avx2" in frodolab.info()["instruction_sets"] else "auto"  # so that there is one pass
-    output = cli("reproduce", "--quick", "--only", "table2", "--isa", paper_isa, "--out", "run").stdout
+    output = cli("reproduce", "--quick", "--only", "table2", "--isa", paper_isa, "--budget", 0, "--out", "run").stdout
     assert "published" in output
     assert "202 (0.51)" in output
     assert "within noise" in (tmp_path / "run/report.html").read_text()

@@ -1,0 +1,72 @@
+"""The files of a reproduction, from made-up samples."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from like_the_paper import like_the_paper, reproduction
+
+import frodolab
+from frodolab.paper import report
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    out, part = tmp_path_factory.mktemp("report"), reproduction(only=["table2", "figure2"]).select(source="aes", n=640)
+    assert set(frodolab.Reproduction(part.frame, part.record)._publish(out)) == set(out.iterdir())
+    return out
+
+
+def test_the_files(folder):
+    assert {path.name for path in folder.iterdir()} == {"report.html", "table2.tex", "method.txt"} | {
+        f"{stem}.{kind}" for stem in ("table2-avx2", "figure2-avx2-aes") for kind in ("png", "svg", "pdf")
+    }
+    assert "at least 18 rounds, in shuffled order, spread over at least 6" in (folder / "method.txt").read_text()
+
+
+def test_the_report_is_self_contained_and_escapes_text(folder):
+    page = (folder / "report.html").read_text()
+    assert [source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:"] * 2
+    assert "&lt;b&gt;CPU&lt;/b&gt; $x$" in page
+    assert "<b>CPU" not in page
+
+
+def test_a_pdf_is_a_column_wide_and_embeds_its_fonts(folder):
+    for path in folder.glob("*.pdf"):
+        content = path.read_bytes()
+        assert b"/FontFile2" in content
+        assert b"/Type3" not in content
+        assert 230 < float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", content)[1]) < 250  # points
+
+
+def test_the_table_has_the_papers_layout(folder):
+    lines = (folder / "table2.tex").read_text().splitlines()
+    assert r"Function & x64 & Strassen & RWCF \\" in lines
+    [decaps] = (line for line in lines if line.startswith(r"\texttt{crypto\_kem\_dec}"))
+    assert re.findall(r"\((.*?)\)", decaps) == ["0.91", "0.83"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_table_compiles_alone_and_within_a_paper(folder, tmp_path):
+    shutil.copy(folder / "table2.tex", tmp_path)
+    paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table2}Text.\end{document}"
+    (tmp_path / "paper.tex").write_text(paper)
+    for name in ("table2", "paper"):
+        subprocess.run(["pdflatex", "-halt-on-error", name], cwd=tmp_path, check=True, stdin=subprocess.DEVNULL)
+        assert "Overfull" not in (tmp_path / f"{name}.log").read_text()
+
+
+def test_the_opening_says_what_holds_what_does_not_and_why():
+    def slow_at_976(cell, who):
+        return like_the_paper(cell, who) * (1.1 if (cell.n, who.strategy) == (976, "strassen") else 1)
+
+    frame = reproduction(slow_at_976, ["figure2"]).select(source="stored").frame
+    shares = {"strassen": {"multiplying": 0.8, "adding": 0.2}, "rwcf": {"multiplying": 1}}
+    profiles = {f"{name}, avx2, stored, n = 976, batch 128": each for name, each in shares.items()}
+    text = " ".join(report.opening(frodolab.Reproduction(frame, {"profiles": profiles})))
+    holds, fails = text.split("These do not hold")
+    assert "Strassen is faster than RWCF (stored at n = 640, 1344)" in holds
+    assert "Strassen is faster than RWCF (stored at n = 976)" in fails
+    assert "Strassen spends 80% multiplying, 20% adding and copying blocks" in fails
