@@ -3,6 +3,8 @@
 That call works like a library's: all ten rounds, on eight blocks of 128 bits at a time, from memory to memory.
 """
 
+import math
+
 from frodolab.matrix.aes import AesSource
 from frodolab.matrix.source import GENERATE, Panels, Source
 from frodolab.program.elementwise import clear
@@ -19,11 +21,11 @@ _I, _J = 0, 1  # the words of a block that hold its row and its first column
 
 
 @routine
-def _count(isa: Isa) -> Body:
+def _count(isa: Isa, rows: int) -> Body:
     def count(blocks: Array, word: int, first: int, down: int, across: int) -> None:
         """Set that word of each block. It grows by `down` from row to row, and by `across` within one."""
-        for i in range(blocks.shape[0]):
-            for block in range(blocks.shape[1] // 8):
+        for block in range(blocks.shape[1] // 8):
+            for i in range(rows):
                 blocks[i, 8 * block + word] = first + i * down + block * across
 
     return count
@@ -56,27 +58,28 @@ class EcbSource(AesSource):
         blocks, room = program.dense_scratch(_ROWS, width), program.dense_scratch(min(height, self.n), width)
         with program.stage(GENERATE):
             clear(program, blocks)
-            program.call(_count(), blocks, _J, 0, 0, 8)
+            program.call(_count(_ROWS), blocks, _J, 0, 0, 8)
         for rows in program.panels(self.n, height):
             panel = room.part(slice(rows.stop - rows.start))
             with program.stage(GENERATE):
                 for part in spans(panel.rows, _ROWS):
                     used = blocks.part(slice(part.stop - part.start))
-                    program.call(_count(), used, _I, rows.start + part.start, 1, 0)
+                    program.call(_count(used.rows), used, _I, rows.start + part.start, 1, 0)
                     program.call(_ecb(), _flat(panel.part(part)), _flat(used), keys)
             yield rows, self._finish(program, panel.columns(0, self.n))
 
     def column_panels(self, program: Program) -> Panels:
         """Lines 4 to 11 of Algorithm 3"""
         keys = self._round_keys(program)
-        blocks, room = _flat(program.dense_scratch(self.n, 8)), program.dense_scratch(self.n, 8)
+        room, unrolled = program.dense_scratch(self.n, 8), math.gcd(self.n, 8)
+        blocks = program.dense_scratch(unrolled, room.size // unrolled)
         with program.stage(GENERATE):
             clear(program, blocks)
-            program.call(_count(), blocks, _I, 0, 0, 1)
+            program.call(_count(unrolled), blocks, _I, 0, self.n // unrolled, 1)
         for cols in program.panels(self.n, 8):
             with program.stage(GENERATE):
-                program.call(_count(), blocks, _J, cols.start, 0, 0)
-                program.call(_ecb(), _flat(room), blocks, keys)
+                program.call(_count(unrolled), blocks, _J, cols.start, 0, 0)
+                program.call(_ecb(), _flat(room), _flat(blocks), keys)
             yield cols, self._finish(program, room.columns(0, cols.stop - cols.start))
 
 

@@ -40,8 +40,8 @@ _STEP = ir.FunctionType(ir.VoidType(), [_WORD.as_pointer(), _WORD.as_pointer()])
 class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
     _library_class = codegen.AOTCodeLibrary
 
-    def __init__(self, isa: Isa, vectorise: bool) -> None:
-        self._isa, self._vectorise = isa, vectorise
+    def __init__(self, isa: Isa) -> None:
+        self._isa = isa
         super().__init__(f"frodolab.{isa.name}")
 
     def _init(self, module: Any) -> None:
@@ -71,20 +71,14 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
         return module
 
     def _pass_builder(self, **options: Any) -> Any:
-        """Most routines are vectorised by hand, and there LLVM's vectoriser would only bloat their scalar edges."""
-        return super()._pass_builder(**{**options, "loop_vectorize": self._vectorise})
+        """Routines are vectorised by hand, so LLVM's vectoriser would only bloat their scalar edges."""
+        return super()._pass_builder(**{**options, "loop_vectorize": False})
 
     def _add_module(self, module: Any) -> None:
         """The code goes to an object file, not into this generator's engine."""
 
 
 _codegen = functools.cache(_Codegen)
-
-
-def auto_vectorised(function: Callable[..., None]) -> Callable[..., None]:
-    """Mark a routine of plain loops, which the compiler may vectorise as it would in C."""
-    function.__dict__["auto_vectorised"] = True
-    return function
 
 
 def build(function: Callable[..., None], isa: Isa, signature: Signature, symbol: str) -> Any:
@@ -96,7 +90,7 @@ def build(function: Callable[..., None], isa: Isa, signature: Signature, symbol:
     flags.nrt = False  # a routine cannot allocate
     flags.error_model = "numpy"
     with compiling():
-        library = _codegen(isa, "auto_vectorised" in vars(function)).create_library(symbol)
+        library = _codegen(isa).create_library(symbol)
         arguments = tuple(map(_numba_type, signature))
         contexts = cpu_target.typing_context, cpu_target.target_context
         result = compiler.compile_extra(*contexts, function, arguments, types.none, flags, {}, library)
