@@ -202,6 +202,24 @@ def store_transposed(tile: Tile, array: Any, i: Any, j: Any) -> Defined:
 
 
 @operation
+def load_deinterleaved(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
+    """`load_transposed` of eight columns as a C compiler vectorises it: part even from odd entries, three times."""
+    _expect_array(array, shape)
+    expect(shape == Tile(8, 1, shape.lanes) and shape.lanes >= 8, f"expected eight rows of whole vectors, got {shape}")
+
+    def emit(e: Emitter, *at: Any) -> Grid:
+        place, piece = Place(e, *at), shape.but(lanes=8).vector
+        rows = [place.load(piece, row, 0) for row in range(shape.lanes)]
+        vectors = [e.join(rows[first : first + shape.lanes // 8]) for first in range(0, shape.lanes, shape.lanes // 8)]
+        for _ in range(3):
+            pairs = list(zip(vectors[::2], vectors[1::2], strict=True))
+            vectors = [e.shuffle(a, b, range(odd, 2 * shape.lanes, 2)) for odd in (0, 1) for a, b in pairs]
+        return shape.grid(lambda r, v: vectors[r])
+
+    return shape, emit
+
+
+@operation
 def prefetch(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
     """Start bringing a tile into the cache. It never faults, so it may point past the array."""
     _expect_array(array, shape)

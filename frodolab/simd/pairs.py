@@ -2,16 +2,17 @@
 
 `dot` multiplies two neighbouring lanes by two others and adds both products to a *pair sum*, which occupies two lanes.
 x86 does that with vpmaddwd or vpdpwssd and leaves the sum in the first lane; elsewhere each lane keeps its own product.
-So only `narrow` and `sum_pairs` may read pair sums, or code that asks `words_between_sums`.
+So only `narrow`, `sum_pairs` and `add_up_lanes` may read pair sums.
 """
 
 import functools
 from collections.abc import Set
 
 from llvmlite import binding, ir
+from numba import types
 
 from frodolab.simd.ops import Defined
-from frodolab.simd.tile import Emitter, Grid, Tile, Value, common_shape, expect, operation, pick
+from frodolab.simd.tile import I32, I64, Emitter, Grid, Tile, Value, common_shape, expect, operation, pick
 
 
 def _pairwise_instruction(features: Set[str], lanes: int) -> str | None:
@@ -20,11 +21,6 @@ def _pairwise_instruction(features: Set[str], lanes: int) -> str | None:
     if lanes == 16 and "avx2" in features:
         return "llvm.x86.avx2.pmadd.wd"
     return None
-
-
-def words_between_sums(features: Set[str], lanes: int) -> int:
-    """For scalar code that adds up a stored vector of pair sums."""
-    return 2 if _pairwise_instruction(features, lanes) else 1
 
 
 @operation
@@ -113,3 +109,23 @@ def sum_lanes(tile: Tile) -> Defined:
 def sum_pairs(sums: Tile) -> Defined:
     """Like `sum_lanes`, for the result of `dot`."""
     return _sum_across(sums, pairs=True)
+
+
+@operation
+def add_up_lanes(sums: Tile, row: int) -> Defined:
+    """The total of one row's pair sums, which scalar code takes from the vector a lane at a time."""
+    expect(sums.vectors == 1, f"expected one vector in each row, got {sums}")
+
+    def emit(e: Emitter, grid: Grid, index: Value) -> Value:
+        vector = grid[0][0]
+        for r in range(1, sums.rows):  # a constant `row` leaves nothing of this
+            vector = e.ir.select(e.ir.icmp_signed("==", index, I64(r)), grid[r][0], vector)
+        vector = e.recast(vector, 32 if _pairwise_instruction(e.features, sums.lanes) else 16)
+
+        def scalar(lane: int) -> Value:  # in a general register, or LLVM would add the lanes as vectors again
+            value = e.ir.zext(e.ir.extract_element(vector, I32(lane)), I32)
+            return e.ir.asm(ir.FunctionType(I32, [I32]), "", "=r,0", [value], side_effect=False)
+
+        return functools.reduce(e.ir.add, map(scalar, range(vector.type.count)))
+
+    return types.uint32, emit

@@ -10,10 +10,9 @@ from frodolab.matrix.source import Source
 from frodolab.program.elementwise import lanes_for, transpose
 from frodolab.program.steps import Program
 from frodolab.program.view import View
-from frodolab.simd.compiler import auto_vectorised
 from frodolab.simd.isa import Isa
-from frodolab.simd.ops import load, store, zeros
-from frodolab.simd.pairs import dot, words_between_sums
+from frodolab.simd.ops import load, load_deinterleaved, store, zeros
+from frodolab.simd.pairs import add_up_lanes, dot
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import Strategy, refusal_without_columns
@@ -24,10 +23,15 @@ _COLUMNS, _ACCUMULATORS = 8, 4
 
 
 @routine
-def _transpose_plainly(isa: Isa) -> Body:
-    @auto_vectorised
+def _transpose_plainly(isa: Isa, lanes: int) -> Body:
+    """A plain double loop, vectorised as GCC does. LLVM would insert entry after entry, which is a slower baseline."""
+    COLUMNS = Tile(_COLUMNS, 1, lanes)
+
     def transpose_plainly(at_cols: Array, a_cols: Array) -> None:
-        for i in range(a_cols.shape[0]):  # line 12
+        whole = a_cols.shape[0] - a_cols.shape[0] % lanes
+        for i in range(0, whole, lanes):
+            store(load_deinterleaved(COLUMNS, a_cols, i, 0), at_cols, 0, i)
+        for i in range(whole, a_cols.shape[0]):  # line 12
             for j in range(_COLUMNS):  # line 13
                 at_cols[j, i] = a_cols[i, j]  # line 14
 
@@ -36,20 +40,16 @@ def _transpose_plainly(isa: Isa) -> Body:
 
 @routine
 def _multiply(isa: Isa, lanes: int) -> Body:
-    SUMS, S, step = Tile(_ACCUMULATORS, 1, lanes), Tile(1, 1, lanes), words_between_sums(isa.features, lanes)
+    SUMS, S = Tile(_ACCUMULATORS, 1, lanes), Tile(1, 1, lanes)
 
-    def multiply(out: Array, s: Array, at_cols: Array, stored_sums: Array) -> None:
+    def multiply(out: Array, s: Array, at_cols: Array) -> None:
         for i in range(s.shape[0]):  # line 15
             for first in range(0, _COLUMNS, _ACCUMULATORS):  # line 16, for half of the columns at once
                 sums = zeros(SUMS)
                 for j in range(0, s.shape[1], lanes):  # line 18
                     sums = dot(sums, load(S, s, i, j), load(SUMS, at_cols, first, j))  # line 19
-                store(sums, stored_sums, 0, 0)
                 for column in range(_ACCUMULATORS):  # line 20, in scalar code
-                    total = 0
-                    for lane in range(0, lanes, step):
-                        total += stored_sums[column, lane]
-                    out[i, first + column] += total
+                    out[i, first + column] += add_up_lanes(sums, column)
 
     return multiply
 
@@ -71,14 +71,13 @@ class X64(Strategy):
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         lanes = max(lanes_for(program.isa, s), 8)
         whole = s.cols - s.cols % lanes
-        at_cols, stored_sums = program.scratch(_COLUMNS, s.cols), program.scratch(_ACCUMULATORS, lanes)
+        at_cols = program.scratch(_COLUMNS, s.cols)
         for cols, a_cols in by_ecb(a).column_panels(program):  # lines 8 to 11
             if a_cols.cols < _COLUMNS:  # only at a size that FrodoKEM does not have
                 _add_edge(program, out.part(cols=cols), s, a_cols)
                 continue
-            program.call(_transpose_plainly(), at_cols.baked(), _with_known_stride(a_cols))
-            operands = out.part(cols=cols), s.columns(0, whole), at_cols.baked(), _with_known_stride(stored_sums)
-            program.call(_multiply(lanes), *operands)
+            program.call(_transpose_plainly(lanes), at_cols.baked(), _with_known_stride(a_cols))
+            program.call(_multiply(lanes), out.part(cols=cols), s.columns(0, whole), at_cols.baked())
             program.count_product(s.columns(0, whole), _COLUMNS)
             if whole < s.cols:
                 rest = slice(whole, None)
