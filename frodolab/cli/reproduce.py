@@ -14,7 +14,7 @@ from frodolab.cli.output import json_option, print_json, print_table
     "--only", multiple=True, metavar="NAME", help="table2, figure2, decaps, levels, shake or panel. Repeatable."
 )
 @click.option("--peer", multiple=True, metavar="LIB", help="A build of the official code to time too. Repeatable.")
-@budget_option("90, or 15 if quick")
+@budget_option("60, or 15 if quick")
 @isa_option
 @run_options
 @json_option

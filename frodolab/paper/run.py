@@ -17,7 +17,7 @@ from frodolab.simd.isa import available, resolve
 
 Library = str | os.PathLike[str]
 
-_FULL, _QUICK = Effort(processes=9, budget=90), Effort(processes=3, budget=15)
+_FULL, _QUICK = Effort(processes=9, budget=60), Effort(processes=3, budget=15)
 
 
 def reproduce(
