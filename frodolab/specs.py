@@ -6,7 +6,7 @@ This is the grammar alone. Which strategies exist comes as a table, so a saved r
 import ast
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from frodolab.errors import InputError, choice, unknown
@@ -15,39 +15,64 @@ __all__: list[str] = []
 
 # For each name, its options in order, with their defaults. An option that takes a strategy has a Spec as its default.
 Kinds: TypeAlias = Mapping[str, Mapping[str, object]]
+NOT_LOADED: Mapping[str, object] = {}  # in a table: any option may be named, since the strategy is not yet known
 
 EXAMPLE = "strassen(levels=2, leaf=rwcf(panel=4))"
 MOST_DEPTH = 100  # all that works on a strategy recurses once for each level, within Python's limit
-IN_FILE = re.compile(r"(?P<file>.+\.py):(?P<name>\w+)")
-_NOT_PYTHON = re.compile(r"""(?P<text>"[^"]*"|'[^']*')|(?P<file>[^\s(),='"]+\.py:\w+)|(?<=[a-zA-Z])-(?=[a-zA-Z])""")
+MOST_IN_A_GRID = 256
+_SUFFIX = r"\.(?:py|c|so(?:\.\d+)*|dylib|dll)"
+IN_FILE = re.compile(rf"(?P<file>.+{_SUFFIX}):(?P<name>\w+)")
+BARE_IN_FILE = rf"""[^\s()\[\],='"]+{_SUFFIX}:\w+"""  # it needs no quotes inside a call
+_IN_FILE_WITH_OPTIONS = re.compile(rf"""(?P<head>[^"]+?{_SUFFIX}:\w+)(?P<options>\(.*\))""")
+_NOT_PYTHON = re.compile(rf"""(?P<text>"[^"]*"|'[^']*')|(?P<file>{BARE_IN_FILE})|(?<=[a-zA-Z])-(?=[a-zA-Z])""")
 
 
 class Spec(NamedTuple):
-    name: str  # one of the kinds, or FILE.py:NAME
-    options: Mapping[str, object] = {}  # all that it has: numbers, text and other Specs
+    name: str  # one of the kinds, or FILE:NAME
+    options: Mapping[str, object] = {}  # all that it is known to have: numbers, text, other Specs, and lists of them
 
 
 def parse(text: str, kinds: Kinds) -> Spec:
     """Where a name could mean two kinds, it is the earlier one."""
     text = text.strip()
-    if _depth(text) > MOST_DEPTH:
+    if max(_depths(text)) > MOST_DEPTH:
         raise InputError(f"A strategy may be nested {MOST_DEPTH} deep, and {text[:40]!r}… is nested deeper.")
-    if text in kinds:
+    if text in kinds or IN_FILE.fullmatch(text):
         return _bound(text, ast.Call(ast.Name(text), [], []), kinds)
-    if IN_FILE.fullmatch(text):
-        return Spec(text)
+    source = text
+    if (found := _IN_FILE_WITH_OPTIONS.fullmatch(text)) and _depths(found["head"])[-1] == 0 and text[0] != "'":
+        source = repr(found["head"]) + found["options"]  # the path may have spaces
     try:
-        return _from_node(ast.parse(_NOT_PYTHON.sub(_as_python, text), mode="eval").body, kinds)
+        return _from_node(ast.parse(_NOT_PYTHON.sub(_as_python, source), mode="eval").body, kinds)
     except (SyntaxError, RecursionError, MemoryError):
         raise InputError(f"Cannot read the strategy {text[:200]!r}. Write it like {EXAMPLE}.") from None
 
 
-def _depth(text: str) -> int:
-    return max(itertools.accumulate((letter in "([{") - (letter in ")]}") for letter in text), default=0)
+def grid(spec: Spec) -> list[Spec]:
+    """A spec for each combination of the values in its lists."""
+    points = list(itertools.islice(_points(spec), MOST_IN_A_GRID + 1))
+    if not 0 < len(points) <= MOST_IN_A_GRID:
+        raise InputError(f"A grid has 1 to {MOST_IN_A_GRID} strategies, got {'more' if points else 'an empty list'}.")
+    return points
+
+
+def _points(spec: Spec) -> Iterator[Spec]:
+    choices = []
+    for value in spec.options.values():
+        values: list[object] = []
+        for each in value if isinstance(value, list) else [value]:
+            values += grid(each) if isinstance(each, Spec) else [each]
+        choices.append(values)
+    for chosen in itertools.product(*choices):
+        yield Spec(spec.name, dict(zip(spec.options, chosen, strict=True)))
+
+
+def _depths(text: str) -> list[int]:
+    return list(itertools.accumulate(((letter in "([{") - (letter in ")]}") for letter in text), initial=0))
 
 
 def _as_python(found: re.Match[str]) -> str:
-    """Quote FILE.py:NAME, and join a hyphenated name."""
+    """Quote FILE:NAME, and join a hyphenated name."""
     return found["text"] or (repr(found["file"]) if found["file"] else "_")
 
 
@@ -57,6 +82,8 @@ def _from_node(node: ast.expr, kinds: Kinds) -> Spec:
     call = node if isinstance(node, ast.Call) else ast.Call(node, [], [])
     if not isinstance(call.func, ast.Name | ast.Constant):
         raise SyntaxError
+    if isinstance(call.func, ast.Constant) and isinstance(quoted := call.func.value, str):
+        return _bound(quoted if IN_FILE.fullmatch(quoted) else choice("strategy", quoted, kinds), call, kinds)
     return _bound(_kind_named(ast.unparse(call.func), kinds), call, kinds)
 
 
@@ -69,16 +96,23 @@ def _kind_named(word: str, kinds: Kinds) -> str:
 
 def _bound(name: str, call: ast.Call, kinds: Kinds) -> Spec:
     """Give each option its value from the call, or else its default."""
-    defaults = kinds[name]
+    defaults = kinds.get(name, NOT_LOADED)
+    if call.args and defaults is NOT_LOADED:
+        raise InputError(f"The options of {name} need their names, as in {name}(size=8).")
     if len(call.args) > len(defaults):
         raise InputError(f"{name} takes {len(defaults) or 'no'} options, got {len(call.args)}.")
     given: dict[str, object] = {}
     for option, node in [*zip(defaults, call.args, strict=False), *((word.arg, word.value) for word in call.keywords)]:
-        if option is None or option not in defaults:
+        if option is None or (option not in defaults and defaults is not NOT_LOADED):
             raise unknown(f"{name} option", option, defaults)
         if option in given:
             raise InputError(f"{name} got the option {option} twice.")
-        given[option] = _from_node(node, kinds) if isinstance(defaults[option], Spec) else _literal(node)
+        if not isinstance(defaults.get(option), Spec):
+            given[option] = _literal(node)
+        elif isinstance(node, ast.List):
+            given[option] = [_from_node(each, kinds) for each in node.elts]
+        else:
+            given[option] = _from_node(node, kinds)
     return Spec(name, {**defaults, **given})
 
 
