@@ -143,5 +143,5 @@ def cpu_name() -> str:
 
 
 def native_lanes() -> int:
-    """The number of 16-bit words in this CPU's widest vector."""
+    """The number of 16-bit words in this CPU's widest vector; inside a strategy, in that of its instruction set."""
     return resolve().lanes

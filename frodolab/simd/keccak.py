@@ -5,7 +5,7 @@ import itertools
 
 from llvmlite import ir
 
-from frodolab.constants import rotations, round_constants
+from frodolab.constants import ROUNDS, rotations, round_constants
 from frodolab.simd.ops import Defined
 from frodolab.simd.tile import I32, I64, Emitter, Grid, Tile, Value, expect, operation
 
@@ -51,6 +51,20 @@ def keccak_rounds(state: Tile, first: Value) -> Defined:
         words = [row[0] for row in grid]
         for i in range(ROUNDS_PER_STEP):
             words = _round(e, words, e.ir.add(index, I64(i)))
+        return [[word] for word in words]
+
+    return state, emit
+
+
+@operation
+def keccak_f1600(state: Tile) -> Defined:
+    """The whole permutation. Row x + 5y of the tile is that word of the states."""
+    expect(state == Tile(25, 1, state.lanes, 64), f"expected 25 rows of 64-bit lanes, got {state}")
+
+    def emit(e: Emitter, grid: Grid) -> Grid:
+        words = [row[0] for row in grid]
+        for index in range(ROUNDS):
+            words = _round(e, words, I64(index))
         return [[word] for word in words]
 
     return state, emit

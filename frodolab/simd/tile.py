@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -11,7 +12,7 @@ from numba import types
 from numba.core import cgutils, errors, imputils, typing
 from numba.extending import models, register_model, typeof_impl
 
-from frodolab.simd.isa import architecture
+from frodolab.simd.isa import Isa, architecture, native_lanes, resolve
 
 Value: TypeAlias = Any  # an LLVM value
 Grid: TypeAlias = list[list[Value]]  # the vectors of a tile, row by row
@@ -163,14 +164,17 @@ def operation(rule: Rule) -> Any:
     return stub
 
 
-def define(function: Any, rule: Rule, overloads: Iterable[tuple[Any, ...]]) -> None:
-    """Make numba compile calls of `function` by `rule`, which returns None for types that are not its business."""
+def define(function: Any, rule: Rule, overloads: Iterable[tuple[Any, ...]], *, constants: bool = False) -> None:
+    """Make numba compile calls of `function` by `rule`, which returns None for types that are not its business.
+
+    With `constants`, the rule sees which integers are known when compiling.
+    """
 
     def apply(kinds: Sequence[Any]) -> Any:
         return rule(*(getattr(kind, "tile", kind) for kind in kinds))
 
     class Template(typing.templates.AbstractTemplate):  # type: ignore[misc]
-        key = staticmethod(function)
+        key, prefer_literal = staticmethod(function), constants
 
         def generic(self, kinds: Sequence[Any], _: Any) -> Any:
             if (found := apply(kinds)) is None:
@@ -197,12 +201,30 @@ def _unwrap(emit: Emitter, kind: Any, value: Value) -> Any:
         return kind.tile.grid(lambda r, v: emit.ir.extract_value(value, r * kind.tile.vectors + v))
     if isinstance(kind, types.Array):
         return emit.context.make_array(kind)(emit.context, emit.ir, value)
+    if isinstance(kind, types.UniTuple):
+        return value
     return emit.context.cast(emit.ir, value, kind, types.int64)
 
 
 def expect(condition: bool, message: str) -> None:
     if not condition:
         raise errors.TypingError(message)
+
+
+def _shape_of_constants(*kinds: Any) -> tuple[Any, Emit]:
+    known = all(isinstance(kind, types.IntegerLiteral) for kind in kinds)
+    expect(known, "inside a function, a Tile takes numbers, options and native_lanes(), and no arithmetic on them")
+    return ShapeType(Tile(*(kind.literal_value for kind in kinds))), lambda *_: None
+
+
+def _lanes_of_the_target() -> tuple[Any, Emit]:
+    lanes = (compiling_for.get() or resolve()).lanes
+    return types.IntegerLiteral(lanes), lambda e: I64(lanes)
+
+
+compiling_for: ContextVar[Isa | None] = ContextVar("compiling_for", default=None)  # None under plain @njit
+define(Tile, _shape_of_constants, [(types.VarArg(types.Any),)], constants=True)
+define(native_lanes, _lanes_of_the_target, [()])
 
 
 def common_shape(*tiles: Tile) -> Tile:
