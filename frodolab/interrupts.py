@@ -24,3 +24,8 @@ def deferred() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
         if arrived:
             handler(signal.SIGINT, arrived[0])
+
+
+def deferred_while_numba_compiles(function: object) -> contextlib.AbstractContextManager[None]:
+    """For a call of a user's function, which numba may be about to compile."""
+    return deferred() if getattr(function, "overloads", None) == {} else contextlib.nullcontext()

@@ -23,6 +23,17 @@ Result = TypeVar("Result")
 _folder: Path | None = None  # set in the child
 
 
+class DeathError(CheckError):
+    """The process ended in this step, and with this status, before it had a result."""
+
+    def __init__(self, step: str, status: int) -> None:
+        super().__init__(step, status)
+        self.step, self.status = step, status
+
+    def __str__(self) -> str:
+        return f"{self.step} {ending(self.status)}."
+
+
 def isolated(function: Callable[..., Result], *arguments: object) -> Result:
     """Return `function(*arguments)`, or raise its InputError or CheckError. A death names its `step`."""
 
@@ -67,7 +78,7 @@ def _outcome(start: Callable[[Path], int]) -> Any:
         (folder / "step").write_text("Starting a process", encoding="utf-8")
         status = start(folder)
         if not (folder / "result").exists():
-            raise CheckError(f"{(folder / 'step').read_text(encoding='utf-8')} {ending(status)}.")
+            raise DeathError((folder / "step").read_text(encoding="utf-8"), status)
         outcome = pickle.loads((folder / "result").read_bytes())
     if isinstance(outcome, Exception):
         raise outcome

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
@@ -72,3 +73,10 @@ def followed(path: Path) -> Path:
     with contextlib.suppress(FileNotFoundError):
         path.stat()  # a circle of links, or a name that is too long, is an error now and not after the work
     return path.resolve()
+
+
+def c_source(path: Path) -> str:
+    """The file as a C compiler can read it wherever this text is saved. Its messages still name the original."""
+    name = str(path).replace("\\", "\\\\").replace('"', '\\"')
+    text = re.sub(r"\r\n?", "\n", read_text(path)).replace("\ufeff", "").rstrip("\x1a")
+    return f'#line 1 "{name}"\n{text}\n'

@@ -1,7 +1,6 @@
 """From C and assembly to an image of the board's memories, with the clang and lld inside the ziglang package."""
 
 import io
-import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -16,7 +15,7 @@ from frodolab.errors import CheckError, InputError
 from frodolab.m4.board import FLASH, SRAM
 from frodolab.m4.kernels import FIRMWARE, PRODUCTS, Kernel
 from frodolab.params import Params
-from frodolab.text import read_text
+from frodolab.text import c_source
 
 _ZIG = Path(ziglang.__file__).parent
 _TARGET = "--target=thumbv7em-none-eabi", "-mcpu=cortex-m4", "-mfloat-abi=softfp", "-ffreestanding", "-nostdinc"
@@ -76,11 +75,9 @@ def _tables_header() -> str:
 
 
 def _compile(file: Path, target: Path, definitions: dict[str, object]) -> Path:
-    """A copy is compiled, because clang reads UTF-8 alone. Its messages still name the original."""
-    name = str(file).replace("\\", "\\\\").replace('"', '\\"')
+    """A copy is compiled, because clang reads UTF-8 alone."""
     copy = target.with_suffix(".c" if file.suffix.lower() == ".c" else ".S")
-    text = re.sub(r"\r\n?", "\n", read_text(file)).replace("\ufeff", "").rstrip("\x1a")
-    copy.write_text(f'#line 1 "{name}"\n{text}\n', encoding="utf-8", errors="replace")
+    copy.write_text(c_source(file), encoding="utf-8", errors="replace")
     folders = target.parent, file.parent.resolve(), FIRMWARE, _ZIG / "lib" / "include"
     flags = [f"-D{name}={value}" for name, value in definitions.items()] + [f"-I{folder}" for folder in folders]
     _tool("clang", *_TARGET, *_OPTIONS, *flags, "-c", copy, "-o", target)

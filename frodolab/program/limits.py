@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+from frodolab.program.elementwise import copy
 from frodolab.program.linker import link
 from frodolab.program.steps import Program
 from frodolab.simd.aes import aes_rounds
 from frodolab.simd.isa import Isa, resolve
+from frodolab.simd.keccak import keccak_f1600
 from frodolab.simd.ops import load, opaque, store
 from frodolab.simd.pairs import dot
 from frodolab.simd.routine import Array, Body, routine
@@ -40,6 +42,7 @@ def multiply_limit(multiplications: int, isa: str) -> Callable[[], None]:
 
 
 _CHAINS = 12
+_COPIED = 2048  # bytes at a time
 
 
 @routine
@@ -65,3 +68,28 @@ def vector_loop(program: Program, instructions: int) -> None:
     """That many vector additions, which every vector port can run."""
     lanes = program.isa.lanes
     program.call(_chains(lanes, False), program.scratch(_CHAINS + 1, lanes), instructions // _CHAINS)
+
+
+@routine
+def _permutations(isa: Isa) -> Body:
+    STATE = Tile(25, 1, isa.keccak_lanes, 64)
+
+    def permutations(data: Array, repeats: int) -> None:
+        state = load(STATE, data, 0, 0)
+        for _ in range(repeats):
+            state = keccak_f1600(state)
+        store(state, data, 0, 0)
+
+    return permutations
+
+
+def keccak_loop(program: Program, permutations: int) -> None:
+    """That many permutations, in all lanes, with nothing absorbed or squeezed."""
+    lanes = program.isa.keccak_lanes
+    program.call(_permutations(), program.scratch(25, lanes, 8), -(-permutations // lanes))
+
+
+def copy_loop(program: Program, size: int) -> None:
+    """Copy that many bytes, all within the level 1 cache."""
+    rows, room = -(-size // _COPIED), program.scratch(2, _COPIED, 1)
+    copy(program, room.part(slice(1)).repeat(rows), room.part(slice(1, 2)).repeat(rows))

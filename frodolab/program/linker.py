@@ -1,7 +1,8 @@
 """Make a program runnable in this process. Addresses first appear here.
 
-Routines that follow one another become one chain of records, in the form that `simd/compiler.py` describes. So a run
-without callbacks is one foreign call, which allocates nothing and releases the GIL.
+Routines, numba functions and C functions that follow one another become one chain of records, in the form that
+`simd/compiler.py` describes. So a run without callbacks is one foreign call, which allocates nothing and releases the
+GIL.
 """
 
 import ctypes
@@ -15,25 +16,39 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from frodolab.program.memory import SMALL, Workspace, pool
-from frodolab.program.steps import CONSTANTS, SCRATCH, Argument, Callback, Program, Step
+from frodolab.program.libraries import function_address
+from frodolab.program.memory import SMALL, Workspace, bytes_address, pool
+from frodolab.program.steps import CONSTANTS, SCRATCH, Argument, Callback, Foreign, Packing, Program, Step, Tensor
 from frodolab.program.view import View
+from frodolab.simd import jitted
+from frodolab.simd.c_calls import c_caller
 from frodolab.simd.compiler import Signature
 from frodolab.simd.isa import Isa, require_runnable
-from frodolab.simd.loader import entry_point
+from frodolab.simd.jitted import Jitted
+from frodolab.simd.loader import entry_point, entry_point_of
 from frodolab.simd.routine import Routine
 
 Slots: TypeAlias = Mapping[str, int]  # the place of each slot's address in the bases of a run
 Runner: TypeAlias = Callable[[bytes], None]  # takes those bases
 
 _ENTRY_POINT = ctypes.CFUNCTYPE(None)  # bytes pass as pointers, and sooner than if their types are declared
+_WATCHED_ENTRY_POINT = ctypes.CFUNCTYPE(ctypes.c_uint64)
+
+
+class _Compiled(NamedTuple):
+    routine: Routine
+    signature: Signature
+
+
+_Code: TypeAlias = _Compiled | jitted.Code | Foreign
 
 
 class _Chain(NamedTuple):
-    """The records of routines that follow one another. Where each begins, an index stands for its entry point."""
+    """The records of steps that follow one another. At each of the `links`, an index stands for some code's address."""
 
     records: NDArray[np.int32 | np.int64]
-    starts: NDArray[np.int64]
+    links: NDArray[np.int64]
+    may_raise: dict[int, Step]  # users' functions, by where their records begin
 
 
 class Assembled(NamedTuple):
@@ -43,7 +58,8 @@ class Assembled(NamedTuple):
     operands: list[str]
     constants: bytes
     scratch_bytes: int
-    routines: list[tuple[Routine, Signature]]
+    packing: Packing | None
+    code: list[_Code]
     parts: list[_Chain | Step]  # a step is a callback
 
     @property
@@ -55,12 +71,14 @@ class Executable:
     """A linked program. It never changes, so threads can share it."""
 
     def __init__(self, program: Assembled) -> None:
-        """Compile or load the routines that this process does not have yet."""
+        """Compile or load the code that this process does not have yet."""
         require_runnable(program.isa)
-        entry_points = np.array([entry_point(routine, program.isa, kinds) for routine, kinds in program.routines])
+        addresses = np.array([_address_of(code, program.isa) for code in program.code])
         slots = _slots(program.operands)
+        self.packing = program.packing
+        self.calls_c = any(isinstance(code, Foreign) for code in program.code)  # then matrices must be on cache lines
         self._runners = [
-            _chained(part, entry_points) if isinstance(part, _Chain) else functools.partial(_call_back, part, slots)
+            _chained(part, addresses, slots) if isinstance(part, _Chain) else functools.partial(_call_back, part, slots)
             for part in program.parts
         ]
         self._scratch_bytes = program.scratch_bytes
@@ -95,22 +113,43 @@ def link(program: Program) -> Executable:
 
 def assemble(program: Program) -> Assembled:
     slots = _slots(program.operands)
-    routines: dict[tuple[Routine, Signature], int] = {}
+    code: dict[_Code, int] = {}
     parts: list[_Chain | Step] = []
-    for compiled, steps in itertools.groupby(program.steps, lambda step: isinstance(step.action, Routine)):
-        if not compiled:
-            parts += steps
-            continue
-        records: list[int] = []
-        starts = []
-        for step in steps:
-            assert isinstance(step.action, Routine)
-            starts.append(len(records))
-            records.append(routines.setdefault((step.action, step.signature), len(routines)))
-            records.extend(_words(step.arguments, slots))
-        parts.append(_Chain(_compact([*records, 0]), np.array(starts)))
-    operands, constants = list(program.operands), bytes(program.constants)
-    return Assembled(program.isa, operands, constants, program.cost.scratch_bytes, list(routines), parts)
+    for in_python, group in itertools.groupby(program.steps, lambda step: runs_in_python(step, program.isa)):
+        steps = list(group)
+        parts += steps if in_python else [_chain(steps, program.isa, slots, code)]
+    operands, constants, scratch_bytes = list(program.operands), bytes(program.constants), program.cost.scratch_bytes
+    return Assembled(program.isa, operands, constants, scratch_bytes, program.packing, list(code), parts)
+
+
+def runs_in_python(step: Step, isa: Isa) -> bool:
+    if isinstance(step.action, Jitted):
+        return jitted.compiled(step.action, isa, step.signature) is None
+    return isinstance(step.action, Callback)
+
+
+def _chain(steps: Iterable[Step], isa: Isa, slots: Slots, code: dict[_Code, int]) -> _Chain:
+    """`code` numbers all that the program needs, and grows."""
+    records: list[int] = []
+    links, may_raise = [], {}
+
+    def link_to(needed: _Code | None) -> None:
+        assert needed
+        links.append(len(records))
+        records.append(code.setdefault(needed, len(code)))
+
+    for step in steps:
+        if isinstance(step.action, Routine):
+            link_to(_Compiled(step.action, step.signature))
+        elif isinstance(step.action, Jitted):
+            may_raise[len(records)] = step
+            link_to(jitted.compiled(step.action, isa, step.signature))
+        else:
+            assert isinstance(step.action, Foreign)
+            link_to(_Compiled(*c_caller(step.signature)))
+            link_to(step.action)
+        records.extend(_words(step.arguments, slots))
+    return _Chain(_compact([*records, 0]), np.array(links), may_raise)
 
 
 def _compact(numbers: list[int]) -> NDArray[np.int32 | np.int64]:
@@ -124,16 +163,34 @@ def _slots(operands: Iterable[str]) -> Slots:
     return {name: index for index, name in enumerate([CONSTANTS, SCRATCH, *operands])}
 
 
-def _chained(chain: _Chain, entry_points: NDArray[np.int64]) -> Runner:
-    records = chain.records.astype(np.int64)
-    records[chain.starts] = entry_points[records[chain.starts]]
-    return functools.partial(_ENTRY_POINT(int(records[0])), records.tobytes())
+def _address_of(code: _Code, isa: Isa) -> int:
+    if isinstance(code, _Compiled):
+        return entry_point(code.routine, isa, code.signature)
+    return function_address(*code) if isinstance(code, Foreign) else entry_point_of(code.file)
+
+
+def _chained(chain: _Chain, addresses: NDArray[np.int64], slots: Slots) -> Runner:
+    linked = chain.records.astype(np.int64)
+    linked[chain.links] = addresses[linked[chain.links]]
+    first, records = int(linked[0]), linked.tobytes()
+    if not chain.may_raise:
+        return functools.partial(_ENTRY_POINT(first), records)
+    call = _WATCHED_ENTRY_POINT(first)
+
+    def run(bases: bytes) -> None:
+        if stopped_at := call(records, bases):
+            _call_back(chain.may_raise[(stopped_at - bytes_address(records)) // 8], slots, bases)  # to raise it here
+            raise RuntimeError("A compiled strategy raised an exception, and did not when it was called again.")
+
+    return run
 
 
 def _words(arguments: Sequence[Argument], slots: Slots) -> Iterator[int]:
     for argument in arguments:
         if isinstance(argument, View):
             yield from (slots[argument.slot], argument.offset, argument.rows, argument.cols, argument.stride)
+        elif isinstance(argument, Tensor):
+            yield from (slots[argument.view.slot], argument.view.offset, *argument.shape)
         elif isinstance(argument, list):
             yield from _words(argument, slots)
         else:
@@ -141,10 +198,20 @@ def _words(arguments: Sequence[Argument], slots: Slots) -> Iterator[int]:
 
 
 def _call_back(step: Step, slots: Slots, bases: bytes) -> None:
-    assert isinstance(step.action, Callback)
+    assert isinstance(step.action, Callback | Jitted)
     addresses = memoryview(bases).cast("Q")
-    values = [_array(item, addresses[slots[item.slot]]) if isinstance(item, View) else item for item in step.arguments]
-    step.action.function(*values)
+
+    def value(argument: Argument) -> object:
+        if isinstance(argument, View):
+            return _array(argument, addresses[slots[argument.slot]])
+        if isinstance(argument, Tensor):
+            array = _array(argument.view, addresses[slots[argument.view.slot]])
+            array = array.view(argument.dtype).reshape(argument.shape)
+            array.flags.writeable = argument.writable
+            return array
+        return argument
+
+    step.action.function(*map(value, step.arguments))
 
 
 def _array(view: View, base: int) -> NDArray[Any]:

@@ -43,6 +43,15 @@ def aligned_words(rows: int, cols: int) -> Words:
     return np.ndarray((rows, cols), WORD, raw, -_FIRST_FIELDS[id(raw) >> 3] % LINE)
 
 
+def aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """The array if it is C-contiguous and starts on a cache line; else a copy that is and does."""
+    if array.flags.c_contiguous and address(array) % LINE == 0:
+        return array
+    copy = Workspace(array.nbytes).bytes.view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
 class Workspace:
     __slots__ = ("base", "bytes", "size")
 

@@ -44,6 +44,7 @@ class Profile:
         self._stages = [_BETWEEN_RUNS, *dict.fromkeys(step.stage for step in program.steps)]
         self._ticks = np.zeros(len(self._stages), np.uint64)
         self._executable = link(_timed(program, self._stages))
+        self.packing = program.packing
 
     def run(self, **addresses: int) -> None:
         self._executable.run(ticks=address(self._ticks), **addresses)

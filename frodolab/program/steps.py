@@ -1,23 +1,23 @@
 """Programs: named operands, constants, and a straight list of steps.
 
 Recursion, blocking and ragged edges are worked out once, in plain Python, while a program is written. The result is
-data. It holds no address and no machine code, so it can be pickled, profiled, or linked in another process.
+data. It holds no address, so it can be pickled, profiled, or linked in another process.
 """
 
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
 from frodolab.errors import UnsupportedError
+from frodolab.program.libraries import Library
 from frodolab.program.view import LINE, View, round_up
-from frodolab.simd.compiler import Kind, Matrix, Signature
+from frodolab.simd.compiler import Dense, Kind, Matrix, Signature
 from frodolab.simd.isa import Isa
+from frodolab.simd.jitted import Jitted
 from frodolab.simd.routine import Routine
-
-Argument: TypeAlias = View | int | list[View] | list[int]
 
 CONSTANTS, SCRATCH = "constants", "scratch"  # the slots that a program has beside those of its operands
 MOST_STEPS = 300_000
@@ -40,8 +40,34 @@ class Callback(NamedTuple):
     function: Callable[..., None]
 
 
+class Foreign(NamedTuple):
+    """A C function in the place of a routine. It gets a pointer for each matrix, and then a size_t for each integer."""
+
+    library: Library
+    symbol: str
+
+
+class Tensor(NamedTuple):
+    """A C-contiguous array of any type and shape that begins where `view` does, for a user's function."""
+
+    view: View
+    dtype: str
+    shape: tuple[int, ...]
+    writable: bool
+
+
+class Packing(Protocol):
+    """A form of A that is worked out once for a prepared key. Equal packings give the same form."""
+
+    def __call__(self, a: NDArray[Any]) -> NDArray[Any]: ...
+
+
+Action: TypeAlias = Routine | Jitted | Foreign | Callback
+Argument: TypeAlias = View | Tensor | int | list[View] | list[int]
+
+
 class Step(NamedTuple):
-    action: Routine | Callback
+    action: Action
     arguments: tuple[Argument, ...]
     stage: str  # for profiles
 
@@ -59,6 +85,7 @@ class Program:
     constants: bytearray = field(default_factory=bytearray)
     steps: list[Step] = field(default_factory=list)
     cost: Cost = field(default_factory=Cost)
+    packing: Packing | None = None  # which makes the operand "packed" from A
 
     def __post_init__(self) -> None:
         self._scratch_top = 0
@@ -70,6 +97,11 @@ class Program:
         assert name not in (CONSTANTS, SCRATCH, *self.operands)
         self.operands[name] = View(name, 0, rows, cols, cols * itemsize, itemsize)
         return self.operands[name]
+
+    def packed(self, packing: Packing, size: int) -> View:
+        """The bytes of a prepared A in that form."""
+        self.packing = packing
+        return self.operand("packed", 1, size, 1)
 
     def constant(self, values: NDArray[Any]) -> View:
         """A matrix that the program carries with it, on a cache line. Equal ones are kept once."""
@@ -103,7 +135,7 @@ class Program:
         yield
         self._stage = outer
 
-    def call(self, action: Routine | Callback, *arguments: Argument) -> None:
+    def call(self, action: Action, *arguments: Argument) -> None:
         """Append a step."""
         if len(self.steps) >= MOST_STEPS:
             raise UnsupportedError(TOO_MANY_STEPS)
@@ -126,6 +158,8 @@ class Program:
 def _kind(argument: Argument) -> Kind:
     if isinstance(argument, list):
         return tuple(map(_kind, argument))
+    if isinstance(argument, Tensor):
+        return Dense(argument.dtype, len(argument.shape), argument.writable)
     if isinstance(argument, View):
         return Matrix(argument.itemsize, argument.stride if argument.constant_stride else None)
     return None

@@ -3,19 +3,21 @@
 `@njit` always targets the host, and then 256-bit vectors are not AVX2: LLVM still uses 32 registers and VNNI. So each
 instruction set gets a code generator of its own, which also covers whatever numba inlines into the function.
 
-The entry point is `void step(int64 *record, int64 *bases)`. A record is the entry point's own address followed by
-its arguments: one word for an integer, and slot, offset, rows, columns and stride for a matrix. A step ends by jumping
-to the next record's entry point, or returns if that is 0.
+The entry point is `int64 step(int64 *record, int64 *bases)`. A record is the entry point's own address followed by
+its arguments: one word for an integer; slot, offset, rows, columns and stride for a matrix; slot, offset and shape for
+a dense array. A step ends by jumping to the next record's entry point, or returns 0 if that is 0. A user's function
+that raises an exception returns its record's address instead.
 """
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import llvmlite.binding as llvm
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import from_dtype, types
 from numba.core import codegen, compiler, config
 from numba.core.registry import cpu_target
 
@@ -29,19 +31,27 @@ class Matrix(NamedTuple):
     stride: int | None = None  # if it is known when compiling
 
 
-# An argument is an integer (None), a matrix, or a tuple of one of these.
-Kind: TypeAlias = "Matrix | tuple[Kind, ...] | None"
+class Dense(NamedTuple):
+    """A C-contiguous array, as a user's function gets it."""
+
+    dtype: str
+    ndim: int
+    writable: bool
+
+
+# An argument is an integer (None), a matrix, a dense array, or a tuple of one of these.
+Kind: TypeAlias = "Matrix | Dense | tuple[Kind, ...] | None"
 Signature: TypeAlias = tuple[Kind, ...]
 
 _WORD = ir.IntType(64)
-_STEP = ir.FunctionType(ir.VoidType(), [_WORD.as_pointer(), _WORD.as_pointer()])
+_STEP = ir.FunctionType(_WORD, [_WORD.as_pointer(), _WORD.as_pointer()])
 
 
 class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
     _library_class = codegen.AOTCodeLibrary
 
-    def __init__(self, isa: Isa) -> None:
-        self._isa = isa
+    def __init__(self, isa: Isa, vectorise: bool) -> None:
+        self._isa, self._vectorise = isa, vectorise
         super().__init__(f"frodolab.{isa.name}")
 
     def _init(self, module: Any) -> None:
@@ -71,8 +81,8 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
         return module
 
     def _pass_builder(self, **options: Any) -> Any:
-        """Routines are vectorised by hand, so LLVM's vectoriser would only bloat their scalar edges."""
-        return super()._pass_builder(**{**options, "loop_vectorize": False})
+        """Our routines are vectorised by hand, so LLVM's vectoriser would only bloat their scalar edges."""
+        return super()._pass_builder(**{**options, "loop_vectorize": self._vectorise})
 
     def _add_module(self, module: Any) -> None:
         """The code goes to an object file, not into this generator's engine."""
@@ -81,63 +91,85 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
 _codegen = functools.cache(_Codegen)
 
 
-def build(function: Callable[..., None], isa: Isa, signature: Signature, symbol: str) -> Any:
-    """Return a finished numba library in which `symbol` is the entry point."""
+def new_library(isa: Isa, name: str, *, vectorise: bool = False) -> Any:
     if config.DISABLE_JIT:
         raise UnsupportedError("frodolab's kernels cannot be compiled while NUMBA_DISABLE_JIT is set. Unset it.")
-    flags = compiler.Flags()
+    return _codegen(isa, vectorise).create_library(name)
+
+
+def lowered(function: Callable[..., Any], arguments: Sequence[Any], flags: Any, library: Any, **typed: Any) -> Any:
+    """Put the function's IR into the library. `typed` has numba's types for some of its variables."""
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    return compiler.compile_extra(*contexts, function, tuple(arguments), None, flags, typed, library)
+
+
+def build(function: Callable[..., None], isa: Isa, signature: Signature, symbol: str) -> Any:
+    """Return a finished numba library in which `symbol` is the entry point."""
+    flags = compiler.Flags()
     flags.nrt = False  # a routine cannot allocate
     flags.error_model = "numpy"
     with compiling():
-        library = _codegen(isa).create_library(symbol)
-        arguments = tuple(map(_numba_type, signature))
-        contexts = cpu_target.typing_context, cpu_target.target_context
-        result = compiler.compile_extra(*contexts, function, arguments, types.none, flags, {}, library)
-        library.get_function(result.fndesc.llvm_func_name).add_function_attribute("alwaysinline")
-        library.add_ir_module(_entry_point(result, library, signature, symbol))
-        library.get_function(result.fndesc.llvm_func_name).linkage = "internal"
-        library.finalize()
+        library = new_library(isa, symbol)
+        finish(lowered(function, list(map(numba_type, signature)), flags, library), signature, symbol)
     return library
 
 
-def _numba_type(kind: Kind) -> Any:
+def finish(result: Any, signature: Signature, symbol: str, *, may_raise: bool = False) -> None:
+    """Give a lowered function its entry point, and optimise them as one."""
+    library, name = result.library, result.fndesc.llvm_func_name
+    library.get_function(name).add_function_attribute("alwaysinline")
+    library.add_ir_module(_entry_point(result, signature, symbol, may_raise))
+    library.get_function(name).linkage = "internal"
+    library.finalize()
+
+
+def numba_type(kind: Kind) -> Any:
     if isinstance(kind, Matrix):
         return types.Array(types.Integer(f"uint{8 * kind.itemsize}"), 2, "A", aligned=False)
-    return types.int64 if kind is None else types.UniTuple(_numba_type(kind[0]), len(kind))
+    if isinstance(kind, Dense):
+        return types.Array(from_dtype(np.dtype(kind.dtype)), kind.ndim, "C", readonly=not kind.writable)
+    return types.int64 if kind is None else types.UniTuple(numba_type(kind[0]), len(kind))
 
 
-def _entry_point(result: Any, library: Any, signature: Signature, symbol: str) -> Any:
+def _entry_point(result: Any, signature: Signature, symbol: str, may_raise: bool) -> Any:
     context, described = result.target_context, result.fndesc
-    module = library.create_ir_module(symbol)
+    module = result.library.create_ir_module(symbol)
     step = ir.Function(module, _STEP, symbol)
     builder = ir.IRBuilder(step.append_basic_block())
     record, bases = step.args
     positions = (builder.gep(record, [_WORD(i)]) for i in itertools.count(1))
     words = map(builder.load, positions)
     values = [_decode(context, builder, kind, words, bases) for kind in signature]
+    values += [context.get_constant_null(omitted) for omitted in described.argtypes[len(values) :]]
     body = context.declare_function(module, described)
-    context.call_conv.call_function(builder, body, described.restype, described.argtypes, values)
+    status, _ = context.call_conv.call_function(builder, body, described.restype, described.argtypes, values)
+    if may_raise:
+        with builder.if_then(status.is_error, likely=False):
+            builder.ret(builder.ptrtoint(record, _WORD))
 
     following = next(positions)
     target = builder.load(following)
     with builder.if_then(builder.icmp_unsigned("==", target, _WORD(0))):
-        builder.ret_void()
-    builder.call(builder.inttoptr(target, _STEP.as_pointer()), [following, bases], tail="musttail")
-    builder.ret_void()
+        builder.ret(_WORD(0))
+    builder.ret(builder.call(builder.inttoptr(target, _STEP.as_pointer()), [following, bases], tail="musttail"))
     return module
 
 
 def _decode(context: Any, builder: Any, kind: Kind, words: Iterator[Any], bases: Any) -> Any:
     if kind is None:
         return next(words)
-    if not isinstance(kind, Matrix):
+    if not isinstance(kind, Matrix | Dense):
         items = [_decode(context, builder, item, words, bases) for item in kind]
-        return context.make_tuple(builder, _numba_type(kind), items)
-    slot, offset, rows, cols, stride = itertools.islice(words, 5)
-    array = context.make_array(_numba_type(kind))(context, builder)
+        return context.make_tuple(builder, numba_type(kind), items)
+    slot, offset = itertools.islice(words, 2)
+    array = context.make_array(numba_type(kind))(context, builder)
     data = builder.inttoptr(builder.add(builder.load(builder.gep(bases, [slot])), offset), array.data.type)
-    itemsize = _WORD(kind.itemsize)
-    strides = [stride if kind.stride is None else _WORD(kind.stride), itemsize]
-    context.populate_array(array, data=data, shape=[rows, cols], strides=strides, itemsize=itemsize, meminfo=None)
+    if isinstance(kind, Matrix):
+        *shape, stride = itertools.islice(words, 3)
+        strides = [stride if kind.stride is None else _WORD(kind.stride), _WORD(kind.itemsize)]
+    else:
+        shape, itemsize = list(itertools.islice(words, kind.ndim)), _WORD(np.dtype(kind.dtype).itemsize)
+        strides = list(itertools.accumulate(reversed(shape[1:]), builder.mul, initial=itemsize))[::-1]
+    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
     return array._getvalue()

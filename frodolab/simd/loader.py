@@ -5,6 +5,8 @@ from typing import Any, TypeAlias
 
 import llvmlite.binding as llvm
 from numba.core import codegen
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 
 from frodolab.simd.compiler import Signature
 from frodolab.simd.isa import HOST_TRIPLE, Isa
@@ -25,8 +27,17 @@ def entry_point(routine: Routine, isa: Isa, signature: Signature) -> int:
         with compiling():
             if wanted not in _addresses:
                 _files[wanted] = _files.get(wanted) or object_file(routine, isa, signature)
-                _addresses[wanted] = _load(_files[wanted])
+                _addresses[wanted] = load(_files[wanted])
     return _addresses[wanted]
+
+
+@functools.cache
+def entry_point_of(file: ObjectFile) -> int:
+    """The same for a user's function, which may call numba's runtime."""
+    with compiling():
+        cpu_target.target_context.refresh()
+        rtsys.initialize(cpu_target.target_context)
+        return load(file)
 
 
 def object_files() -> ObjectFiles:
@@ -45,7 +56,7 @@ def _engine() -> Any:
     return llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
 
 
-def _load(file: ObjectFile) -> int:
+def load(file: ObjectFile) -> int:
     _engine().add_object_file(llvm.ObjectFileRef.from_data(file.code))
     _engine().finalize_object()
     return int(_engine().get_function_address(file.symbol))

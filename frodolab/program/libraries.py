@@ -1,0 +1,70 @@
+"""Users' shared libraries. A program carries one's content, and so runs the same code after the file changes."""
+
+import contextlib
+import ctypes
+import functools
+import sys
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from frodolab.errors import InputError, UnsupportedError
+
+_ELF = b"\x7fELF"
+_MACHINES = {3: "32-bit x86", 40: "32-bit ARM", 62: "x86-64", 183: "64-bit ARM", 243: "RISC-V"}  # by ELF's numbers
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str  # for messages
+    content: bytes = field(repr=False)
+    path: Path | None = None  # unless it was built here
+
+
+def _machine(content: bytes) -> str | None:
+    number = int.from_bytes(content[18:20], "little")
+    return _MACHINES.get(number, "another CPU") if content.startswith(_ELF) else None
+
+
+def _require_this_machine(library: Library) -> None:
+    """The system would say that the file does not exist."""
+    with open(sys.executable, "rb") as python:
+        ours, theirs = _machine(python.read(20)), _machine(library.content)
+    if ours and theirs and ours != theirs:
+        raise UnsupportedError(f"{library.name} was built for {theirs}, but this machine is {ours}. Build it here.")
+
+
+def _copy_loaded(library: Library) -> ctypes.CDLL:
+    with tempfile.TemporaryDirectory(prefix="frodolab-", ignore_cleanup_errors=True) as folder:
+        copy = Path(folder, library.path.name if library.path else "kernel.so")
+        copy.write_bytes(library.content)
+        try:
+            return ctypes.CDLL(str(copy))
+        except OSError as error:
+            raise InputError(f"Cannot load {library.name}: {str(error).removeprefix(f'{copy}: ')}.") from None
+
+
+@functools.cache
+def loaded(library: Library) -> ctypes.CDLL:
+    """From a new file: the system never reads a path twice, and each process should have pages of its own."""
+    _require_this_machine(library)
+    try:
+        return _copy_loaded(library)
+    except InputError as refusal:
+        if library.path is None:
+            raise
+        try:
+            original = ctypes.CDLL(str(library.path))  # which finds the libraries that lie beside it
+        except OSError:
+            raise refusal from None
+    with contextlib.suppress(InputError):
+        return _copy_loaded(library)
+    return original
+
+
+def function_address(library: Library, symbol: str) -> int:
+    try:
+        function = loaded(library)[symbol]
+    except AttributeError:
+        raise InputError(f"{library.name} has no function {symbol}. It must not be static or hidden.") from None
+    return ctypes.cast(function, ctypes.c_void_p).value or 0

@@ -1,0 +1,170 @@
+"""A user's numba function as a step: compiled anew for the program's instruction set, and called without Python.
+
+Its code is never kept on disk, since numba lets it depend on more than a cache key could follow.
+"""
+
+import ctypes
+import functools
+import inspect
+import re
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from types import CellType, FunctionType
+from typing import Any, Protocol
+
+import llvmlite.binding as llvm
+from numba import types
+from numba.core import compiler as numba_compiler
+from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.typing import templates
+
+from frodolab.simd import compiler
+from frodolab.simd.compiler import Signature
+from frodolab.simd.isa import Isa
+from frodolab.simd.lock import compiling
+from frodolab.simd.routine import ObjectFile
+from frodolab.simd.tile import compiling_for
+
+_NEEDS_NUMBA = re.compile(r"@numba_gil_ensure\b|\.numba\.unresolved\$")  # print and object mode; recursion
+_INTRINSICS = {  # what a function that numba has compiled for the host may bring along, by the feature that it needs
+    "avx512f": r"llvm\.x86\.(avx512|aesni\.\w+\.512)",
+    "avx2": r"llvm\.x86\.avx2",
+    "aes": r"llvm\.(x86\.aesni|aarch64\.crypto\.aes)",
+}
+
+
+class UsersFunction(Protocol):
+    """Calling it goes through Python."""
+
+    @property
+    def function(self) -> Any: ...
+
+    @property
+    def keywords(self) -> Mapping[str, object]: ...
+
+    def __call__(self, *arrays: Any, **options: Any) -> None: ...
+
+    def __hash__(self) -> int: ...
+
+
+@dataclass(frozen=True)
+class Jitted:
+    function: UsersFunction
+
+
+@dataclass(frozen=True)
+class Code:
+    file: ObjectFile
+    request: tuple[Jitted, Isa, Signature] | None  # if the code holds addresses of this process
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (compiled, self.request) if self.request else (Code, (self.file, None))
+
+
+def is_jitted(function: object) -> bool:
+    """Whether it is an @njit function that can run without numba's threads."""
+    if not isinstance(function, CPUDispatcher):
+        return False
+    return not function.targetoptions.get("parallel") and not function.targetoptions.get("forceobj")
+
+
+@functools.lru_cache(maxsize=1024)
+def compiled(action: Jitted, isa: Isa, signature: Signature) -> Code | None:
+    """None if only Python can call it. If it does not compile at all, that call will say why."""
+    dispatcher, keywords, symbol = action.function.function, action.function.keywords, f"own_{uuid.uuid4().hex}"
+    others = list(inspect.signature(dispatcher.py_func).parameters.values())[len(signature) :]
+    if any(other.default is other.empty for other in others):
+        return None
+    options = [types.Omitted(keywords.get(other.name, other.default)) for other in others]  # constants, to numba
+    with compiling():
+        token = compiling_for.set(isa)
+        try:
+            result = _Rebuilder(isa).lowered(dispatcher, [*map(compiler.numba_type, signature), *options])
+            compiler.finish(result, signature, symbol, may_raise=True)
+        except Exception:
+            return None
+        finally:
+            compiling_for.reset(token)
+        module = result.library._final_module
+        if not _stands_alone(module, isa):
+            return None
+        for value in (*module.functions, *module.global_variables):
+            if not value.is_declaration and value.name != symbol and not value.name.startswith("llvm."):
+                value.linkage = "internal"  # numba's names are unique only within a process
+        file = ObjectFile(symbol, result.library.emit_native_object())
+        return Code(file, (action, isa, signature) if result.library.has_dynamic_globals else None)
+
+
+def _stands_alone(module: Any, isa: Isa) -> bool:
+    """LLVM would end the process over a symbol that it cannot find, or an instruction that the target lacks."""
+    text, process = str(module), ctypes.pythonapi
+    if _NEEDS_NUMBA.search(text) or any(re.search(_INTRINSICS[f], text) for f in _INTRINSICS.keys() - isa.features):
+        return False
+    needed = (each.name for each in module.functions if each.is_declaration and not each.name.startswith("llvm."))
+    return all(llvm.address_of_symbol(name) or hasattr(process, name) for name in needed)
+
+
+class _Rebuilder:
+    """Compiles a function for the instruction set, and likewise each @njit function that it calls by name."""
+
+    def __init__(self, isa: Isa) -> None:
+        self._isa = isa
+        self._callees: dict[Any, _Callee] = {}
+        self._under_way: set[Any] = set()
+
+    def lowered(self, dispatcher: Any, arguments: Sequence[Any]) -> Any:
+        if dispatcher in self._under_way:
+            raise RecursionError
+        flags = cpu_target.options.parse_as_flags(numba_compiler.Flags(), dispatcher.targetoptions)
+        library = compiler.new_library(self._isa, dispatcher.__name__, vectorise=True)
+        self._under_way.add(dispatcher)
+        try:
+            return compiler.lowered(self._copy(dispatcher.py_func), arguments, flags, library, **dispatcher.locals)
+        finally:
+            self._under_way.remove(dispatcher)
+
+    def _copy(self, function: FunctionType) -> FunctionType:
+        names = {name: self._stand_in(value) for name, value in function.__globals__.items()}
+        cells = tuple(CellType(self._stand_in(cell.cell_contents)) for cell in function.__closure__ or ())
+        copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__, cells)
+        copy.__kwdefaults__ = function.__kwdefaults__
+        return copy
+
+    def _stand_in(self, value: Any) -> Any:
+        if not is_jitted(value) or not value._can_compile:  # one with a fixed signature is compiled already
+            return value
+        if value not in self._callees:
+            self._callees[value] = _Callee(inspect.signature(value.py_func), functools.partial(self.lowered, value))
+        return self._callees[value]
+
+
+class _Callee:
+    """To numba, a function that `lower` compiles for each set of argument types."""
+
+    def __init__(self, parameters: inspect.Signature, lower: Callable[[Sequence[Any]], Any]) -> None:
+        self._parameters, self._lower = parameters, lower
+        self._signatures: dict[tuple[Any, ...], Any] = {}
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        class Template(templates.AbstractTemplate):  # type: ignore[misc]
+            key = self
+            generic = self._signature
+
+        return types.Function(Template)
+
+    def _signature(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+        folded = templates.fold_arguments(
+            self._parameters,
+            arguments,
+            keywords,
+            normal_handler=lambda _index, _parameter, kind: kind,
+            default_handler=lambda _index, _parameter, default: types.Omitted(default),
+            stararg_handler=lambda _index, _parameter, kinds: types.StarArgTuple(kinds),
+        )
+        if folded not in self._signatures:
+            result = self._lower(folded)
+            cpu_target.target_context.insert_user_function(self, result.fndesc, [result.library])
+            self._signatures[folded] = result.signature.replace(pysig=self._parameters)
+        return self._signatures[folded]
