@@ -1,0 +1,53 @@
+"""Users' strategies in C: `void kernel(uint16_t *out, const uint16_t *x, const uint16_t *y, size_t m, k, n)`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from frodolab.program.steps import Foreign, Program
+from frodolab.program.view import View
+from frodolab.strategies.own.base import Own, Traits, checked_traits
+from frodolab.strategies.own.c_files import CFile, TrialCall, c_file
+from frodolab.strategies.own.options import Options
+
+_DEFAULTS = {"products": "both", "small_s": False, "flags": ""}  # any other option is a macro
+_TRIAL = TrialCall(pointers=3, words=640 * 640, integers=(8, 640, 640))
+
+
+@dataclass(frozen=True, repr=False)
+class CKernel(Own):
+    aligned = True
+    label: str
+    file: CFile
+    options: Options
+    traits: Traits
+
+    @property
+    def keywords(self) -> Mapping[str, object]:
+        return dict(self.options)
+
+    def files(self) -> list[Path]:
+        return self.file.files()
+
+    def kernel(self, program: Program, out: View, x: View, y: View) -> None:
+        function = Foreign(self.file.library(program.isa), self.label.rpartition(":")[2])
+        program.call(function, out, x, y, x.rows, x.cols, y.cols)
+        program.count_product(x, y.cols)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The file is read again where the pickle is loaded."""
+        return _kernel, (self.label, str(self.file.path), dict(self.options))
+
+
+def _kernel(label: str, path: str, given: Mapping[str, object]) -> CKernel:
+    options = {name: value for name, value in sorted(given.items()) if (name, value) not in _DEFAULTS.items()}
+    macros = {name: value for name, value in options.items() if name not in _DEFAULTS}
+    traits = checked_traits(options.get("products", "both"), options.get("small_s", False))
+    file = c_file(Path(path), options.get("flags", ""), macros)
+    file.try_out(label.rpartition(":")[2], _TRIAL)
+    return CKernel(label, file, tuple(options.items()), traits)
+
+
+def from_file(file: str, name: str, /, **options: object) -> CKernel:
+    return _kernel(f"{file}:{name}", str(Path(file).expanduser().resolve()), options)
