@@ -121,18 +121,21 @@ class KEM:
         self._executable(programs.prepare).run(BT=address(BT), pkh=address(pkh), pk=bytes_address(pk))
         prepared.params, prepared._pk = p, pk
         prepared._expanded = expand(PublicMatrix(p, pk[:LEN_SEED_A]), self._setting.isa), BT, pkh
+        if packing := self._setting.strategy.packing(self._setting.problem("sa", 1, prepared=True)):
+            prepared._packed(packing)
         return prepared
 
     def _encaps(self, pk: bytes, coins: bytes, count: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
         ct, ss = np.empty((count, self._p.length("ct")), BYTE), np.empty((count, self._p.len_sec), BYTE)
         encaps = self._executable(programs.encaps, count, isinstance(pk, PreparedKey))
-        encaps.run(ct=address(ct), ss=address(ss), coins=bytes_address(coins), **operands_of("pk", pk))
+        key = operands_of("pk", pk, encaps.packing)
+        encaps.run(ct=address(ct), ss=address(ss), coins=bytes_address(coins), **key)
         return ct, ss
 
     def _decaps(self, sk: bytes, cts: bytes, count: int) -> NDArray[np.uint8]:
         ss = np.empty((count, self._p.len_sec), BYTE)
         decaps = self._executable(programs.decaps, count, isinstance(sk, PreparedKey))
-        decaps.run(ss=address(ss), ct=bytes_address(cts), **operands_of("sk", sk))
+        decaps.run(ss=address(ss), ct=bytes_address(cts), **operands_of("sk", sk, decaps.packing))
         return ss
 
     def _in_chunks(self, work: Callable[[bytes, slice], Result], key: bytes, count: int, threads: int) -> list[Result]:

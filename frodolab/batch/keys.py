@@ -1,18 +1,33 @@
 """A key together with what every operation would otherwise work out from it."""
 
+from typing import Any
+
+from numpy.typing import NDArray
+
 from frodolab.params import Params, marked
-from frodolab.program.memory import Words, address, bytes_address
+from frodolab.program.memory import Words, address, aligned, bytes_address
+from frodolab.program.steps import Packing
 
 
 class PreparedKey(bytes):
     """The bytes of a public or secret key, with A, the unpacked B and pkh attached. `KEM.prepare` makes one.
 
-    It never changes, so threads can share it.
+    Threads can share it. A strategy that packs A adds that form when it first gets the key.
     """
 
     params: Params
     _pk: bytes
     _expanded: tuple[Words, Words, Words]  # A, the transpose of B, and pkh
+
+    def _packed(self, packing: Packing) -> NDArray[Any]:
+        forms: dict[Packing, NDArray[Any]] = vars(self).setdefault("_forms", {})
+        return forms[packing] if packing in forms else forms.setdefault(packing, packing(self._expanded[0]))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_forms"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _expanded=tuple(map(aligned, state["_expanded"])))
 
     def __repr__(self) -> str:
         return f"<prepared {'public' if len(self) == len(self._pk) else 'secret'} key for {marked(self.params)}>"
@@ -20,10 +35,11 @@ class PreparedKey(bytes):
     __str__ = __repr__
 
 
-def operands_of(field: str, key: bytes) -> dict[str, int]:
+def operands_of(field: str, key: bytes, packing: Packing | None) -> dict[str, int]:
     """The addresses that a program takes from a key that serves as "pk" or as "sk"."""
     if not isinstance(key, PreparedKey):
         return {field: bytes_address(key)}
     A, BT, pkh = key._expanded
-    data = key._pk if field == "pk" else key
-    return {field: bytes_address(data), "A": address(A), "BT": address(BT), "pkh": address(pkh)}
+    data, packed = key._pk if field == "pk" else key, key._packed(packing) if packing else A
+    forms_of_a = {"A": address(A), "packed": address(packed)}
+    return {field: bytes_address(data), "BT": address(BT), "pkh": address(pkh), **forms_of_a}

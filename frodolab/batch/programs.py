@@ -17,7 +17,7 @@ import numpy as np
 from frodolab.batch.packing import pack, unpack
 from frodolab.batch.secret import add_encoded, decode, reject_unless_equal, sample, thresholds
 from frodolab.matrix.public import GENERATORS
-from frodolab.matrix.source import Source, Stored
+from frodolab.matrix.source import Stored
 from frodolab.params import LEN_SEED_A, NBAR, Params
 from frodolab.program.elementwise import clear, combine, copy, transpose
 from frodolab.program.sponge import shake
@@ -26,7 +26,7 @@ from frodolab.program.view import View, spans
 from frodolab.simd.isa import Isa
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.inner import inner_products
-from frodolab.strategies.problem import LARGEST_SAMPLE, problem_of
+from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
 
 # How the schemes keep their hashes apart, by what each hash is for.
 _PREFIXES = {"S and E": 0x5F, "S' and E'": 0x96}
@@ -38,6 +38,13 @@ class Setting:
     params: Params
     strategy: Strategy
     isa: Isa
+
+    def problem(self, product: str, count: int, *, prepared: bool = False) -> Problem:
+        """The product with A for that many operations."""
+        p, rows = self.params, NBAR * count
+        shape = (rows, p.n, p.n) if product == "sa" else (p.n, p.n, rows)
+        source, small_s = Stored.name if prepared else p.generator, len(thresholds(p)) <= LARGEST_SAMPLE
+        return Problem(self.isa, product, source, *shape, q=p.q, small_s=small_s, prepared=prepared)
 
 
 # Equal settings are one object, so that every call can find its program by identity, without hashing the fields.
@@ -57,7 +64,7 @@ def keygen(setting: Setting) -> Program:
     with program.stage("multiply"), program.scope():  # lines 3 and 7
         A, S, out = GENERATORS[p.generator](seedA, n), program.dense_scratch(n, NBAR), B.reshape(n, NBAR)
         transpose(program, S, _stacked(ST))
-        w.strategy_for("as", out, A).add_as(program, out, A, S)
+        setting.strategy.accept(setting.problem("as", 1)).add_as(program, out, A, S)
     b = pack(program, p, B)  # line 8
     pkh = [] if p.round1 else [w.hash([seedA, b], p.len_sec, "pkh")]  # line 9
     w.join(sk, s, seedA, b, ST.cast(1), *pkh)  # line 10
@@ -120,16 +127,16 @@ def decaps(setting: Setting, count: int, prepared: bool) -> Program:
 
 
 class _PublicKey(NamedTuple):
-    A: Source
+    seedA: View
     BT: View
-    prepared: bool
+    A: Stored | None = None  # of a prepared key
 
 
 class _Writer:
     """The steps that the operations share."""
 
     def __init__(self, setting: Setting) -> None:
-        self.p, self.program, self._strategy = setting.params, Program(setting.isa), setting.strategy
+        self.p, self.program, self._setting = setting.params, Program(setting.isa), setting
 
     def operand(self, name: str, count: int = 1, field: str = "") -> View:
         """`count` byte strings, each as long as the `field`, by default that of the same name."""
@@ -141,20 +148,24 @@ class _Writer:
             with self.program.scope():
                 yield group
 
-    def strategy_for(self, product: str, out: View, A: Source, prepared: bool = False) -> Strategy:
-        small_s = len(thresholds(self.p)) <= LARGEST_SAMPLE
-        problem = problem_of(self.program.isa, product, out, A)._replace(small_s=small_s, prepared=prepared)
-        return self._strategy.accept(problem)
+    def _add_sa(self, out: View, s: View, key: _PublicKey) -> None:
+        """A prepared key also serves a strategy that must generate A itself."""
+        strategy, count = self._setting.strategy, s.rows // NBAR
+        stored, generated = (self._setting.problem("sa", count, prepared=prepared) for prepared in (True, False))
+        if key.A and (strategy.refusal(generated) or not strategy.refusal(stored)):
+            strategy.accept(stored).add_sa(self.program, out, s, key.A)
+        else:
+            strategy.accept(generated).add_sa(self.program, out, s, GENERATORS[self.p.generator](key.seedA, self.p.n))
 
     def public_key(self, pk: View, prepared: bool) -> _PublicKey:
         p, program = self.p, self.program
-        if prepared:
-            return _PublicKey(Stored(program.operand("A", p.n, p.n)), program.operand("BT", NBAR, p.n), prepared)
         seedA, b = _split(pk, LEN_SEED_A)
+        if prepared:
+            return _PublicKey(seedA, program.operand("BT", NBAR, p.n), Stored(program.operand("A", p.n, p.n), prepared))
         BT = program.scratch(NBAR, p.n)
         with program.stage("pack"), program.scope():
             transpose(program, BT, unpack(program, p, b).reshape(p.n, NBAR))
-        return _PublicKey(GENERATORS[p.generator](seedA, p.n), BT, prepared)
+        return _PublicKey(seedA, BT)
 
     def derive(self, pkh: View, mu: View, salt: View) -> list[View]:
         """seedSE, k and d"""
@@ -192,8 +203,7 @@ class _Writer:
                 with program.stage("multiply"):
                     inner_products(program, _stacked(C.part(group)), _stacked(Sp.part(group)), key.BT, tuned=True)
             with program.stage("multiply"):
-                strategy = self.strategy_for("sa", _stacked(Bp), key.A, key.prepared)
-                strategy.add_sa(program, _stacked(Bp), _stacked(Sp), key.A)
+                self._add_sa(_stacked(Bp), _stacked(Sp), key)
         add_encoded(program, p, C, mu)
         return Bp, C
 

@@ -109,9 +109,17 @@ class AesSource(Generated):
         return Schedule(keys.part(slice(3, None)), parts.part(slice(padded)), parts.part(slice(padded, None)))
 
     def row_panels(self, program: Program, height: int) -> Panels:
+        return self._panels_in(program, program.scratch(min(height, self.n), round_up(self.n, program.isa.aes_lanes)))
+
+    def dense_row_panels(self, program: Program, height: int) -> Panels:
+        """A row's last vector may reach into the next row, which is written after it."""
+        height, lanes = min(height, self.n), program.isa.aes_lanes
+        room = program.scratch(1, height * self.n + lanes).reshape(height, self.n)
+        return self._panels_in(program, room._replace(cols=round_up(self.n, lanes)))
+
+    def _panels_in(self, program: Program, room: View) -> Panels:
         keys, row_parts, column_parts = self.schedule(program)
-        room = program.scratch(min(height, self.n), round_up(self.n, program.isa.aes_lanes))
-        for rows in program.panels(self.n, height):
+        for rows in program.panels(self.n, room.rows):
             panel = room.part(slice(rows.stop - rows.start))
             with program.stage(GENERATE):
                 program.call(_encrypt(), panel, keys, row_parts.part(rows), column_parts.reshape(1, panel.cols))

@@ -68,6 +68,8 @@ class EcbSource(AesSource):
                     program.call(_ecb(), _flat(panel.part(part)), _flat(used), keys)
             yield rows, self._finish(program, panel.columns(0, self.n))
 
+    dense_row_panels = row_panels
+
     def column_panels(self, program: Program) -> Panels:
         """Lines 4 to 11 of Algorithm 3"""
         keys = self._round_keys(program)

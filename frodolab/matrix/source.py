@@ -28,6 +28,10 @@ class Source(ABC):
     def row_panels(self, program: Program, height: int) -> Panels:
         """Whole rows, top to bottom. A source may deliver more than `height` at a time where that costs less."""
 
+    def dense_row_panels(self, program: Program, height: int) -> Panels:
+        """The same, with no gaps between the rows if the source can do that at no cost."""
+        return self.row_panels(program, height)
+
     @abstractmethod
     def column_panels(self, program: Program) -> Panels:
         """Whole columns, eight at a time."""
@@ -48,6 +52,7 @@ class Source(ABC):
 class Stored(Source):
     name = "stored"
     view: View
+    prepared: bool = False  # it is all of a prepared key's A, which `Program.packed` has in other forms
 
     @property
     def shape(self) -> tuple[int, int]:

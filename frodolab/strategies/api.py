@@ -14,7 +14,7 @@ from frodolab.program.memory import WORD, Words, address
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.plans import Plan, write_product
-from frodolab.strategies.problem import Problem
+from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
 from frodolab.strategies.registry import parse
 
 Operand: TypeAlias = ArrayLike | PublicMatrix
@@ -39,7 +39,10 @@ def matmul(
     power of two; it defaults to a `PublicMatrix`'s modulus, else to 2^16.
     """
     problem, s, a, e = _posed(x, y, add, q, isa)
-    product = executable(write_product, problem, parse(strategy))
+    strategy = parse(strategy)
+    product = executable(write_product, _looked_at(problem, s) if strategy.needs_small_s else problem, strategy)
+    if product.calls_c:
+        s, a = memory.aligned(s), memory.aligned(a)
     out = memory.aligned_words(problem.m, problem.n)
     product.run(out=address(out), s=address(s), a=address(a), e=0 if e is None else address(e))
     return out
@@ -55,8 +58,15 @@ def plan(
     isa: str = "auto",
 ) -> Plan:
     """What `matmul` would run for these arguments, and its cost. Nothing is compiled or multiplied."""
-    problem, *_ = _posed(x, y, add, q, isa)
-    return Plan(problem, parse(strategy))
+    problem, s, *_ = _posed(x, y, add, q, isa)
+    strategy = parse(strategy)
+    return Plan(_looked_at(problem, s) if strategy.needs_small_s else problem, strategy)
+
+
+def _looked_at(problem: Problem, s: Array) -> Problem:
+    signed = s.view(np.int16)
+    largest = max(-int(signed.min(initial=0)), int(signed.max(initial=0)))
+    return problem._replace(small_s=largest <= LARGEST_SAMPLE)
 
 
 def _posed(x: Any, y: Any, add: Any, q: int | None, isa: str) -> tuple[Problem, Array, Array, Array | None]:

@@ -4,18 +4,20 @@ import dataclasses
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
+from frodolab import specs
 from frodolab.errors import UnsupportedError
 from frodolab.matrix.source import Source
 from frodolab.program.elementwise import copy
-from frodolab.program.steps import Program
+from frodolab.program.steps import Packing, Program
 from frodolab.program.view import View
 from frodolab.strategies.problem import Problem
 
 FEW_ROWS, MANY_ROWS = 64, 32  # the most for which unpacked kernels are worth trying, and the fewest for recursion
+FUSED = "generate A + multiply"  # the stage of a profile
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -32,6 +34,20 @@ class Strategy(ABC):
 
     def refusal(self, problem: Problem) -> str | None:
         """Why it cannot serve the problem, if it cannot."""
+        return None
+
+    @property
+    def needs_small_s(self) -> bool:
+        """If so, `matmul` looks at the entries of S before it poses the problem."""
+        return False
+
+    @property
+    def modulus(self) -> int:
+        """It refuses a problem with a larger q."""
+        return 2**16
+
+    def packing(self, problem: Problem) -> Packing | None:
+        """The form in which it wants a prepared A, if not as it is."""
         return None
 
     @classmethod
@@ -83,8 +99,7 @@ class Strategy(ABC):
     def __repr__(self) -> str:
         """The string that `parse` turns back into this strategy. Options at their defaults are left out."""
         changed = [name for name, default in defaults(type(self)).items() if getattr(self, name) != default]
-        options = ", ".join(f"{name}={_argument(getattr(self, name))}" for name in changed)
-        return f"{self.name}({options})" if options else self.name
+        return spelled(self.name, {name: getattr(self, name) for name in changed})
 
 
 def defaults(kind: type[Strategy]) -> dict[str, object]:
@@ -103,12 +118,24 @@ def refusal_without_columns(problem: Problem) -> str | None:
     )
 
 
+def spelled(name: str, options: Mapping[str, object], *, own: bool = False) -> str:
+    """A user's `own` name is quoted if it would not survive as part of a call."""
+    if not options:
+        return name
+    listed = ", ".join(f"{option}={_argument(value)}" for option, value in options.items())
+    return f"{_argument(name) if own and not _is_a_word(name) else name}({listed})"
+
+
+def _is_a_word(name: str) -> bool:
+    return bool(re.fullmatch(rf"\w+|{specs.BARE_IN_FILE}", name))
+
+
 def _argument(value: object) -> str:
-    """Text is quoted, and so is a user's name for a strategy if it would not survive inside a call."""
-    label = getattr(value, "label", None)
-    if isinstance(value, str) or (label and not re.fullmatch(r"\w+|[^\s(),='\"]+\.py:\w+", label)):
-        return json.dumps(label or value, ensure_ascii=False)
-    return repr(value)
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    text = repr(value)
+    is_a_users_name = text == getattr(value, "label", None)
+    return json.dumps(text, ensure_ascii=False) if is_a_users_name and not _is_a_word(text) else text
 
 
 class KernelStrategy(Strategy):

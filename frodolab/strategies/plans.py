@@ -10,8 +10,11 @@ from frodolab.strategies.problem import Problem
 from frodolab.terms import PRODUCTS, SOURCES
 
 
-def write_product(problem: Problem, strategy: Strategy) -> Program:
-    """The program for out = (x @ y + e) modulo q. Its operands are "out", "s", "a" and, if `problem.add`, "e"."""
+def write_product(problem: Problem, strategy: Strategy, *, reduced: bool = True) -> Program:
+    """The program for out = (x @ y + e) modulo q. Its operands are "out", "s", "a" and, if `problem.add`, "e".
+
+    Unless it is `reduced`, the bits above q are left as they come.
+    """
     m, k, n = problem.m, problem.k, problem.n
     memory.require(2 * m * n, f"A result of {m:,} × {n:,}")
     program = Program(problem.isa)
@@ -24,7 +27,8 @@ def write_product(problem: Problem, strategy: Strategy) -> Program:
     else:
         copy(program, out, e)
         strategy.accept(problem).add_as(program, out, a, s)
-    reduce(program, out, problem.q)
+    if reduced:
+        reduce(program, out, problem.q)
     memory.require(2 * m * n + program.cost.scratch_bytes, f"{strategy} on {m:,} × {k:,} × {n:,}")
     return program
 

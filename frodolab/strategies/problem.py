@@ -63,7 +63,7 @@ class Problem(NamedTuple):
         """Give the program the operands "out", "s" and "a". A generated A is given as its seed."""
         out, s = program.operand("out", self.m, self.n), program.operand("s", *self.s_shape)
         if self.source == Stored.name:
-            return Operands(out, s, Stored(program.operand("a", *self.a_shape)))
+            return Operands(out, s, Stored(program.operand("a", *self.a_shape), self.prepared))
         seed = program.operand("a", 1, LEN_SEED_A, 1)
         return Operands(out, s, GENERATORS[self.source](seed, self.k, self.a_q if self.reduces_a else 2**16))
 

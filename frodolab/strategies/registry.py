@@ -3,7 +3,7 @@
 import functools
 import importlib.metadata
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from frodolab import specs
@@ -11,10 +11,12 @@ from frodolab.errors import InputError, InputTypeError
 from frodolab.strategies import catalogue
 from frodolab.strategies.auto import Auto
 from frodolab.strategies.base import Strategy, defaults
-from frodolab.strategies.own import python
+from frodolab.strategies.own import c, python
+from frodolab.strategies.own.base import checked_traits
 from frodolab.strategies.own.files import describe
+from frodolab.strategies.own.native import Native
 
-BUILT_IN: dict[str, type[Strategy]] = {Auto.name: Auto, **{kind.name: kind for kind in catalogue.KINDS}}
+BUILT_IN: dict[str, type[Strategy]] = {"auto": Auto, **{kind.name: kind for kind in catalogue.KINDS}, "native": Native}
 _BUILT_IN_OPTIONS = {name: catalogue.options_of(kind) for name, kind in BUILT_IN.items()}
 
 # Users cannot take these names. Never add one: any other name may be in use already, and then the user's comes first.
@@ -37,10 +39,20 @@ def parse(spec: object) -> Strategy:
         return python.Custom(getattr(spec, "__name__", "function"), spec)
     if not isinstance(spec, str):
         raise InputTypeError(f"A strategy is a function or a string such as {specs.EXAMPLE!r}, got {spec!r}.")
-    built = catalogue.build(specs.parse(spec, kinds()), _maker)
+    parsed = specs.parse(spec, kinds())
+    if specs.grid(parsed) != [parsed]:
+        raise InputError(f"{spec} has a list, which makes a grid for sweep, tune or check. Here it needs one value.")
+    built = catalogue.build(parsed, _maker)
     if not any(part.files() for part in built.parts()):
         _parsed[spec] = built
     return built
+
+
+def parse_grid(spec: object) -> list[Strategy]:
+    """Like `parse`, with a strategy for each combination of the values in the string's lists."""
+    if not isinstance(spec, str) or isinstance(spec, Named):
+        return [parse(spec)]
+    return [catalogue.build(point, _maker) for point in specs.grid(specs.parse(spec, kinds()))]
 
 
 def kinds() -> specs.Kinds:
@@ -48,7 +60,8 @@ def kinds() -> specs.Kinds:
     own = _own_names()
     hidden = {name.replace("_", "-") for name in own} - _RESERVED
     built_in = {name: options for name, options in _BUILT_IN_OPTIONS.items() if name not in hidden}
-    return built_in | {name: {} for name in own}
+    loaded = {name: strategy.option_defaults for name, strategy in _registered.items()}
+    return built_in | {name: loaded.get(name, specs.NOT_LOADED) for name in own}
 
 
 def _own_names() -> list[str]:
@@ -57,11 +70,12 @@ def _own_names() -> list[str]:
 
 def _maker(name: str) -> Callable[..., Strategy]:
     if name in _registered:
-        return lambda: _registered[name]
+        return _registered[name].with_options
     if found := specs.IN_FILE.fullmatch(name):
-        return functools.partial(python.from_file, found["file"], found["name"])
+        language = python if found["file"].endswith(".py") else c
+        return functools.partial(language.from_file, found["file"], found["name"])
     if name in _own_names():
-        return functools.partial(_from_entry_point, name)
+        return _from_entry_point(name).with_options
     return BUILT_IN[name]
 
 
@@ -70,27 +84,44 @@ def _entry_points() -> dict[str, importlib.metadata.EntryPoint]:
     return {point.name: point for point in importlib.metadata.entry_points(group="frodolab.strategies")}
 
 
-def _from_entry_point(name: str) -> Strategy:
+def _from_entry_point(name: str) -> python.Custom:
     try:
         return python.Custom(name, _entry_points()[name].load())
     except Exception as error:
         raise InputError(f"Cannot load the strategy {name}: {describe(error)}") from None
 
 
-def strategy(function: Callable[..., object] | None = None, *, name: str | None = None) -> Any:
+def strategy(
+    function: Callable[..., object] | None = None,
+    *,
+    name: str | None = None,
+    products: str | None = None,
+    small_s: bool = False,
+    generates: str | None = None,
+    prepare: Callable[..., object] | None = None,
+) -> Any:
     """Make a strategy of `function(out, x, y)`, which does `out += x @ y` on C-contiguous uint16 arrays of any shape.
 
     It may be plain numpy or compiled with numba. Strings can then refer to it by `name`, by default the function's.
+    Its keyword-only parameters are options.
+
+    With `products="sa"` it does only S'A. With `small_s` it gets only an S within ±12. With `generates="aes"` or
+    "shake" it is `function(out, s, seed)`, and makes A itself. With `prepare`, y is what `prepare(a)` has returned.
     """
+    traits = checked_traits(products or ("sa" if generates or prepare else "both"), small_s, generates)
+    if prepare is not None and (not callable(prepare) or traits.products != ("sa",) or generates):
+        raise InputError('prepare must be a function of A. It goes with products="sa", and not with generates.')
     if function is None:
-        return functools.partial(strategy, name=name)
+        return functools.partial(
+            strategy, name=name, products=products, small_s=small_s, generates=generates, prepare=prepare
+        )
     label = getattr(function, "__name__", "") if name is None else name
     if not isinstance(label, str) or not label.strip() or not label.isprintable():
         raise InputError(f"A strategy needs a printable name, got {label!r}. Use @frodolab.strategy(name=...).")
     label = label.strip()
     if label.lower().replace("_", "-") in _RESERVED:
         raise InputError(f"{label} is the name of a built-in strategy. Choose another.")
-    _registered[label] = python.Custom(label, function)
+    _registered[label] = python.Custom(label, function, traits=traits, prepare=prepare)
     _parsed.clear()
     return _registered[label]
 
@@ -98,14 +129,14 @@ def strategy(function: Callable[..., object] | None = None, *, name: str | None 
 def list_strategies() -> list[dict[str, Any]]:
     """The `name`, `options` (with their defaults) and `summary` of each strategy."""
 
-    def entry(name: str, documentation: str | None, **options: Any) -> dict[str, Any]:
+    def entry(name: str, documentation: str | None, /, **options: Any) -> dict[str, Any]:
         shown = {key: str(value) if isinstance(value, Strategy) else value for key, value in options.items()}
         return {"name": name, "options": shown, "summary": inspect.cleandoc(documentation or "").partition("\n")[0]}
 
     return [
         *(entry(name, kind.__doc__, **defaults(kind)) for name, kind in BUILT_IN.items()),
         *(entry(name, f"From {point.value}.") for name, point in _entry_points().items() if name not in _registered),
-        *(entry(name, own.function.__doc__) for name, own in _registered.items()),
+        *(entry(name, own.function.__doc__, **own.option_defaults) for name, own in _registered.items()),
     ]
 
 
@@ -114,9 +145,20 @@ class Named(str):
 
     strategy: Strategy
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)  # another process needs only the name
+
 
 def named(spec: object) -> Named:
     strategy = parse(spec)
     name = Named(strategy)
     name.strategy = strategy
     return name
+
+
+def all_named(several: Iterable[object]) -> list[Named]:
+    """Each once, with the grids written out."""
+    names = [named(each) for spec in several for each in parse_grid(spec)]
+    if len(set(names)) < len({(name, name.strategy) for name in names}):
+        raise InputError("Two different strategies have the same name. Tell them apart with @strategy(name=...).")
+    return list(dict.fromkeys(names))

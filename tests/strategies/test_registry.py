@@ -5,7 +5,7 @@ import pytest
 from helpers import python
 
 import frodolab
-from frodolab.strategies.registry import parse
+from frodolab.strategies.registry import parse, parse_grid
 
 SOURCE = "def mine(out, x, y):\n    out += {factor} * (x @ y)\n"
 
@@ -54,3 +54,22 @@ def test_a_users_strategy_keeps_a_name_that_a_built_in_one_took_later():
 def test_a_strategy_prints_as_a_string_that_gives_it_back(spec, printed):
     assert str(parse(spec)) == printed
     assert parse(printed) == parse(spec)
+
+
+def test_lists_make_a_grid_of_built_in_and_own_options(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my k.py").write_text("def f(out, x, y, *, kb=16, order='ij', tool=print): pass")
+    grids = {
+        "rwcf(panel=[4, 8])": ["rwcf(panel=4)", "rwcf"],
+        "strassen([1, 2], leaf=[tiled])": ["strassen(leaf=tiled)", "strassen(levels=2, leaf=tiled)"],
+        "my k.py:f(order='ji', kb=[8, 16])": ['"my k.py:f"(kb=8, order="ji")', '"my k.py:f"(order="ji")'],
+        "strassen(leaf='my k.py:f'(kb=[16, 1]))": ['strassen(leaf="my k.py:f")', 'strassen(leaf="my k.py:f"(kb=1))'],
+    }
+    for grid, points in grids.items():
+        assert list(map(str, parse_grid(grid))) == [str(parse(point)) for point in points] == points
+        with pytest.raises(frodolab.InputError, match="makes a grid"):
+            parse(grid)
+    huge = f"strassen(leaf=rwcf(panel={list(range(1, 65))}), levels={[1] * 5})"
+    for bad in ("my k.py:f(kc=1)", "my k.py:f(8)", "my k.py:f(tool=1)", "rwcf(panel=[])", huge):
+        with pytest.raises(frodolab.InputError):
+            parse_grid(bad)

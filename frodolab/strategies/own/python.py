@@ -1,79 +1,151 @@
-"""Users' own strategies: a function `kernel(out, x, y)` that does `out += x @ y` modulo 2^16."""
+"""Users' strategies in Python: `kernel(out, x, y)` does `out += x @ y` modulo 2^16, or takes a seed or a packed A."""
 
-from collections.abc import Callable
+import dataclasses
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import NDArray
+
 from frodolab import interrupts
 from frodolab.errors import InputTypeError
+from frodolab.matrix.source import Generated, Source, Stored
+from frodolab.params import NBAR
 from frodolab.program.elementwise import copy
-from frodolab.program.memory import Words
-from frodolab.program.steps import Callback, Program
-from frodolab.program.view import View
-from frodolab.strategies.base import KernelStrategy, Strategy
+from frodolab.program.steps import Callback, Packing, Program, Tensor
+from frodolab.program.view import View, round_up
+from frodolab.simd.jitted import Jitted, is_jitted
+from frodolab.strategies.base import FUSED
 from frodolab.strategies.own import files, pickling
+from frodolab.strategies.own.base import Own, Traits
+from frodolab.strategies.own.options import Options, changed_options, defaults_of
+from frodolab.strategies.own.packing import OwnPacking
+from frodolab.strategies.problem import Problem
+
+SIDE_MULTIPLE = 16  # of the n that a function which generates A is given; FrodoKEM's three have it
 
 
 @dataclass(frozen=True, repr=False)
-class Custom(KernelStrategy):
+class Custom(Own):
     """A function, decorated or not, under the name by which it was found."""
 
     label: str
-    function: Callable[[Words, Words, Words], object] = field(hash=False)
+    function: Callable[..., object] = field(hash=False)
     file: Path | None = None  # if the label is FILE.py:NAME
+    options: Options = ()
+    traits: Traits = Traits()  # noqa: RUF009 (it is a tuple)
+    prepare: Callable[..., object] | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise InputTypeError(f"A strategy is a function of (out, x, y), but {self.label} is {self.function!r}.")
-        if isinstance(self.function, Custom):  # decorated already
-            object.__setattr__(self, "function", self.function.function)
+        if isinstance(decorated := self.function, Custom):
+            object.__setattr__(self, "function", decorated.function)
+            if (self.traits, self.prepare) == (Traits(), None):
+                object.__setattr__(self, "traits", decorated.traits)
+                object.__setattr__(self, "prepare", decorated.prepare)
 
-    def __call__(self, out: Words, x: Words, y: Words) -> None:
-        # Inputs may be the caller's own arrays. A numba function with a fixed signature cannot take them read-only.
-        x, y = x.view(), y.view()
-        x.flags.writeable = y.flags.writeable = not getattr(self.function, "_can_compile", True)
-        if getattr(self.function, "overloads", None) == {}:  # numba is about to compile it
-            with interrupts.deferred():
-                self.function(out, x, y)
-        else:
-            self.function(out, x, y)
+    @property
+    def keywords(self) -> Mapping[str, object]:
+        return dict(self.options)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        if self.file:
-            return Custom, (self.label, pickling.InFile(self.file, self.label.rpartition(":")[2]), self.file)
-        return Custom, (self.label, pickling.portable(self.function))
+    @property
+    def option_defaults(self) -> Mapping[str, object]:
+        return defaults_of(self.function)
 
-    def __repr__(self) -> str:
-        return self.label
+    def with_options(self, /, **given: object) -> "Custom":
+        if not given:
+            return self
+        return dataclasses.replace(self, options=changed_options(self.label, self.option_defaults, given))
 
     def files(self) -> list[Path]:
         return [self.file, *files.neighbours(self.file)] if self.file else []
 
-    def panel_height(self, rows: int) -> int:
-        return 64 if rows <= 16 else 256
+    def packing(self, problem: Problem) -> Packing | None:
+        return self._packing() if problem.product == "sa" else None
+
+    def __call__(self, out: NDArray[Any], *inputs: NDArray[Any], **options: object) -> None:
+        views = [array.view() for array in inputs]  # they may be the caller's own arrays
+        for view in views:
+            view.flags.writeable = self._needs_writable
+        with interrupts.deferred_while_numba_compiles(self.function):
+            self.function(out, *views, **{**self._all_keywords(), **options})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.file:
+            function = pickling.InFile(self.file, self.label.rpartition(":")[2])
+            return Custom, (self.label, function, self.file, self.options)
+        function, prepare = map(pickling.portable, (self.function, self.prepare))
+        return Custom, (self.label, function, None, self.options, self.traits, prepare)
 
     def kernel(self, program: Program, out: View, x: View, y: View) -> None:
-        operands = [_contiguous(program, view) for view in (out, x, y)]
-        program.call(Callback(self), *operands)
-        if operands[0] != out:
-            copy(program, out, operands[0])
+        self._call(program, out, x, Tensor(y, "u2", (y.rows, y.cols), self._needs_writable))
         program.count_product(x, y.cols)
 
+    def own_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        if self.traits.generates:
+            self._from_the_seed(program, out, s, a, (round_up(s.rows, NBAR), round_up(s.cols, SIDE_MULTIPLE)))
+        elif packing := self._packing():
+            with self.dense_result(program, out) as result:
+                self._call(program, result, self.dense(program, s), self._packed(program, packing, a))
+            program.count_product(s, out.cols)
+        else:
+            super().own_sa(program, out, s, a)
 
-def _contiguous(program: Program, view: View) -> View:
-    if view.stride == 2 * view.cols:
-        return view
-    packed = program.dense_scratch(view.rows, view.cols)
-    copy(program, packed, view)
-    return packed
+    def own_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        if self.traits.generates:
+            self._from_the_seed(program, out, s, a, (round_up(s.rows, SIDE_MULTIPLE), round_up(s.cols, NBAR)))
+        else:
+            super().own_as(program, out, a, s)
+
+    def _from_the_seed(self, program: Program, out: View, s: View, a: Source, shape: tuple[int, int]) -> None:
+        """Zeros in S cancel the entries of a larger A."""
+        assert isinstance(a, Generated)
+        with self.dense_result(program, out, shape) as result:
+            s_padded = self.dense(program, s, shape)
+            with program.stage(FUSED):
+                self._call(program, result, s_padded, Tensor(a.seed, "u1", (a.seed.size,), self._needs_writable))
+        program.count_product(s, a.n)
+        program.cost.generated += a.n**2
+
+    def _packed(self, program: Program, packing: OwnPacking, a: Source) -> Tensor:
+        dtype, shape, size = packing.layout(a.shape)
+        if isinstance(a, Stored) and a.prepared:
+            return Tensor(program.packed(packing, size), dtype, shape, self._needs_writable)
+        if isinstance(a, Stored):
+            whole = self.dense(program, a.view)
+        else:
+            whole = program.dense_scratch(*a.shape)
+            for rows, panel in a.row_panels(program, 8):
+                copy(program, whole.part(rows), panel)
+        packed = Tensor(program.scratch(1, size, 1), dtype, shape, writable=True)
+        program.call(Callback(packing.into), packed, whole)
+        return packed._replace(writable=self._needs_writable)
+
+    def _call(self, program: Program, out: View, x: View, last: Tensor) -> None:
+        first = Tensor(out, "u2", (out.rows, out.cols), writable=True)
+        second = Tensor(x, "u2", (x.rows, x.cols), self._needs_writable)
+        program.call(Jitted(self) if is_jitted(self.function) else Callback(self), first, second, last)
+
+    def _packing(self) -> OwnPacking | None:
+        if self.prepare is None:
+            return None
+        shared = defaults_of(self.prepare).keys()
+        options = {**self.option_defaults, **self.keywords}
+        return OwnPacking(self.prepare, tuple(option for option in options.items() if option[0] in shared))
+
+    def _all_keywords(self) -> Mapping[str, object]:
+        """numba cannot fill in the default of a keyword-only parameter."""
+        is_numbas = hasattr(self.function, "py_func")
+        return {**self.option_defaults, **self.keywords} if is_numbas else self.keywords
+
+    @property
+    def _needs_writable(self) -> bool:
+        """A numba function with a fixed signature cannot take its inputs read-only."""
+        return not getattr(self.function, "_can_compile", True)
 
 
-def from_file(file: str, name: str) -> Custom:
+def from_file(file: str, name: str, /, **options: object) -> Custom:
     path = Path(file).expanduser().resolve()
-    return Custom(f"{file}:{name}", files.load(path, name, file), path)
-
-
-def own_parts(strategy: Strategy) -> list[Custom]:
-    """The user's function in a strategy: itself, or the leaf of its recursion."""
-    return [part for part in strategy.parts() if isinstance(part, Custom)]
+    return Custom(f"{file}:{name}", files.load(path, name, file), path).with_options(**options)

@@ -1,0 +1,130 @@
+"""What all of users' own strategies have in common: what they promise, and operands as they expect them."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import ClassVar, NamedTuple
+
+from frodolab.errors import InputError, InputTypeError, choice
+from frodolab.matrix.source import Source
+from frodolab.program.elementwise import clear, copy
+from frodolab.program.steps import Program
+from frodolab.program.view import LINE, View
+from frodolab.strategies.base import KernelStrategy, Strategy, spelled
+from frodolab.strategies.inner import add_as_by_rows
+from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
+from frodolab.strategies.rwcf import Rwcf
+from frodolab.terms import PRODUCTS, SOURCES
+
+_GENERATORS = ("aes", "shake", "cshake")  # with these, a smaller A is the top left corner of a larger one
+
+
+class Traits(NamedTuple):
+    products: tuple[str, ...] = tuple(PRODUCTS)  # that it does itself
+    small_s: bool = False  # it needs a sampled S
+    generates: str | None = None  # it takes the seed, and makes A from it with this generator
+
+
+def checked_traits(products: object = "both", small_s: object = False, generates: object = None) -> Traits:
+    if not isinstance(small_s, bool):
+        raise InputTypeError(f"small_s must be True or False, got {small_s!r}.")
+    named = products if isinstance(products, list | tuple | set) and products else [products]
+    chosen = {choice("value of products", each, (*PRODUCTS, "both")) for each in named}
+    done = tuple(product for product in PRODUCTS if chosen & {product, "both"})
+    if generates is not None and len(done) > 1:
+        raise InputError('A function that generates A does one product: say products="sa" or products="as".')
+    return Traits(done, small_s, None if generates is None else choice("generator", generates, _GENERATORS))
+
+
+class Own(KernelStrategy):
+    """The product that it leaves goes to the paper's routine for it."""
+
+    aligned: ClassVar[bool] = False  # its matrices must start on cache lines
+    label: str
+    traits: Traits
+
+    @property
+    def keywords(self) -> Mapping[str, object]:
+        """The options that differ from their defaults."""
+        return {}
+
+    @property
+    def option_defaults(self) -> Mapping[str, object]:
+        return {}
+
+    @property
+    def needs_small_s(self) -> bool:
+        return self.traits.small_s
+
+    def refusal(self, problem: Problem) -> str | None:
+        if problem.product not in self.traits.products:
+            return None
+        if self.traits.generates not in (None, problem.source):
+            return (
+                f"{self} makes A itself, so it cannot take {SOURCES[problem.source]}, or be a leaf. "
+                f"It needs the source {self.traits.generates}."
+            )
+        if self.traits.generates and problem.reduces_a:
+            return f"{self} makes A itself, so the product must be reduced modulo A's own q, {problem.a_q}."
+        if self.traits.small_s and not problem.small_s:
+            return (
+                f"{self} is promised an S within ±{LARGEST_SAMPLE}, and this one may be wider. "
+                "So are the sums that a recursion gives to its leaf."
+            )
+        return None
+
+    def panel_height(self, rows: int) -> int:
+        return 64 if rows <= 16 else 256
+
+    def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        if "sa" in self.traits.products:
+            self.own_sa(program, out, s, a)
+        else:
+            Rwcf().add_sa(program, out, s, a)
+
+    def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        if "as" in self.traits.products:
+            self.own_as(program, out, a, s)
+        else:
+            add_as_by_rows(program, out, a, s, height=8)
+
+    def own_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        with self.dense_result(program, out) as result:
+            for rows, panel in a.dense_row_panels(program, self.panel_height(s.rows)):
+                with program.scope():
+                    self.kernel(program, result, self.dense(program, s.part(cols=rows)), self.dense(program, panel))
+
+    def own_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        s = self.dense(program, s)
+        for rows, panel in a.dense_row_panels(program, self.panel_height(s.cols)):
+            with program.scope(), self.dense_result(program, out.part(rows)) as result:
+                self.kernel(program, result, self.dense(program, panel), s)
+
+    def is_dense(self, matrix: View) -> bool:
+        return matrix.stride == 2 * matrix.cols and not (self.aligned and matrix.offset % LINE)
+
+    def dense(self, program: Program, matrix: View, shape: tuple[int, int] | None = None) -> View:
+        """The matrix without gaps, and padded with zeros to `shape`. It is a copy only if it has to be."""
+        rows, cols = shape or (matrix.rows, matrix.cols)
+        padded = (rows, cols) != (matrix.rows, matrix.cols)
+        if not padded and self.is_dense(matrix):
+            return matrix
+        room = program.dense_scratch(rows, cols)
+        if padded:
+            clear(program, room)
+        copy(program, room.part(slice(matrix.rows), slice(matrix.cols)), matrix)
+        return room
+
+    @contextlib.contextmanager
+    def dense_result(self, program: Program, out: View, shape: tuple[int, int] | None = None) -> Iterator[View]:
+        result = self.dense(program, out, shape)
+        yield result
+        if result != out:
+            copy(program, out, result.part(slice(out.rows), slice(out.cols)))
+
+    def __repr__(self) -> str:
+        return spelled(self.label, self.keywords, own=True)
+
+
+def own_parts(strategy: Strategy) -> list[Own]:
+    """The user's code in a strategy: itself, or the leaf of its recursion."""
+    return [part for part in strategy.parts() if isinstance(part, Own)]

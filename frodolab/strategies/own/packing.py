@@ -1,0 +1,53 @@
+"""A user's `prepare`: a function from A to an array of any shape and numeric type."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frodolab import interrupts
+from frodolab.errors import InputError, InputTypeError
+from frodolab.program import memory
+from frodolab.strategies.own import pickling
+from frodolab.strategies.own.options import Options
+
+
+class Layout(NamedTuple):
+    dtype: str
+    shape: tuple[int, ...]
+    size: int  # in bytes
+
+
+_layouts: dict[tuple["OwnPacking", tuple[int, ...]], Layout] = {}
+
+
+@dataclass(frozen=True)
+class OwnPacking:
+    function: Callable[..., Any]
+    options: Options  # those of the strategy that this function has too
+
+    def __call__(self, a: NDArray[Any]) -> NDArray[Any]:
+        a = a.view() if getattr(self.function, "_can_compile", True) else a.copy()  # a fixed signature may write
+        a.flags.writeable = a.base is None
+        with interrupts.deferred_while_numba_compiles(self.function):
+            packed = self.function(a, **dict(self.options))
+        if not isinstance(packed, np.ndarray) or packed.dtype.kind not in "biuf" or not packed.ndim or not packed.size:
+            raise InputTypeError(f"prepare must return an array of numbers, got {packed!r:.80}.")
+        layout = Layout(packed.dtype.str, packed.shape, packed.nbytes)
+        if _layouts.setdefault((self, a.shape), layout) != layout:
+            raise InputError("The type and shape of what prepare returns may depend only on the shape of A.")
+        return memory.aligned(packed)
+
+    def into(self, packed: NDArray[Any], a: NDArray[Any]) -> None:
+        packed[...] = self(a)
+
+    def layout(self, shape: tuple[int, int]) -> Layout:
+        """For an A of that shape. If none has been packed yet, one of zeros is."""
+        if (self, shape) not in _layouts:
+            self(np.zeros(shape, np.uint16))
+        return _layouts[self, shape]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OwnPacking, (pickling.portable(self.function), self.options)
