@@ -1,25 +1,33 @@
-"""The sequence of checks, in a process that may crash or hang."""
+"""The sequence of checks."""
 
 import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from frodolab import reference
 from frodolab.batch.kem import KEM
-from frodolab.check.trials import FILLS, Trial, attempt, shrink
+from frodolab.batch.programs import Setting
+from frodolab.check.failures import Search
+from frodolab.check.trials import FILLS, Trial, program_of
 from frodolab.errors import CheckError, UnsupportedError, integer
-from frodolab.isolation import forked, step
+from frodolab.isolation import DeathError, forked, step
+from frodolab.params import ALL_SETS, NBAR, SIZES, Params
+from frodolab.program.linker import link
 from frodolab.reference.drbg import record_coins, record_seeds
 from frodolab.simd.isa import Isa, resolve
 from frodolab.strategies.base import Strategy
+from frodolab.strategies.own.base import Own, own_parts
 from frodolab.strategies.own.files import describe
-from frodolab.strategies.own.python import own_parts
-from frodolab.strategies.registry import parse
+from frodolab.strategies.registry import parse_grid
 
 _SIDES = (1, 2, 3, 8, 17, 33)
+# With a side of 32, two of the matrices end on a cache line. Only then can a guard page follow those of a C function.
+_ENDING_ON_A_LINE = ((1, 32, 1), (32, 1, 32), (32, 32, 17), (32, 17, 32), (17, 32, 32))
 _LARGER = ((8, 64, 64), (64, 64, 8), (12, 61, 122), (20, 72, 135), (4, 354, 40), (26, 68, 256))
-_KAT = "FrodoKEM-640-AES"
+_STORED = sorted([*itertools.product(_SIDES, _SIDES, _SIDES), *_LARGER], key=math.prod)
+_GENERATED = ((8, 16), (8, 32), (16, 48), (8, 64), (24, 80), *((NBAR, n) for n in SIZES))  # rows of S', and n
 
 
 @dataclass
@@ -43,103 +51,128 @@ class CheckReport:
         return "\n".join([*lines, f"FAILED: {self.failure}" if self.failure else f"OK: {self.strategy} is exact."])
 
 
-def _shapes(product: str) -> list[Trial]:
-    shapes = sorted([*itertools.product(_SIDES, repeat=3), *_LARGER], key=math.prod)
-    if product != "kernel":  # each shape of a plan may compile something
-        shapes = shapes[:-6:11] + shapes[-6:]
-    return [Trial(m, k, n, product=product) for m, k, n in shapes]
+class _Stage(NamedTuple):
+    name: str
+    subject: Strategy
+    trials: list[Trial]
 
 
-def _stages(strategy: Strategy, plans: bool) -> Iterator[tuple[str, Strategy, list[Trial]]]:
-    def extremes(product: str) -> list[Trial]:
-        return [Trial(18, 67, 64, fill, product) for fill in FILLS]
-
-    for own in own_parts(strategy):
-        yield f"{own}: awkward shapes, bounds and inputs", own, _shapes("kernel")
-        yield f"{own}: extreme values", own, extremes("kernel")
-    if plans:
-        yield (
-            "both products, with dirty workspaces",
-            strategy,
-            _shapes("sa") + _shapes("as") + extremes("sa") + extremes("as"),
-        )
-        for source in ("aes", "shake"):
-            trials = [Trial(72, 72, 8, "random", "as", source), Trial(8, 72, 72, "random", "sa", source)]
-            yield f"A generated with {source.upper()}", strategy, trials
+def _extremes(like: Trial) -> list[Trial]:
+    return [like._replace(fill=fill) for fill in FILLS]
 
 
-def _fault(strategy: Strategy, isa: Isa, seconds: int, trial: Trial) -> str | None:
-    with step(f"{strategy} on {trial}", seconds):
-        try:
-            return attempt(strategy, isa, trial)
-        except UnsupportedError:
-            raise
-        except Exception as error:
-            return f"raised {describe(error)}"
+def _direct_stages(own: Own) -> Iterator[_Stage]:
+    """To the user's function both products look alike, unless S is special."""
+    products, small_s, generates = own.traits
+    products = products if small_s or generates else products[:1]
+    shapes: list[Trial] = []
+    extremes: list[Trial] = []
+    for product in products:
+        like = Trial(18, 67, 64, "random", product, generates or "stored", direct=True, small_s=small_s)
+        if generates:
+            sides = [(rows, n, n) if product == "sa" else (n, n, rows) for rows, n in _GENERATED]
+        else:
+            sides = sorted([*_STORED, *_ENDING_ON_A_LINE], key=math.prod)
+        trials = [like._replace(m=m, k=k, n=n) for m, k, n in sides]
+        served = [trial for trial in trials if not own.refusal(trial.problem(resolve(), own))]
+        shapes += served
+        extremes += _extremes(served[0] if generates and served else like)
+    yield _Stage(f"{own}: awkward shapes, bounds and inputs", own, shapes)
+    yield _Stage(f"{own}: extreme values", own, extremes)
 
 
-def _known_answer(strategy: Strategy, isa: Isa) -> bool:
-    ours, oracle = KEM(_KAT, strategy, isa=isa.name), reference.KEM(_KAT)
-    keygen_coins, coins = record_coins(oracle.params, next(record_seeds()))
+def _planned_stages(strategy: Strategy) -> Iterator[_Stage]:
+    small_s = strategy.needs_small_s
+    sides = _STORED[:-6:11] + _STORED[-6:]  # each shape of a plan may compile something
+    trials = [Trial(*shape, product=product, small_s=small_s) for product in ("sa", "as") for shape in sides]
+    for product in ("sa", "as"):
+        trials += _extremes(Trial(18, 67, 64, product=product, small_s=small_s))
+    yield _Stage("both products, with dirty workspaces", strategy, trials)
+    for source in ("aes", "shake"):
+        like = Trial(72, 72, 72, source=source, small_s=small_s)
+        trials = [like._replace(n=NBAR, product="as"), like._replace(m=NBAR)]
+        yield _Stage(f"A generated with {source.upper()}", strategy, trials)
+
+
+def _first_set_served(strategy: Strategy, isa: Isa) -> Params:
+    reasons = []
+    for p in ALL_SETS:
+        problems = (Setting(p, strategy, isa).problem(product, 1) for product in ("sa", "as"))
+        if not (reason := next(filter(None, map(strategy.refusal, problems)), None)):
+            return p
+        reasons.append(reason)
+    raise UnsupportedError(reasons[0])
+
+
+def _known_answer(p: Params, strategy: Strategy, isa: Isa, seconds: int) -> str | None:
+    """What went wrong, if anything."""
+    ours, oracle, name = KEM(p, strategy, isa=isa.name), reference.KEM(p), f"record 0 of {p}"
+    keygen_coins, coins = record_coins(p, next(record_seeds()))
     pk, sk = oracle.keygen(keygen_coins)
     ct, ss = oracle.encaps(pk, coins)
-    return (
-        ours.keygen(keygen_coins) == (pk, sk)
-        and ours.encaps(pk, coins) == (ct, ss)
-        and ours.decaps_batch(sk, [ct] * 3) == [ss] * 3
-    )
-
-
-def _smallest_failure(strategy: Strategy, isa: Isa, seconds: int, trials: list[Trial]) -> str | None:
-    def fault(trial: Trial) -> str | None:
-        return None if strategy.refusal(trial.problem(isa)) else _fault(strategy, isa, seconds, trial)
-
-    if (failing := next(filter(fault, trials), None)) is None:
-        return None
-    smallest = shrink(failing, lambda trial: bool(fault(trial)))
-    return f"{strategy} on {smallest} {fault(smallest) or 'fails only some of the time'}."
-
-
-def _run(strategy: Strategy, isa: Isa, seconds: int, thorough: bool) -> CheckReport:
-    report = CheckReport(str(strategy))
-    for name, subject, trials in _stages(strategy, thorough):
-        refusals = [reason for trial in trials if (reason := subject.refusal(trial.problem(isa)))]
-        report.declined += [f"{name}: {reason}" for reason in dict.fromkeys(refusals)]
+    with step(f"{strategy} on {name}", seconds):
         try:
-            report.failure = _smallest_failure(subject, isa, seconds, trials)
-        except UnsupportedError as error:  # which is how a user's function declines
-            report.declined.append(f"{name}: {error}")
-            continue
-        if report.failure:
-            return report
-        if served := len(trials) - len(refusals):
-            report.passed.append(f"{name} ({served} case{'s' * (served > 1)})")
-    if thorough:
-        with step(name := f"record 0 of {_KAT}", 4 * seconds):
-            try:
-                report.failure = None if _known_answer(strategy, isa) else f"{strategy} gives a wrong {name}."
-            except Exception as error:
-                report.failure = f"{strategy} on {name} raised {describe(error)}."
-        report.passed += [] if report.failure else [name]
-    return report
+            found = ours.keygen(keygen_coins), ours.encaps(pk, coins), ours.decaps_batch(sk, [ct] * 3)
+            return None if found == ((pk, sk), (ct, ss), [ss] * 3) else f"{strategy} gives a wrong {name}."
+        except Exception as error:
+            return f"{strategy} on {name} raised {describe(error)}."
 
 
-def _isolated(strategy: Strategy, isa: Isa, seconds: int, thorough: bool) -> CheckReport:
+def _build(stage: _Stage, isa: Isa) -> None:
+    """Here, so that every process has the code, and so that a file which does not build is bad input."""
+    for trial in stage.trials[:1]:
+        problem = trial.problem(isa, stage.subject)
+        if not stage.subject.refusal(problem) and not stage.subject.packing(problem):  # packing runs the user's code
+            link(program_of(stage.subject, isa, trial))
+
+
+def _run_stage(stage: _Stage, isa: Isa, seconds: int, report: CheckReport) -> None:
+    name, subject, trials = stage
+    refusals = [reason for trial in trials if (reason := subject.refusal(trial.problem(isa, subject)))]
+    report.declined += [f"{name}: {reason}" for reason in dict.fromkeys(refusals)]
     try:
-        return forked(_run, strategy, isa, seconds, thorough)
-    except CheckError as error:
-        return CheckReport(str(strategy), failure=str(error))
+        report.failure = Search(subject, isa, seconds).smallest_failure(trials)
+    except UnsupportedError as error:  # which is how a user's function declines
+        report.declined.append(f"{name}: {error}")
+        return
+    if (served := len(trials) - len(refusals)) and not report.failure:
+        report.passed.append(f"{name} ({served} case{'s' * (served > 1)})")
+
+
+def _check(strategy: Strategy, isa: Isa, seconds: int, report: CheckReport, thorough: bool) -> None:
+    p = _first_set_served(strategy, isa) if thorough else None
+    direct = [stage for own in own_parts(strategy) for stage in _direct_stages(own)]
+    for stage in direct:
+        _build(stage, isa)
+    for stage in (*direct, *(_planned_stages(strategy) if thorough else ())):
+        _run_stage(stage, isa, seconds, report)
+        if report.failure:
+            return
+    if p:
+        try:
+            report.failure = forked(_known_answer, p, strategy, isa, 4 * seconds)
+        except DeathError as death:
+            report.failure = str(death)
+        report.passed += [] if report.failure else [f"record 0 of {p}"]
 
 
 def check_strategy(strategy: str | Strategy, *, isa: str = "auto", timeout: int = 30) -> CheckReport:
     """Test a strategy against the reference: awkward shapes, extreme values, bounds, inputs, then a known answer.
 
     A crash, or a case that takes more than `timeout` seconds with its compiling, is reported like any other failure.
+    Of a grid, each point is tested, up to the first that fails.
     """
-    return _isolated(parse(strategy), resolve(isa), integer("timeout", timeout, 1, 10**6), thorough=True)
+    points, target, seconds = parse_grid(strategy), resolve(isa), integer("timeout", timeout, 1, 10**6)
+    report = CheckReport(str(strategy if len(points) > 1 else points[0]))
+    for point in points:
+        if report:
+            _check(point, target, seconds, report, thorough=True)
+    return report
 
 
-def screen(strategy: Strategy) -> None:
+def screen(strategy: Strategy, isa: Isa) -> None:
     """Raise CheckError unless the users' functions in the strategy pass the short checks."""
-    if own_parts(strategy) and not (report := _isolated(strategy, resolve(), 30, thorough=False)):
+    report = CheckReport(str(strategy))
+    _check(strategy, isa, 30, report, thorough=False)
+    if not report:
         raise CheckError(f"{report.failure} A wrong strategy is not timed.")

@@ -1,27 +1,37 @@
 """One product under hostile conditions: guards around every buffer, a dirty workspace, and watched inputs."""
 
 import dataclasses
-from collections.abc import Callable
-from typing import NamedTuple
+import functools
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from frodolab.params import lookup
+from frodolab.check.guards import END, START, Guarded
+from frodolab.params import ALL_SETS
 from frodolab.program import memory
-from frodolab.program.linker import link
+from frodolab.program.linker import Executable, link
 from frodolab.program.memory import Words
+from frodolab.program.steps import Program
 from frodolab.reference import matrices
 from frodolab.reference.functions import Functions
 from frodolab.simd.isa import Isa
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.own.python import Custom
 from frodolab.strategies.plans import write_product
-from frodolab.strategies.problem import Problem
+from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
 from frodolab.terms import PRODUCTS, SOURCES
 
-_PATTERN = 0xA5C3
 _SEED = bytes(range(16))
-FILLS = {"random": None, "0xFFFF": 0xFFFF, "0x8000": 0x8000, "0x7FFF": 0x7FFF}
+_MOST_FOR_THE_REFERENCE = 2**20  # multiplications; numpy does more
+# The entries of A and of a wide S, and those of a small S.
+FILLS = {"0xFFFF": (0xFFFF, -LARGEST_SAMPLE), "0x8000": (0x8000, LARGEST_SAMPLE), "0x7FFF": (0x7FFF, -1)}
+
+
+class Pages(NamedTuple):
+    """Where a run has pages that fault."""
+
+    edge: str | None
+    operand: str | None = None  # if only one has them
 
 
 class Trial(NamedTuple):
@@ -29,89 +39,112 @@ class Trial(NamedTuple):
     k: int
     n: int
     fill: str = "random"
-    product: str = "kernel"  # a user's function called directly, or "sa" or "as" through a plan
+    product: str = "sa"
     source: str = "stored"
+    direct: bool = False  # a user's function adds to the guarded arrays themselves, with no other step
+    small_s: bool = False
+    pages: tuple[Pages, ...] = (Pages(END), Pages(START))  # a run for each
 
-    def problem(self, isa: Isa) -> Problem:
-        return Problem(isa, "sa" if self.product == "kernel" else self.product, self.source, self.m, self.k, self.n)
-
-    def __str__(self) -> str:
-        via = "" if self.product == "kernel" else f", as {PRODUCTS[self.product]} with {SOURCES[self.source]}"
-        return f"({self.m} × {self.k}) @ ({self.k} × {self.n}), {self.fill} entries{via}"
-
-
-class _Guarded:
-    """A matrix between two stretches of a pattern, at an address that suits no vector."""
-
-    def __init__(self, values: Words) -> None:
-        self._guard = 33 + 16 * (values.shape[1] + 64)
-        self._room = np.full(values.size + 2 * self._guard, _PATTERN, np.uint16)
-        self.array = self._room[self._guard : -self._guard].reshape(values.shape)
-        self.array[:] = values
+    def problem(self, isa: Isa, strategy: Strategy) -> Problem:
+        shape, prepared = (self.m, self.k, self.n), self.direct and self.source == "stored"
+        q = strategy.modulus
+        return Problem(isa, self.product, self.source, *shape, q=q, small_s=self.small_s, prepared=prepared)
 
     @property
-    def intact(self) -> bool:
-        return bool((self._room[: self._guard] == _PATTERN).all() and (self._room[-self._guard :] == _PATTERN).all())
+    def names(self) -> dict[str, str]:
+        """Those of the program's operands, as the user's function knows them."""
+        if self.source != "stored":
+            return {"out": "out", "s": "s", "a": "the seed", "e": "e"}
+        s, a = "xy" if self.product == "sa" else "yx"
+        return {"out": "out", "s": s, "a": a, "packed": a, "e": "e"}
+
+    def __str__(self) -> str:
+        plain = self.direct and self.source == "stored"
+        via = "" if plain else f", as {PRODUCTS[self.product]} with {SOURCES[self.source]}"
+        small = " and a small S" if self.small_s else ""
+        return f"({self.m} × {self.k}) @ ({self.k} × {self.n}), {self.fill} entries{small}{via}"
 
 
-def _operands(trial: Trial) -> dict[str, Words]:
-    rng, (m, k, n) = np.random.default_rng(trial[:3]), trial[:3]
-    values = {
-        name: rng.integers(0, 2**16, shape, np.uint16)
-        for name, shape in (("out", (m, n)), ("x", (m, k)), ("y", (k, n)))
-    }
-    if (fill := FILLS[trial.fill]) is not None:
-        values["x"][:] = values["y"][:] = fill
+@functools.lru_cache(maxsize=4)
+def _generated(source: str, n: int) -> Words:
+    p = next(p for p in ALL_SETS if (p.generator, p.D) == (source, 16))
+    return np.array(Functions(dataclasses.replace(p, n=n)).gen(_SEED), np.uint16)
+
+
+def _values(trial: Trial, problem: Problem) -> dict[str, NDArray[Any]]:
+    """`out` starts as the addend."""
+    rng = np.random.default_rng(trial[:3])
+    shapes = {"out": (trial.m, trial.n), "s": problem.s_shape, "a": problem.a_shape}
+    values = {name: rng.integers(0, 2**16, shape, np.uint16) for name, shape in shapes.items()}
+    if trial.small_s:
+        values["s"][:] = rng.integers(-LARGEST_SAMPLE, LARGEST_SAMPLE + 1, problem.s_shape)
+    if trial.fill in FILLS:
+        wide, small = FILLS[trial.fill]
+        values["a"][:], values["s"][:] = wide, small % 2**16 if trial.small_s else wide
     if trial.source != "stored":
-        p = dataclasses.replace(lookup(f"FrodoKEM-976-{trial.source}"), n=k)
-        values["y" if trial.product == "sa" else "x"] = np.array(Functions(p).gen(_SEED), np.uint16)
+        values["a"] = _generated(trial.source, trial.k)
     return values
 
 
-def _through_a_plan(strategy: Strategy, isa: Isa, trial: Trial, out: Words, x: Words, y: Words) -> str | None:
-    program = write_product(trial.problem(isa), strategy)
-    scratch_bytes, product = program.cost.scratch_bytes, link(program)
+def program_of(strategy: Strategy, isa: Isa, trial: Trial) -> Program:
+    problem = trial.problem(isa, strategy)
+    if not trial.direct:
+        return write_product(problem, strategy)
+    program = Program(isa)
+    out, s, a = problem.declare(program)
+    if trial.product == "sa":
+        strategy.add_sa(program, out, s, a)
+    else:
+        strategy.add_as(program, out, a, s)
+    return program
+
+
+def _run_in_a_dirty_workspace(executable: Executable, scratch_bytes: int, arrays: dict[str, NDArray[Any]]) -> bool:
+    """Whether it kept within that."""
     workspace = memory.Workspace(scratch_bytes + 4096)
     workspace.bytes[:] = 0xFF
-    memory.pool.append(workspace)  # for the run to take
-    s, a = (x, y) if trial.product == "sa" else (y, x)
-    addend, out[:] = out.copy(), _PATTERN
-    a_address = memory.address(a) if trial.source == "stored" else memory.bytes_address(_SEED)
-    product.run(out=memory.address(out), s=memory.address(s), a=a_address, e=memory.address(addend))
-    memory.pool.pop()
-    return None if (workspace.bytes[scratch_bytes:] == 0xFF).all() else "wrote beyond its workspace"
+    memory.pool[:] = [workspace]  # for the run to take
+    executable.run(**{name: memory.address(array) for name, array in arrays.items()})
+    return bool((workspace.bytes[scratch_bytes:] == 0xFF).all())
 
 
 def attempt(strategy: Strategy, isa: Isa, trial: Trial) -> str | None:
-    """What went wrong, if anything. The strategy's own exceptions pass through."""
-    before = _operands(trial)
-    guarded = {name: _Guarded(values) for name, values in before.items()}
-    arrays = [each.array for each in guarded.values()]
-    if isinstance(strategy, Custom) and trial.product == "kernel":
-        strategy(*arrays)
-    elif problem := _through_a_plan(strategy, isa, trial, *arrays):
-        return problem
-    if broken := [name for name, each in guarded.items() if not each.intact]:
-        return f"wrote outside {broken[0]}"
-    if changed := [name for name in "xy" if not np.array_equal(guarded[name].array, before[name])]:
-        return f"changed its input {changed[0]}"
-    product = np.array(matrices.multiply(before["x"].tolist(), before["y"].tolist(), 2**16), np.uint16)
-    out, expected = arrays[0], before["out"] + product
+    """What went wrong, if anything. The strategy's own exceptions pass through, and it may end the process."""
+    program, values = program_of(strategy, isa, trial), _values(trial, trial.problem(isa, strategy))
+    x, y = (values["s"], values["a"]) if trial.product == "sa" else (values["a"], values["s"])
+    by_reference = trial.m * trial.k * trial.n <= _MOST_FOR_THE_REFERENCE
+    product = np.array(matrices.multiply(x.tolist(), y.tolist(), 2**16), np.uint16) if by_reference else x @ y
+    before = dict(values)
+    if trial.source != "stored":
+        before["a"] = np.frombuffer(_SEED, np.uint8)
+    if program.packing:
+        before["packed"] = program.packing(values["a"])
+    if not trial.direct:
+        before["e"], before["out"] = values["out"], ~values["out"]
+    executable = link(program)
+    for edge, only in trial.pages:
+        guarded = {
+            name: Guarded(array, edge if only in (None, name) else None, executable.calls_c)
+            for name, array in before.items()
+        }
+        arrays = {name: each.array for name, each in guarded.items()}
+        if not _run_in_a_dirty_workspace(executable, program.cost.scratch_bytes, arrays):
+            return "wrote beyond its workspace"
+        if broken := [name for name, each in guarded.items() if not each.intact]:
+            return f"wrote outside {trial.names[broken[0]]}"
+        if changed := [name for name in before if name != "out" and arrays[name].tobytes() != before[name].tobytes()]:
+            return f"changed its input {trial.names[changed[0]]}"
+        if fault := _wrong_result(arrays["out"], values["out"], product, strategy.modulus - 1):
+            return fault
+    return None
+
+
+def _wrong_result(out: Words, addend: Words, product: Words, mask: int) -> str | None:
+    out, expected = out & np.uint16(mask), (addend + product) & np.uint16(mask)
     if not len(wrong := np.argwhere(out != expected)):
         return None
-    hints = {
-        "It overwrites out, but must add to it": product,
-        "It leaves out as it was: write `out += …`": before["out"],
-    }
-    hint = next((text for text, value in hints.items() if np.array_equal(out, value)), "")
+    hints = {"It overwrites out, but must add to it": product, "It leaves out as it was: write `out += …`": addend}
+    hint = next((text for text, value in hints.items() if np.array_equal(out, value & mask)), "")
     i, j = wrong[0]
     first = f"gave out[{i},{j}] = {out[i, j]}, expected {expected[i, j]} ({len(wrong)} of {out.size} wrong)"
     return f"{first}. {hint}" if hint else first
-
-
-def shrink(trial: Trial, fails: Callable[[Trial], bool]) -> Trial:
-    """Make each side as small as it can be while the trial still fails."""
-    for side in ("m", "k", "n") * 2 if trial.source == "stored" else ():
-        smaller = (trial._replace(**{side: size}) for size in range(1, getattr(trial, side)))  # type: ignore[arg-type]
-        trial = next(filter(fails, smaller), trial)
-    return trial

@@ -13,7 +13,7 @@ from frodolab.cli.output import json_option, print_json
 @isa_option
 @json_option
 def command(spec: str, timeout: int, isa: str, as_json: bool) -> None:
-    """Test SPEC, such as FILE.py:NAME, against the reference, and report the smallest failing case."""
+    """Test SPEC, such as FILE.py:NAME or FILE.c:NAME, against the reference, and report the smallest failure."""
     report = frodolab.check_strategy(spec, isa=isa, timeout=timeout)
     if as_json:
         print_json({"ok": report.ok, **dataclasses.asdict(report)})

@@ -1,0 +1,86 @@
+"""Find the smallest trial that a strategy fails, in processes that may crash or hang."""
+
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from frodolab.check.guards import END, START
+from frodolab.check.trials import Pages, Trial, attempt
+from frodolab.errors import UnsupportedError
+from frodolab.isolation import DeathError, ending, forked, step
+from frodolab.params import NBAR
+from frodolab.simd.isa import Isa
+from frodolab.strategies.base import Strategy
+from frodolab.strategies.own.files import describe
+from frodolab.strategies.own.python import SIDE_MULTIPLE
+
+_STRAYS = {END: "read past the end of", START: "read before the start of"}
+
+
+class Failure(NamedTuple):
+    trial: Trial
+    fault: str
+    status: int | None = None  # of the process, if it ended there
+
+
+@dataclass(frozen=True)
+class Search:
+    strategy: Strategy
+    isa: Isa
+    seconds: int  # for one trial
+
+    def smallest_failure(self, trials: Sequence[Trial]) -> str | None:
+        if (failure := self._first_failure(trials)) is None:
+            return None
+        hangs = failure.status == -getattr(signal, "SIGALRM", 0)
+        for side in "mkn" if hangs else "mknmkn":
+            failure = self._first_failure(_smaller(failure.trial, side)) or failure
+        if failure.status is not None and not hangs:
+            failure = self._cause_of(failure)
+        return f"{self.strategy} on {failure.trial} {failure.fault}."
+
+    def _cause_of(self, crash: Failure) -> Failure:
+        """If it was a guard page, which one. Without any, a write shows in the pattern."""
+        trial = crash.trial
+        guards = [Pages(None), *(Pages(edge, name) for name in trial.names for edge in _STRAYS)]
+        failure = self._first_failure([trial._replace(pages=(pages,)) for pages in guards]) or crash
+        edge, name = failure.trial.pages[0]
+        if failure.status is None or edge is None or name is None:
+            return failure
+        return failure._replace(fault=f"{_STRAYS[edge]} {trial.names[name]}")
+
+    def _first_failure(self, trials: Sequence[Trial]) -> Failure | None:
+        trials = [trial for trial in trials if not self.strategy.refusal(trial.problem(self.isa, self.strategy))]
+        try:
+            return forked(self._in_turn, trials) if trials else None
+        except DeathError as death:
+            if not death.step.isdigit():
+                raise
+            return Failure(trials[int(death.step)], ending(death.status), death.status)
+
+    def _in_turn(self, trials: Sequence[Trial]) -> Failure | None:
+        for index, trial in enumerate(trials):
+            with step(str(index), self.seconds):
+                try:
+                    fault = attempt(self.strategy, self.isa, trial)
+                except UnsupportedError:
+                    raise
+                except Exception as error:
+                    fault = f"raised {describe(error)}"
+            if fault:
+                return Failure(trial, fault)
+        return None
+
+
+def _smaller(trial: Trial, side: str) -> list[Trial]:
+    """The smallest first. A generated A stays square, and has the shapes that a user's function gets unpadded."""
+    size = getattr(trial, side)
+    if trial.source == "stored":
+        return [trial._replace(**{side: smaller}) for smaller in range(1, size)]  # type: ignore[arg-type]
+    batch_side = "m" if trial.product == "sa" else "n"
+    if side == batch_side:
+        return [trial._replace(**{side: smaller}) for smaller in range(NBAR, size, NBAR)]  # type: ignore[arg-type]
+    sides = [each for each in "mkn" if each != batch_side]
+    sizes = range(SIDE_MULTIPLE, min(size, 256), SIDE_MULTIPLE) if side == "k" else ()
+    return [trial._replace(**dict.fromkeys(sides, smaller)) for smaller in sizes]  # type: ignore[arg-type]

@@ -1,0 +1,41 @@
+"""Arrays whose surroundings show a stray access: a pattern for writes, and pages that fault for reads too."""
+
+import ctypes
+import mmap
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frodolab.program.memory import address
+from frodolab.program.view import LINE, round_up
+
+START, END = "start", "end"
+_PATTERN = 0xA5
+
+
+class Guarded:
+    """A copy of `values` as `array`. At its `edge`, START or END, the next page faults; elsewhere lies the pattern.
+
+    If it has to be `aligned` to a cache line, up to 63 bytes of the pattern come between its end and that page.
+    """
+
+    def __init__(self, values: NDArray[Any], edge: str | None, aligned: bool) -> None:
+        margin = round_up(32 * (values.shape[-1] + 64) * values.itemsize, mmap.PAGESIZE)  # 32 rows and more
+        inside = round_up(values.nbytes, mmap.PAGESIZE)
+        room = np.frombuffer(mmap.mmap(-1, inside + 2 * margin), np.uint8)
+        room[:] = _PATTERN
+        start = margin
+        if edge == END:
+            start += inside - round_up(values.nbytes, LINE if aligned else 1)
+        stop = start + values.nbytes
+        self.array = room[start:stop].view(values.dtype).reshape(values.shape)
+        self.array[...] = values
+        self._around = room[margin * (edge == START) : start], room[stop : len(room) - margin * (edge == END)]
+        if edge and hasattr(mmap, "PROT_READ"):  # not on Windows
+            first = address(room) + (margin + inside if edge == END else 0)
+            ctypes.pythonapi.mprotect(ctypes.c_void_p(first), ctypes.c_size_t(margin), 0)
+
+    @property
+    def intact(self) -> bool:
+        return all((part == _PATTERN).all() for part in self._around)
