@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from frodolab import hardware, m4, params, reference, simd, vectors
     from frodolab.batch.kem import KEM
     from frodolab.batch.keys import PreparedKey
+    from frodolab.bench.explain import explain
     from frodolab.bench.machine import info
     from frodolab.bench.operations import benchmark
     from frodolab.bench.sweeps import sweep
@@ -44,6 +45,7 @@ __all__ = [
     "check_strategy",
     "clear_cache",
     "compare",
+    "explain",
     "export_table",
     "hardware",
     "info",
@@ -76,6 +78,7 @@ _HOMES = {
     "UnsupportedError": "errors",
     "benchmark": "bench.operations",
     "clear_cache": "cache",
+    "explain": "bench.explain",
     "info": "bench.machine",
     "list_strategies": "strategies.registry",
     "load": "paper.reproduction",

@@ -1,30 +1,52 @@
 """Where the time of one product goes."""
 
+import dataclasses
+from collections.abc import Iterable
+
 import numpy as np
 
 from frodolab.bench.entries import Example, program_for
 from frodolab.matrix.source import GENERATE
+from frodolab.program.linker import runs_in_python
 from frodolab.program.profile import Profile
-from frodolab.program.steps import Step
+from frodolab.program.steps import Program, Step
 from frodolab.results.cells import Contender, Place
+from frodolab.simd.isa import Isa
+from frodolab.simd.routine import Routine
+from frodolab.strategies.base import FUSED
 
-_PASSES_OVER_MEMORY = {"_combine": "adding", "_clear": "adding", "_copy": "adding"}
-_PASSES_OVER_MEMORY |= {"_transpose": "transposing", "_transpose_plainly": "transposing"}
+GENERATING, MULTIPLYING, BOTH, PYTHON = "generating", "multiplying", "generating and multiplying", "Python"
+_PASSES_OVER_MEMORY = {
+    **dict.fromkeys(["_combine", "_clear"], "adding"),
+    **dict.fromkeys(["_transpose", "_transpose_plainly"], "transposing"),
+    "_copy": "copying",
+}
 
 
-def _job(step: Step) -> str:
-    if step.stage == GENERATE:
-        return "generating"
-    return _PASSES_OVER_MEMORY.get(getattr(step.action, "name", ""), "multiplying")
+def job_of(step: Step, isa: Isa) -> str:
+    if runs_in_python(step, isa):
+        return PYTHON
+    if step.stage in (GENERATE, FUSED):
+        return GENERATING if step.stage == GENERATE else BOTH
+    name = step.action.name if isinstance(step.action, Routine) else ""
+    return "packing" if name.startswith("_pack") else _PASSES_OVER_MEMORY.get(name, MULTIPLYING)
+
+
+def shares_of(program: Program, example: Example, jobs: Iterable[str], repeats: int) -> dict[str, float]:
+    """Each job's median share of the time. `jobs` has one for each step."""
+    steps = [step._replace(stage=job) for step, job in zip(program.steps, jobs, strict=True)]
+    profile, addresses = Profile(dataclasses.replace(program, steps=steps)), example.addresses(program.packing)
+    runs = []
+    for _ in range(repeats):
+        profile.run(**addresses)
+        runs.append(profile.take())
+    medians = {job: float(np.median([ticks[job] for ticks in runs])) for job in runs[0]}
+    return {job: ticks / max(sum(medians.values()), 1) for job, ticks in medians.items()}
 
 
 def time_shares(place: Place, who: Contender) -> dict[str, float]:
-    """The median share of "generating", "transposing", "multiplying" and "adding", of those that it does."""
-    program, example = program_for(place, who), Example(place)
-    program.steps = [step._replace(stage=_job(step)) for step in program.steps]
-    profile, runs = Profile(program), []
-    for _ in range(15 if place.batch == 1 else 3):
-        profile.run(**example.addresses)
-        runs.append(profile.take())
-    medians = {job: float(np.median([ticks[job] for ticks in runs])) for job in runs[0]}
-    return {job: round(ticks / max(sum(medians.values()), 1), 3) for job, ticks in medians.items()}
+    """For the paper's routines: the shares of "generating", "transposing", "multiplying" and "adding"."""
+    program = program_for(place, who)
+    jobs = (job_of(step, program.isa).replace("copying", "adding") for step in program.steps)
+    shares = shares_of(program, Example(place), jobs, repeats=15 if place.batch == 1 else 3)
+    return {job: round(share, 3) for job, share in shares.items()}

@@ -14,6 +14,7 @@ from frodolab.cli import (
     cache,
     check,
     compare,
+    explain,
     hardware,
     info,
     m4,
@@ -83,5 +84,6 @@ def main() -> None:
     warnings.formatwarning = once
 
 
-for _module in (reproduce, sweep, plot, compare, bench, vectors, strategies, check, tune, m4, hardware, info, cache):
+_WORKBENCH = strategies, check, explain, tune
+for _module in (reproduce, sweep, plot, compare, bench, vectors, *_WORKBENCH, m4, hardware, info, cache):
     main.add_command(_module.command)

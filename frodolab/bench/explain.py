@@ -1,0 +1,139 @@
+"""Why a strategy takes the time that it does: its parts, their limits, its counts and its hottest loop."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from frodolab.bench import shares
+from frodolab.bench.entries import Example, checked_field, program_for, validate
+from frodolab.bench.explanation import Explanation
+from frodolab.bench.hot_loop import Loop, hottest_loop
+from frodolab.bench.progress import Progress
+from frodolab.bench.sweeps import grid, several
+from frodolab.check.checker import screen
+from frodolab.errors import InputError, choice
+from frodolab.isolation import forked
+from frodolab.program import limits
+from frodolab.program.linker import link, runs_in_python
+from frodolab.program.sponge import RATES
+from frodolab.program.steps import Program, Step
+from frodolab.program.view import View
+from frodolab.race import Call, race, seconds
+from frodolab.results.cells import Contender, Place
+from frodolab.simd.isa import resolve
+from frodolab.simd.jitted import Jitted
+from frodolab.simd.sampler import CAN_SAMPLE
+from frodolab.strategies.base import Strategy
+from frodolab.strategies.registry import all_named
+from frodolab.terms import PRODUCTS, SOURCES
+
+_MOST_STRATEGIES, _ROUNDS = 4, 21
+_REPEATS = {"packing": 32, "adding": 32}  # of the limits that are so short that the call itself would count
+_PART_OF = {"transposing": "packing", "copying": "packing"}  # any other job is a part of its own
+
+
+class _Subject(NamedTuple):
+    name: str
+    program: Program
+    parts: list[str]  # of each step
+
+    def steps_of(self, *parts: str) -> list[Step]:
+        return [step for step, part in zip(self.program.steps, self.parts, strict=True) if part in parts]
+
+
+def _subject(place: Place, who: Contender) -> _Subject:
+    program = program_for(place, who)
+    jobs = (shares.job_of(step, program.isa) for step in program.steps)
+    return _Subject(str(who.strategy), program, [_PART_OF.get(job, job) for job in jobs])
+
+
+def _limit(subject: _Subject, part: str, source: str) -> Call | None:
+    """A loop of only the instructions that this part cannot do without."""
+    loop, cost = Program(subject.program.isa), subject.program.cost
+    if part in (shares.GENERATING, shares.BOTH):
+        if source == "xoshiro" or (part == shares.GENERATING and shares.BOTH in subject.parts):
+            return None
+        if source == "aes":
+            limits.aes_loop(loop, cost.generated)  # eight rounds for eight entries
+        else:
+            limits.keccak_loop(loop, 2 * cost.generated // RATES[128])
+    if part in (shares.MULTIPLYING, shares.BOTH):
+        limits.multiply_loop(loop, cost.multiplications)
+    if part in ("packing", "adding"):
+        written = (step.arguments[0] for step in subject.steps_of(part))
+        limits.copy_loop(loop, sum(view.size * view.itemsize for view in written if isinstance(view, View)))
+    loop.steps *= _REPEATS.get(part, 1)
+    return link(loop).run if loop.steps else None
+
+
+def _multiplying_loop(subject: _Subject, example: Example) -> Loop | None:
+    steps = subject.steps_of(shares.MULTIPLYING, shares.BOTH, shares.PYTHON)
+    run = link(dataclasses.replace(subject.program, steps=steps)).run
+    return forked(hottest_loop, functools.partial(run, **example.addresses(subject.program.packing)))
+
+
+def _notes(subjects: list[_Subject]) -> Iterator[str]:
+    yield (
+        "A limit is a loop on registers, timed in the same rounds: the multiplications counted above, eight AES\n"
+        "rounds for a block, or Keccak's permutations. For packing and adding it is a copy in the level 1 cache."
+    )
+    for name, program, _ in subjects:
+        if any(isinstance(step.action, Jitted) and runs_in_python(step, program.isa) for step in program.steps):
+            yield f"{name} is called through Python: it prints, uses object mode or recursion, or needs the host's CPU."
+        if program.packing:
+            yield f"{name} prepares A beforehand. A sweep shows that cost."
+
+
+def _measured(place: Place, subjects: list[_Subject]) -> Explanation:
+    examples = {subject.name: Example(place) for subject in subjects}
+    calls: dict[tuple[str, str], Call] = {}
+    for subject in subjects:
+        addresses = examples[subject.name].addresses(subject.program.packing)
+        calls[subject.name, "all"] = functools.partial(link(subject.program).run, **addresses)
+        for part in set(subject.parts):
+            if limit := _limit(subject, part, place.source):
+                calls[subject.name, part] = limit
+    times = seconds(race(calls, _ROUNDS))
+    parts, totals = [], []
+    for name, program, step_parts in subjects:
+        whole = times[name, "all"]
+        median, ratio = float(np.median(whole)), float(np.median(whole / times[subjects[0].name, "all"]))
+        counts = dataclasses.asdict(program.cost) | {"steps": len(program.steps)}
+        totals.append({"strategy": name, "seconds": median, "ratio": ratio, **counts})
+        for part, share in shares.shares_of(program, examples[name], step_parts, _ROUNDS).items():
+            of_limit = np.median(times.get((name, part), np.nan) / whole) / _REPEATS.get(part, 1) / max(share, 1e-9)
+            timing = {"seconds": share * median, "share": share, "of_limit": of_limit}
+            parts.append({"strategy": name, "part": part, **timing})
+    loops = {each.name: _multiplying_loop(each, examples[each.name]) if CAN_SAMPLE else None for each in subjects}
+    return Explanation("", pd.DataFrame(parts), pd.DataFrame(totals), loops, list(_notes(subjects)))
+
+
+def explain(
+    strategy: str | Strategy | Iterable[str | Strategy],
+    *others: str | Strategy,
+    n: int = 640,
+    batch: int = 1,
+    source: str = "aes",
+    operation: str = "sa",
+    isa: str = "auto",
+) -> Explanation:
+    """Check a strategy, then show where the time of one product goes. Several are set side by side.
+
+    The times come from one process. For intervals, use `sweep`.
+    """
+    operation = choice("operation", operation, PRODUCTS)
+    names = all_named([*several("strategy", strategy), *others])
+    if len(names) > _MOST_STRATEGIES:
+        raise InputError(f"At most {_MOST_STRATEGIES} strategies fit side by side, got {len(names)}.")
+    [cell] = grid(tuple(Contender(operation, name) for name in names), [n], [batch], [source], isa, _ROUNDS)
+    validate([cell], {})
+    for name in names:
+        screen(name.strategy, resolve(isa))
+    checked_field([cell], Progress(shown=False))
+    explanation = _measured(cell.place, [_subject(cell.place, who) for who in cell.contenders])
+    explanation.problem = f"{PRODUCTS[operation]} at n = {n} and batch {batch}, {SOURCES[cell.source]}, {cell.isa}"
+    return explanation

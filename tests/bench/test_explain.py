@@ -1,0 +1,50 @@
+import json
+import platform
+
+import pytest
+from helpers import cli
+
+import frodolab
+
+# Forty vectors of sums fit no CPU's registers.
+SPILLING = """
+from numba import njit
+from frodolab.simd import Tile, broadcast, load, store
+
+@njit
+def mine(out, x, y, *, height=40):
+    COLUMN, ROW = Tile(height, 1, 8), Tile(1, 1, 8)
+    if len(x) % height or y.shape[1] % 8:
+        for i in range(len(x)):
+            for k in range(len(y)):
+                for j in range(y.shape[1]):
+                    out[i, j] += x[i, k] * y[k, j]
+        return
+    for i in range(0, len(x), height):
+        for j in range(0, y.shape[1], 8):
+            sums = load(COLUMN, out, i, j)
+            for k in range(len(y)):
+                sums += broadcast(COLUMN, x, i, k) * load(ROW, y, k, j)
+            store(sums, out, i, j)
+"""
+
+
+def test_the_parts_and_counts_of_two_strategies():
+    found = frodolab.explain("strassen", "numpy", n=64, batch=2)
+    parts = found.parts.groupby("strategy")
+    assert set(parts.get_group("strassen")["part"]) == {"generating", "packing", "multiplying", "adding"}
+    assert set(parts.get_group("numpy")["part"]) == {"generating", "packing", "Python"}
+    assert list(parts["share"].sum()) == pytest.approx([1, 1])
+    assert list(found.totals["multiplications"]) == [16 * 64 * 64 * 7 // 8, 16 * 64 * 64]
+    assert "strassen: the hottest multiplying loop" in str(found)
+
+
+@pytest.mark.skipif(platform.system() != "Linux", reason="loops are sampled only on Linux")
+def test_the_loop_is_the_one_that_runs_and_its_spills_are_counted(tmp_path):
+    (tmp_path / "k.py").write_text(SPILLING)
+    spec = f"{tmp_path}/k.py:mine"
+    said = cli("explain", f"{spec}(height=[5, 40])", "--batch", 5, "--source", "stored", "--json").stdout
+    fits, spills = (json.loads(said)["loops"][name] for name in (f"{spec}(height=5)", spec))
+    assert (fits["mix"]["multiply"] % 5, fits["spills"]) == (0, 0)
+    assert spills["mix"]["multiply"] % 40 == 0
+    assert spills["spills"] >= 8
