@@ -136,6 +136,7 @@ class Campaign:
             **timed.state._asdict(),
             "counted_cycles": reading.cycles,
             "waited": reading.waited,
+            "preparing": timed.preparing,
         }
         return [{"experiment": experiment, **row} for experiment in self._experiments[place, who]]
 

@@ -1,7 +1,7 @@
 """From a cell's contenders to entries for the timer. Each is compiled and checked first: a wrong one is never timed."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,20 +9,24 @@ from numpy.typing import NDArray
 
 from frodolab.batch.kem import KEM
 from frodolab.bench.kem_calls import checked_operation
-from frodolab.bench.operands import Operands
+from frodolab.bench.operands import Operands, sampled
 from frodolab.bench.progress import Progress
 from frodolab.bench.timer import Entry, Field
+from frodolab.check.guards import END, Guarded
 from frodolab.errors import CheckError, InputError
+from frodolab.isolation import DeathError, forked, step
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, SIZES
 from frodolab.program import memory
 from frodolab.program.linker import Assembled, Executable, assemble
 from frodolab.program.memory import Words, address
-from frodolab.program.steps import Program
+from frodolab.program.steps import Packing, Program
 from frodolab.race import Call
 from frodolab.results.cells import ECB, Cell, Contender, Place
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import Strategy
+from frodolab.strategies.catalogue import ALL_ROUNDER
+from frodolab.strategies.own.base import own_parts
 from frodolab.strategies.own.files import describe
 from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import Problem
@@ -30,17 +34,27 @@ from frodolab.strategies.registry import BUILT_IN, parse
 from frodolab.strategies.with_ecb import WithEcb
 from frodolab.terms import OPERATIONS, PRODUCTS, SOURCES
 
+_SLOWEST = 10**7  # multiplications a second; a strategy that does fewer is taken to hang
 
-class _Product(NamedTuple):
+
+class Product(NamedTuple):
     assembled: Assembled
-    stored: bool
+    place: Place
 
     @property
     def scratch_bytes(self) -> int:
         return self.assembled.scratch_bytes
 
+    def preparation(self, operands: Operands) -> Call | None:
+        """What it does to A once, outside its calls."""
+        packing, n = self.assembled.packing, self.place.n
+        return functools.partial(packing, operands.a[: n * n].reshape(n, n)) if packing else None
+
     def call(self, operands: Operands) -> Call:
-        call = functools.partial(Executable(self.assembled).run, **operands.addresses(self.stored))
+        addresses = operands.addresses(self.place.source == "stored")
+        if prepare := self.preparation(operands):
+            addresses["packed"] = operands.keep(prepare())
+        call = functools.partial(Executable(self.assembled).run, **addresses)
         if self.assembled.calls_back:  # to a function that numba may still have to compile
             call()
         return call
@@ -51,12 +65,15 @@ def exact_product(x: NDArray[np.uint16], y: NDArray[np.uint16]) -> Words:
     return (x.astype(np.float64) @ y.astype(np.float64)).astype(np.int64).astype(np.uint16)
 
 
-def problem_at(place: Place, operation: str) -> Problem:
-    """The product, or for a whole operation its product with A."""
+def problem_at(place: Place, operation: str, strategy: Strategy = ALL_ROUNDER) -> Problem:
+    """The product, or for a whole operation its product with A. S is sampled, as in the KEM.
+
+    A stored A counts as prepared only for a strategy that cannot do without packing it.
+    """
     isa, rows, n = resolve(place.isa), NBAR * place.batch, place.n
-    if operation in ("as", "keygen"):
-        return Problem(isa, "as", place.source, n, n, rows)
-    return Problem(isa, "sa", place.source, rows, n, n)
+    product, shape = ("as", (n, n, rows)) if operation in ("as", "keygen") else ("sa", (rows, n, n))
+    problem = Problem(isa, product, place.source, *shape, q=strategy.modulus, small_s=True)
+    return problem._replace(prepared=place.source == "stored" and strategy.packing(problem) is not None)
 
 
 def _strategy(who: Contender) -> Strategy:
@@ -67,7 +84,8 @@ def _strategy(who: Contender) -> Strategy:
 
 
 def program_for(place: Place, who: Contender) -> Program:
-    return write_product(problem_at(place, who.operation), _strategy(who))
+    strategy = _strategy(who)
+    return write_product(problem_at(place, who.operation, strategy), strategy, reduced=False)
 
 
 def _set_name(source: str, n: int, ephemeral: bool = False) -> str:
@@ -97,57 +115,86 @@ def validate(cells: Sequence[Cell], given: Mapping[str, Entry]) -> None:
             if who.operation in OPERATIONS:
                 _kem(cell, who)
             if who.strategy not in given:
-                _strategy(who).accept(problem_at(cell.place, who.operation))
+                strategy = _strategy(who)
+                strategy.accept(problem_at(cell.place, who.operation, strategy))
 
 
 class Example:
-    """Operands for one place, and the right results."""
+    """Operands for one place, and the right results. If they are `guarded`, an access past their ends is a crash."""
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: Place, guarded: bool = False) -> None:
         self._place, rng = place, np.random.default_rng([place.n, place.batch])
         a = PublicMatrix(_set_name(place.source, 976), rng.bytes(LEN_SEED_A), n=place.n)
-        self._stored = np.asarray(a)
-        self._a = self._stored if place.source == "stored" else a._seed
-        self._s, self._e, self._out = (memory.aligned_words(NBAR * place.batch, place.n) for _ in range(3))
-        self._s[:], self._e[:] = rng.integers(0, 2**16, (2, *self._s.shape), np.uint16)
+        self._stored, shape = np.asarray(a), (NBAR * place.batch, place.n)
+        s, e = sampled(rng, shape), rng.integers(0, 2**16, shape, np.uint16)
+        arrays = {"out": e.copy(), "s": s, "a": self._stored if place.source == "stored" else a._seed, "e": e}
+        self._arrays = {
+            name: Guarded(array, END, aligned=True).array if guarded else memory.aligned(array)
+            for name, array in arrays.items()
+        }
         self._expected: dict[str, Words] = {}
 
-    @property
-    def addresses(self) -> dict[str, int]:
-        return {"out": address(self._out), "s": address(self._s), "a": address(self._a), "e": address(self._e)}
+    def addresses(self, packing: Packing | None) -> dict[str, int]:
+        """They hold until the next call."""
+        if packing:
+            self._arrays["packed"] = packing(self._stored)
+        return {name: address(array) for name, array in self._arrays.items()}
 
-    def checked(self, who: Contender) -> Entry:
-        assembled = assemble(program_for(self._place, who))
-        executable = Executable(assembled)
-        self._out[:] = 0
+    def checked(self, who: Contender) -> Product:
         try:
-            executable.run(**self.addresses)
+            assembled = assemble(program_for(self._place, who))
+            self._arrays["out"][:] = 0
+            Executable(assembled).run(**self.addresses(assembled.packing))
+        except InputError:
+            raise
         except Exception as error:  # in a user's function
             message = f"{who.strategy} raised {describe(error)} ({self._place}), so it was not timed."
             raise CheckError(message) from error
-        if who.operation not in self._expected:
-            s, a = self._s, self._stored
-            x, y = (s, a) if who.operation == "sa" else (a, s.reshape(self._place.n, -1))
-            self._expected[who.operation] = exact_product(x, y).reshape(s.shape) + self._e
-        if not np.array_equal(self._out, self._expected[who.operation]):
+        if ((self._arrays["out"] - self._right_result(who.operation)) & (_strategy(who).modulus - 1)).any():
             raise CheckError(f"{who.strategy} gave a wrong result ({self._place}), so it was not timed.")
-        return _Product(assembled, self._place.source == "stored")
+        return Product(assembled, self._place)
+
+    def _right_result(self, operation: str) -> Words:
+        if operation not in self._expected:
+            s, a = self._arrays["s"], self._stored
+            x, y = (s, a) if operation == "sa" else (a, s.reshape(self._place.n, -1))
+            self._expected[operation] = exact_product(x, y).reshape(s.shape) + self._arrays["e"]
+        return self._expected[operation]
+
+
+def _checked(cell: Cell, who: Contender, example_at: Callable[[Place], Example]) -> Entry:
+    if who.operation in OPERATIONS:
+        return checked_operation(_kem(cell, who), who.operation, cell.batch, prepared=cell.source == "stored")
+    return example_at(cell.place).checked(who)
+
+
+def _rehearse(entrants: list[tuple[Cell, Contender]]) -> None:
+    example_at = functools.lru_cache(maxsize=1)(functools.partial(Example, guarded=True))
+    for cell, who in entrants:
+        seconds = 60 + NBAR * cell.batch * cell.n**2 // _SLOWEST
+        with step(f"{who.strategy} ({cell.place})", min(seconds, 10**6)):
+            _checked(cell, who, example_at)
 
 
 def checked_field(cells: Sequence[Cell], progress: Progress, given: Mapping[str, Entry] | None = None) -> Field:
-    """An entry for each contender at each place. Those that are `given`, by name, have been checked already."""
+    """An entry for each contender at each place. Those that are `given`, by name, have been checked already.
+
+    Users' code runs first in a process that may crash or hang.
+    """
+    given, cells = given or {}, sorted(cells, key=lambda cell: cell.place)
+    names = {who.strategy: who for cell in cells for who in cell.contenders if who.strategy not in given}
+    own = {name for name, who in names.items() if own_parts(_strategy(who))}
     field: dict[Place, dict[Contender, Entry]] = {}
     example_at = functools.lru_cache(maxsize=1)(Example)
     with progress.task("Compiling and checking", len(cells)) as advance:
-        for cell in sorted(cells, key=lambda cell: cell.place):
+        try:
+            if own:
+                forked(_rehearse, [(cell, who) for cell in cells for who in cell.contenders if who.strategy in own])
+        except DeathError as death:
+            raise CheckError(f"{death} It was not timed.") from None
+        for cell in cells:
             entries = field.setdefault(cell.place, {})
             for who in (who for who in cell.contenders if who not in entries):
-                if given and who.strategy in given:
-                    entries[who] = given[who.strategy]
-                elif who.operation in OPERATIONS:
-                    kem, prepared = _kem(cell, who), cell.source == "stored"
-                    entries[who] = checked_operation(kem, who.operation, cell.batch, prepared=prepared)
-                else:
-                    entries[who] = example_at(cell.place).checked(who)
+                entries[who] = given.get(who.strategy) or _checked(cell, who, example_at)
             advance(1)
     return field

@@ -30,7 +30,7 @@ from frodolab.results.cells import Cell, Contender, Place
 from frodolab.results.statistics import MIN_ROUNDS, MOST_ROUNDS
 from frodolab.results.timings import Timings, timings_by
 from frodolab.simd.isa import resolve
-from frodolab.strategies.columns import FUSED
+from frodolab.strategies.base import FUSED
 from frodolab.terms import OPERATIONS
 
 STAGES = (GENERATE, "multiply", FUSED, "hash", "sample", "pack", "other")

@@ -18,7 +18,10 @@ from frodolab.results import folder, samples, spelling
 from frodolab.results.cells import Cell, Row
 from frodolab.results.record import Record, cells_of, read_record, write_record
 from frodolab.results.run import Results
+from frodolab.specs import Kinds
 from frodolab.strategies import registry
+from frodolab.strategies.base import Strategy
+from frodolab.strategies.own.base import own_parts
 
 Out: TypeAlias = str | os.PathLike[str]
 
@@ -28,9 +31,16 @@ class Job(NamedTuple):
     cells: Sequence[Cell]
     peers: Mapping[str, ProductPeer] = {}  # the contenders that are no strategies, by name
 
-    def digests(self) -> dict[str, str]:
+    def strategies(self) -> list[Strategy]:
         names = {who.strategy for cell in self.cells for who in cell.contenders} - self.peers.keys()
-        return sources.digests(map(registry.parse, names), (peer.path for peer in self.peers.values()))
+        return list(map(registry.parse, names))
+
+    def digests(self) -> dict[str, str]:
+        return sources.digests(self.strategies(), (peer.path for peer in self.peers.values()))
+
+    def defaults(self) -> Kinds:
+        own = {part.label: part.option_defaults for strategy in self.strategies() for part in own_parts(strategy)}
+        return {**registry.kinds(), **{label: options for label, options in own.items() if options}}
 
 
 def run(
@@ -45,7 +55,7 @@ def run(
         "started": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "finished": False,
         "machine": machine.info(),
-        "defaults": spelling.to_record(registry.kinds()),
+        "defaults": spelling.to_record(job.defaults()),
         "effort": effort._asdict(),
         "sources": job.digests(),
         **{name: value() for name, value in more.items()},
@@ -88,7 +98,7 @@ def resume(job: Job, out: Out | None, progress: bool) -> Results:
 def _trusted(cells: list[Cell], peers: Mapping[str, ProductPeer]) -> list[Cell]:
     """A record is data, so it must not be able to name a file to run."""
     for name in {who.strategy for cell in cells for who in cell.contenders} - peers.keys():
-        if not re.fullmatch(r"[\w(),= -]+", name):
+        if not re.fullmatch(r"[\w(),=. -]+", name):
             raise InputError(
                 f"This run loads {name} from a file. To resume it, repeat its whole command with --resume."
             )

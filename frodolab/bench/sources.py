@@ -7,7 +7,7 @@ from pathlib import Path
 from frodolab.errors import InputError
 from frodolab.simd.fingerprint import fingerprint
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.own.python import own_parts
+from frodolab.strategies.own.python import Custom
 
 
 def _digest(path: Path) -> str:
@@ -22,9 +22,11 @@ def digests(strategies: Iterable[Strategy], libraries: Iterable[str] = ()) -> di
     found = {library: _digest(Path(library)) for library in libraries}
     for strategy in strategies:
         found |= {str(path): _digest(path) for part in strategy.parts() for path in part.files()}
-        for own in own_parts(strategy):
-            if not own.file and (code := getattr(getattr(own.function, "py_func", own.function), "__code__", None)):
-                found[f"The function {own}"] = fingerprint(code)
+        for own in strategy.parts():
+            if isinstance(own, Custom) and not own.file:
+                functions = (getattr(each, "py_func", each) for each in (own.function, own.prepare))
+                codes = [getattr(each, "__code__", None) for each in functions]
+                found[f"The function {own.label}"] = fingerprint(codes)
     return found
 
 

@@ -15,7 +15,7 @@ from frodolab.results.run import Results
 from frodolab.results.statistics import MIN_ROUNDS, MOST_ROUNDS
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.registry import named
+from frodolab.strategies.registry import all_named, named
 from frodolab.terms import OPERATIONS, PRODUCTS, SOURCES
 
 BATCHES = (1, 2, 4, 8, 16, 32, 64, 128)
@@ -24,7 +24,7 @@ _MOST_VALUES = 10_000
 _MOST_CELLS = 50_000
 
 
-def _several(name: str, value: Any) -> list[Any]:
+def several(name: str, value: Any) -> list[Any]:
     """One value or many, as a list."""
     many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
     values = list(itertools.islice(value, _MOST_VALUES + 1)) if many else [value]
@@ -35,9 +35,9 @@ def _several(name: str, value: Any) -> list[Any]:
 
 def grid(contenders: tuple[Contender, ...], n: Any, batches: Any, source: Any, isa: str, rounds: int) -> list[Cell]:
     isa, rounds = resolve(isa).name, integer("rounds", rounds, MIN_ROUNDS, MOST_ROUNDS)
-    sources = list(dict.fromkeys(choice("source", kind, SOURCES) for kind in _several("source", source)))
-    sizes = sorted({integer("n", size, 1, MAX_N) for size in _several("n", n)})
-    batches = sorted({integer("A batch size", batch, 1) for batch in _several("batches", batches)})
+    sources = list(dict.fromkeys(choice("source", kind, SOURCES) for kind in several("source", source)))
+    sizes = sorted({integer("n", size, 1, MAX_N) for size in several("n", n)})
+    batches = sorted({integer("A batch size", batch, 1) for batch in several("batches", batches)})
     if (count := len(sources) * len(sizes) * len(batches)) > _MOST_CELLS:
         raise InputError(
             f"These sources, sizes and batches make {count:,} cells. At most {_MOST_CELLS:,} are measured."
@@ -66,19 +66,17 @@ def sweep(
 ) -> Results:
     """Check and then time the strategies, on one thread, for each n, batch size and source of A.
 
-    `source` is "stored", "aes" or "shake". `operation` is "sa" for S'A + E', "as" for AS + E, or a whole "keygen",
-    "encaps" or "decaps". With `out`, every finished round is kept in that folder, and the same call with
-    `resume=True` goes on after an interruption. For up to `budget` seconds, rounds are added while intervals are
-    wide. `baseline` is what the results' ratios refer to by default.
+    A list of values for an option, as in "rwcf(panel=[4, 8])", makes a grid. `source` is "stored", "aes" or "shake".
+    `operation` is "sa" for S'A + E', "as" for AS + E, or a whole "keygen", "encaps" or "decaps". With `out`, every
+    finished round is kept in that folder, and the same call with `resume=True` goes on after an interruption. For up
+    to `budget` seconds, rounds are added while intervals are wide. `baseline` is what the ratios refer to by default.
     """
     operation = choice("operation", operation, PRODUCTS | OPERATIONS)
-    names = [named(spec) for spec in _several("strategies", strategies)]
-    if len(set(names)) < len({(name, name.strategy) for name in names}):
-        raise InputError("Two different strategies have the same name. Tell them apart with @strategy(name=...).")
-    cells = grid(tuple(dict.fromkeys(Contender(operation, name) for name in names)), n, batches, source, isa, rounds)
+    names = all_named(several("strategies", strategies))
+    cells = grid(tuple(Contender(operation, name) for name in names), n, batches, source, isa, rounds)
     recorded = "" if baseline is None else str(choice("baseline", named(baseline), names))
     for name in names:
-        screen(name.strategy)
+        screen(name.strategy, resolve(isa))
     job, effort = runner.Job("sweep", cells), Effort(budget=checked_budget(budget))
     if resume:
         return runner.resume(job, out, progress)

@@ -3,7 +3,7 @@
 import functools
 import random
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from frodolab.bench.operands import Operands
 from frodolab.bench.probe import Probe, State
@@ -31,6 +31,11 @@ class Entry(Protocol):
         """Ready to time: all that happens only once has happened."""
 
 
+@runtime_checkable
+class Prepares(Protocol):
+    def preparation(self, operands: Operands) -> Call | None: ...
+
+
 Field: TypeAlias = Mapping[Place, Mapping[Contender, Entry]]
 
 
@@ -44,6 +49,7 @@ class Timed(NamedTuple):
     sample: Sample[Contender]
     state: State
     limit: int  # multiply-adds a microsecond, beside a product; else 0
+    preparing: int  # nanoseconds for what it does to A once; 0 if that is nothing
 
 
 def timed_rounds(field: Field, rounds: Sequence[Round]) -> Generator[list[Timed], None, None]:
@@ -87,6 +93,12 @@ class _Track:
         workspace.bytes[:] = 0  # its pages exist from now on
         memory.pool[:] = [workspace]
         self._calls = {place: {who: e.call(self._operands) for who, e in field[place].items()} for place in field}
+        self._preparations = {
+            (place, who): call
+            for place in field
+            for who, entry in field[place].items()
+            if isinstance(entry, Prepares) and (call := entry.preparation(self._operands))
+        }
         self._limits = {isa: multiply_limit(_LIMIT_WORK, isa) for isa in {place.isa for place in self._with_products}}
         self._probe = Probe()
 
@@ -96,8 +108,11 @@ class _Track:
             [loop] = racer.round({"limit": self._limits[place.isa]}, this.number)
             limit = _LIMIT_WORK * loop.calls * 1000 // loop.reading.nanoseconds
             self._operands.touch(*_extent(place))
+        preparations = {who: call for who in this.contenders[place] if (call := self._preparations.get((place, who)))}
+        preparing = {each.name: each.reading.nanoseconds // each.calls for each in racer.round(preparations, 0)}
         before = self._probe.read()
         for sample in racer.round({who: self._calls[place][who] for who in this.contenders[place]}, this.number):
             after = self._probe.read()
-            yield Timed(place, sample, State(min(before.probe, after.probe), after.clock), limit)
+            state = State(min(before.probe, after.probe), after.clock)
+            yield Timed(place, sample, state, limit, preparing.get(sample.name, 0))
             before = after

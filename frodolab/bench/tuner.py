@@ -1,4 +1,4 @@
-"""Search the built-in strategies and their options for the fastest on this CPU."""
+"""Search the strategies and their options for the fastest on this CPU."""
 
 import itertools
 import time
@@ -9,14 +9,19 @@ import pandas as pd
 from frodolab.bench.campaign import Campaign, Effort
 from frodolab.bench.entries import checked_field, problem_at
 from frodolab.bench.progress import Progress
-from frodolab.bench.sweeps import BATCHES, grid
+from frodolab.bench.sweeps import BATCHES, grid, several
 from frodolab.bench.timer import Entry, Field
-from frodolab.errors import InputError
+from frodolab.check.checker import screen
+from frodolab.errors import InputError, UnsupportedError
 from frodolab.params import NBAR, SIZES
 from frodolab.results import samples
 from frodolab.results.cells import Cell, Contender, Place
+from frodolab.simd.isa import resolve
 from frodolab.strategies import catalogue, tuning
-from frodolab.strategies.registry import named
+from frodolab.strategies.auto import Auto
+from frodolab.strategies.base import Strategy
+from frodolab.strategies.own.base import own_parts
+from frodolab.strategies.registry import Named, all_named, named, parse
 
 _BASELINE = str(catalogue.ALL_ROUNDER)
 _AT_ONCE = 18  # problems that share their rounds and their processes
@@ -32,33 +37,58 @@ def _ratios(cells: Sequence[Cell], field: Field, processes: int) -> list["pd.Ser
     return [by_cell.get_group(cell.key).sort_values() for cell in cells]
 
 
-def _with_candidates(cell: Cell) -> Cell:
+def _with_candidates(cell: Cell, given: Sequence[Named]) -> Cell:
     operation = cell.contenders[0].operation
-    offered = [catalogue.ALL_ROUNDER, *catalogue.worth_trying(problem_at(cell.place, operation))]
-    contenders = tuple(dict.fromkeys(Contender(operation, named(each)) for each in offered))
+    offered = map(named, [catalogue.ALL_ROUNDER, *catalogue.worth_trying(problem_at(cell.place, operation))])
+    serving = [name for name in given if _serves(name.strategy, cell)]
+    contenders = tuple(dict.fromkeys(Contender(operation, name) for name in (*offered, *serving)))
     return cell._replace(experiment=operation, contenders=contenders)
 
 
-def _finalists(cell: Cell, ratios: "pd.Series[float]") -> Cell:
-    close = [_BASELINE, *ratios[ratios <= _CLOSE * ratios.iloc[0]].index[:_FINALISTS]]
+def _serves(strategy: Strategy, cell: Cell) -> bool:
+    problem = problem_at(cell.place, cell.contenders[0].operation, strategy)
+    does_it_itself = all(problem.product in own.traits.products for own in own_parts(strategy))
+    return does_it_itself and not strategy.refusal(problem)
+
+
+def _can_be_stored(name: str) -> bool:
+    """A tuning file is data, so it names only built-in strategies, and none that reads a file."""
+    strategy = parse(name)
+    return not own_parts(strategy) and not any(part.files() or isinstance(part, Auto) for part in strategy.parts())
+
+
+def _closest(ratios: "pd.Series[float]") -> list[str]:
+    return list(ratios[ratios <= _CLOSE * ratios.min()].index[:_FINALISTS])
+
+
+def _finalists(cell: Cell, ratios: "pd.Series[float]", given: Sequence[str]) -> Cell:
+    built_in = [who.strategy for who in cell.contenders if _can_be_stored(who.strategy)]
+    close = [_BASELINE, *_closest(ratios[ratios.index.isin(built_in)]), *_closest(ratios[ratios.index.isin(given)])]
     return cell._replace(
         rounds=_FINAL_ROUNDS, contenders=tuple(who for who in cell.contenders if who.strategy in close)
     )
 
 
-def _winners(problems: Iterable[Cell]) -> Iterator[tuple[tuning.Winner, float]]:
-    """A short race of all, and a longer one of those that were close. Yields each winner and its ratio."""
+def _finals(problems: Iterable[Cell], given: Sequence[Named]) -> Iterator[tuple[Cell, "pd.Series[float]"]]:
+    """A short race of all, and a longer one of those that were close."""
     heats: list[Cell] = []
     field: dict[Place, dict[Contender, Entry]] = {}
-    for cell in map(_with_candidates, problems):
-        heats.append(cell._replace(rounds=_HEAT_ROUNDS))
+    for problem in problems:
+        heats.append(cell := _with_candidates(problem, given)._replace(rounds=_HEAT_ROUNDS))
         field.setdefault(cell.place, {}).update(checked_field([cell], Progress(shown=False))[cell.place])
-    if not heats:
-        return
-    finals = list(map(_finalists, heats, _ratios(heats, field, processes=1)))
-    for cell, ratios in zip(finals, _ratios(finals, field, _FINAL_PROCESSES), strict=True):
-        strategy = str(ratios.index[0])
-        yield tuning.Winner(cell.isa, cell.experiment, cell.source, cell.n, NBAR * cell.batch, strategy), ratios.iloc[0]
+    if heats:
+        finals = [_finalists(*heat, given) for heat in zip(heats, _ratios(heats, field, processes=1), strict=True)]
+        yield from zip(finals, _ratios(finals, field, _FINAL_PROCESSES), strict=True)
+
+
+def _stored_outcome(cell: Cell, ratios: "pd.Series[float]", given: Sequence[str]) -> dict[str, object]:
+    built_in = {str(who.strategy) for who in cell.contenders if _can_be_stored(who.strategy)}
+    for_auto = next(name for name in ratios.index if name in built_in)
+    winner = tuning.Winner(cell.isa, cell.experiment, cell.source, cell.n, NBAR * cell.batch, str(for_auto))
+    tuning.store(winner)  # at once, so that Ctrl-C loses none
+    row = {**winner._asdict(), "strategy": str(ratios.index[0]), "ratio_to_tiled": float(ratios.iloc[0])}
+    yours = next((name for name in ratios.index if name in given), "")
+    return row | {"yours": str(yours), "yours_to_tiled": ratios.get(yours, float("nan")), "for_auto": str(for_auto)}
 
 
 def tune(
@@ -69,10 +99,13 @@ def tune(
     source: str | Iterable[str] = ("stored", "aes", "shake"),
     isa: str = "auto",
     progress: bool = True,
+    strategies: str | Strategy | Iterable[str | Strategy] | None = None,
 ) -> pd.DataFrame:
     """Find the fastest strategy for each problem, and store the winners for `auto` to use on this CPU.
 
     No new problem is started after `seconds`. The most common come first, so a short budget still covers those.
+    `strategies`, which may be grids, join the race. The best of them is the column `yours`. `auto` loads nobody's code,
+    so what is stored `for_auto` is the best built-in strategy.
     """
     if not isinstance(seconds, int | float) or not seconds > 0:
         raise InputError(f"seconds must be a positive number, got {seconds!r}.")
@@ -81,14 +114,20 @@ def tune(
     keygen = [cell._replace(contenders=(Contender("as", _BASELINE),)) for cell in cells if cell.batch == 1]
     ends = min(cell.batch for cell in cells), max(cell.batch for cell in cells)
     cells = sorted(cells, key=lambda cell: (cell.batch not in ends, cell.batch)) + keygen
+    given = [] if strategies is None else all_named(several("strategies", strategies))
+    for name in given:
+        if not any(_serves(name.strategy, cell) for cell in cells):
+            reason = name.strategy.refusal(problem_at(cells[0].place, "sa", name.strategy))
+            raise UnsupportedError(reason or f"{name} does none of these problems itself.")
+        screen(name.strategy, resolve(isa))
     rows = []
     with Progress(progress).task("Tuning", len(cells)) as advance:
         for start in range(0, len(cells), _AT_ONCE):
             problems = itertools.takewhile(lambda _: time.monotonic() < deadline, cells[start : start + _AT_ONCE])
-            for winner, ratio in _winners(problems):
-                tuning.store(winner)  # at once, so that Ctrl-C loses none
-                rows.append({**winner._asdict(), "ratio_to_tiled": float(ratio)})
+            for cell, ratios in _finals(problems, given):
+                rows.append(_stored_outcome(cell, ratios, given))
                 advance(1)
-    frame = pd.DataFrame(rows, columns=[*tuning.Winner._fields, "ratio_to_tiled"])
+    more = ["yours", "yours_to_tiled", "for_auto"] if given else []
+    frame = pd.DataFrame(rows, columns=[*tuning.Winner._fields, "ratio_to_tiled", *more])
     frame.attrs["problems"] = len(cells)
     return frame.sort_values(list(tuning.Winner._fields), ignore_index=True)

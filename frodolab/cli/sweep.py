@@ -26,6 +26,7 @@ def command(strategies: tuple[str, ...], out: Path | None, as_json: bool, **opti
 
     \b
     frodolab sweep rwcf mine.py:kernel "strassen(levels=2, leaf=tiled)" -n 976 --batches 1-32
+    frodolab sweep "rwcf(panel=[4, 8])" "mine.c:kernel(BLOCK=[16, 32])"
     frodolab sweep study.toml
     """
     if not strategies and not options["resume"]:
@@ -39,10 +40,10 @@ def command(strategies: tuple[str, ...], out: Path | None, as_json: bool, **opti
     with run_folder("sweep", out, options["resume"], options["overwrite"]) as folder:
         from frodolab.bench import runner
         from frodolab.errors import choice
-        from frodolab.strategies.registry import named
+        from frodolab.strategies.registry import all_named, named
 
         with contextlib.chdir(home):  # a file's paths are relative to that file
-            names = settings["strategies"] = [named(spec) for spec in settings["strategies"]]
+            names = settings["strategies"] = all_named(settings["strategies"])
             baseline = choice("baseline", named(baseline), names) if names and baseline else baseline
         if names:
             results = frodolab.sweep(out=folder, baseline=baseline, **settings)
@@ -50,6 +51,7 @@ def command(strategies: tuple[str, ...], out: Path | None, as_json: bool, **opti
             results = runner.resume(runner.Job("sweep", []), folder, progress=True)
     if as_json:
         tables = {"summary": results.summary(baseline), "crossovers": results.crossovers(baseline)}
+        tables["preparation"] = results.preparation(baseline)
         results._publish(folder, baseline)
         print_json({**tables, "notes": results.notes(), "folder": folder})
     else:
@@ -72,6 +74,9 @@ def _print(results: "frodolab.Results", baseline: str | None) -> None:
         )
     if summary["batch"].nunique() > 1:
         print_table(results.crossovers(baseline)[["source", "n", "strategy", "baseline", "crossover"]], "Crossovers")
+    prepared = results.preparation(baseline).fillna({"pays_from": "it is the baseline"})
+    prepared["measured µs"] = [f"{seconds * 1e6:,.1f}" for seconds in prepared["seconds"]]
+    print_table(prepared[["n", "strategy", "measured µs", "pays_from"]], "Preparing A, which those times leave out")
     for note in results.notes():
         click.echo(note)
 

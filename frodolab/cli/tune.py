@@ -8,12 +8,16 @@ from frodolab.cli.output import json_option, print_json, print_table
 
 
 @click.command("tune", short_help="Find the fastest strategies for `auto` on this CPU.")
+@click.argument("strategies", nargs=-1)
 @click.option("--seconds", type=float, default=120, show_default=True, help="No new problem is started after this.")
 @grid_options("all three")
 @isa_option
 @json_option
 def command(as_json: bool, **settings: Any) -> None:
-    """Race the built-in strategies and their options, and store the winners for `auto` to use on this CPU."""
+    """Race the built-in strategies and their options, and store the winners for `auto` to use on this CPU.
+
+    STRATEGIES of your own, such as "mine.py:blocked(kb=[8, 16, 32])", join the race, and their best is shown.
+    """
     from frodolab.strategies import tuning
 
     winners = frodolab.tune(**given(settings))

@@ -107,3 +107,11 @@ def crossovers(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
             rows.append({**curve, "batch_low": low, "batch_high": high, "crossover": describe(found, batches[0])})
     columns = [*VIEW, "n", "strategy", "baseline", "batch_low", "batch_high", "crossover"]
     return pd.DataFrame(rows, columns=columns).astype({"batch_low": "Int64", "batch_high": "Int64"})
+
+
+def preparation(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
+    """For each strategy that packs A ahead: that time, and its crossover if every batch had to pay it."""
+    keys, apart = [*VIEW, "n", "strategy"], frame["preparing"] / 1e9
+    seconds = apart[apart > 0].groupby([frame[key] for key in keys]).median().rename("seconds").reset_index()
+    overtaking = crossovers(frame.assign(seconds=frame["seconds"] + apart), baseline)
+    return seconds.merge(overtaking, how="left", on=keys).rename(columns={"crossover": "pays_from"})

@@ -64,6 +64,13 @@ class Results:
         """For each strategy, the interval of batch sizes in which it overtakes the baseline, or "none in range"."""
         return analysis.crossovers(self._samples(), self._spelling(baseline))
 
+    def preparation(self, baseline: str | None = None) -> pd.DataFrame:
+        """For each strategy with `prepare`: the `seconds` that this takes, which its other times leave out.
+
+        `pays_from` is the batch from which it beats the baseline even if a key serves that one batch alone.
+        """
+        return analysis.preparation(self._samples(), self._spelling(baseline))
+
     def notes(self) -> list[str]:
         """Sentences on the machine during the run: whose the core was, whether it was busy, and what that changed."""
         return list(conditions.notes(self._samples()))

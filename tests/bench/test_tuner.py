@@ -14,3 +14,13 @@ def test_tune_stores_what_auto_then_picks(tuning_file):
         plan = frodolab.plan(np.ones((rows, 64), int), np.ones((64, 64), int), isa="portable")
         assert str(plan.strategy) == winners["sa", rows]
     assert "Tuned 0 of" in cli("tune", "--seconds", "1e-9").stdout
+
+
+def test_a_users_grid_is_searched_but_never_stored(tmp_path, tuning_file):
+    source = "def f(out, x, y, *, waste=1):\n    for _ in range(waste): x @ y\n    out += x @ y"
+    (tmp_path / "k.py").write_text(source)
+    grid = f"{tmp_path}/k.py:f(waste=[0, 2])"
+    winners = frodolab.tune(strategies=grid, n=32, batches=1, source="stored", progress=False)
+    assert set(winners["yours"]) <= {f"{tmp_path}/k.py:f(waste={waste})" for waste in (0, 2)}
+    assert all(name in tuning_file.read_text() for name in winners["for_auto"])
+    assert "k.py" not in tuning_file.read_text()
