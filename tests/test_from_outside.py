@@ -68,6 +68,8 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     # The manual's first strategy, with the manual's own commands.
     manual = (REPO / "docs/strategies.md").read_text()
     (tmp_path / "mine.py").write_text(re.search(r"```python\n(# mine.py.*?)```", manual, re.DOTALL)[1])
-    for command in re.findall(r"(?m)^frodolab ((?:check|sweep) .*mine\.py[^#\n]*)", manual):
+    (tmp_path / "mine.c").write_text(re.search(r"```c\n(// mine.c.*?)```", manual, re.DOTALL)[1])
+    languages = "py|c" if platform.machine() == "x86_64" else "py"
+    for command in re.findall(rf"(?m)^frodolab ((?:check|explain|sweep) .*mine\.(?:{languages})[^#\n]*)", manual):
         run(tmp_path / "venv/bin/frodolab", *shlex.split(command), cwd=tmp_path)
-    assert len(list(tmp_path.glob("results/*/*.png"))) == 4
+    assert len(list(tmp_path.glob("results/*/*.png"))) == 4 * len(languages.split("|"))
