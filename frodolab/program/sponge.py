@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from frodolab.constants import ROUNDS
 from frodolab.program.elementwise import copy
 from frodolab.program.steps import Program
 from frodolab.program.view import View, round_up
 from frodolab.simd.isa import Isa
-from frodolab.simd.keccak import ROUNDS_PER_STEP, keccak_rounds
+from frodolab.simd.keccak import keccak_f1600
 from frodolab.simd.ops import load_transposed, resize, store_transposed, zeros
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
@@ -18,20 +17,23 @@ RATES = {128: 168, 256: 136}  # bytes in a block of SHAKE128 and SHAKE256
 
 
 @routine
-def _sponge(isa: Isa, words: int, lanes: int) -> Body:
-    STATE, BLOCK = Tile(25, 1, lanes, 64), Tile(words, 1, lanes, 64)
+def _sponge(isa: Isa, words: int, lanes: int, last_words: int) -> Body:
+    """Of the last block of a digest, only `last_words` are stored."""
+    STATE, BLOCK, LAST = Tile(25, 1, lanes, 64), Tile(words, 1, lanes, 64), Tile(last_words, 1, lanes, 64)
 
     def sponge(digests: Array, messages: Array) -> None:
-        absorbed = messages.shape[1]
+        absorbed, squeezed = messages.shape[1], digests.shape[1]
         for i in range(0, digests.shape[0], lanes):
             state = zeros(STATE)
-            for j in range(0, absorbed + digests.shape[1] - words, words):
+            for j in range(0, absorbed + squeezed - words, words):
                 if j < absorbed:
                     state ^= resize(STATE, load_transposed(BLOCK, messages, i, j))
-                for first in range(0, ROUNDS, ROUNDS_PER_STEP):
-                    state = keccak_rounds(state, first)
-                if j + words >= absorbed:
-                    store_transposed(resize(BLOCK, state), digests, i, j + words - absorbed)
+                state = keccak_f1600(state)
+                place = j + words - absorbed
+                if last_words < words and place + words > squeezed:
+                    store_transposed(resize(LAST, state), digests, i, place)
+                elif place >= 0:
+                    store_transposed(resize(BLOCK, state), digests, i, place)
 
     return sponge
 
@@ -70,16 +72,23 @@ class Shake:
         """
         if custom is not None:
             parts = self._customisation(custom), *parts
-        program, length = self._program, sum(part.cols * part.itemsize for part in parts)
+        length, start = sum(part.cols * part.itemsize for part in parts), 0
+        padded = self.padded_room(length, 0x1F if custom is None else 0x04)
+        for part in (part.cast(1) for part in parts):
+            place = padded.part(slice(self._count), slice(start, start + part.cols))
+            copy(self._program, place, part.repeat(self._count) if part.rows == 1 else part)
+            start += part.cols
+        return padded
+
+    def padded_room(self, length: int, domain: int = 0x1F) -> View:
+        """For messages of that many bytes, with their padding in place."""
+        program = self._program
         padded = program.scratch(round_up(self._count, self._lanes), round_up(length + 1, self._rate), 1)
         padding = np.zeros((1, padded.cols - length), np.uint8)
-        padding[0, 0] = 0x1F if custom is None else 0x04
+        padding[0, 0] = domain
         padding[0, -1] |= 0x80
-        start = 0
-        for part in (part.cast(1) for part in (*parts, program.constant(padding))):
-            place = padded.part(slice(self._count), slice(start, start + part.cols))
-            copy(program, place, part.repeat(self._count) if part.rows == 1 else part)
-            start += part.cols
+        ends = padded.part(slice(self._count), slice(length, None))
+        copy(program, ends, program.constant(padding).repeat(self._count))
         return padded
 
     def _customisation(self, numbers: Sequence[int]) -> View:
@@ -94,7 +103,8 @@ class Shake:
         return self._program.scratch(round_up(rows, self._lanes), round_up(length, self._rate), 1)
 
     def run(self, digests: View, messages: View) -> None:
-        """Hash each of these messages into the same row of `digests`."""
+        """Hash each of these messages into the same row of `digests`, whose last block may be short."""
         digests = digests.part(slice(messages.rows))
         assert digests.rows == messages.rows
-        self._program.call(_sponge(self._rate // 8, self._lanes), digests.cast(8), messages.cast(8))
+        sponge = _sponge(self._rate // 8, self._lanes, (digests.cols % self._rate or self._rate) // 8)
+        self._program.call(sponge, digests.cast(8), messages.cast(8))

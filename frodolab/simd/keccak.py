@@ -1,15 +1,16 @@
-"""The round of Keccak-f[1600] (FIPS 202), on one independent state in each lane of a tile of 25 rows."""
+"""Keccak-f[1600] (FIPS 202), on one independent state in each lane of a tile of 25 rows."""
 
 import functools
-import itertools
 
-from llvmlite import ir
+from llvmlite import binding, ir
+from numba.core import cgutils
 
 from frodolab.constants import ROUNDS, rotations, round_constants
+from frodolab.simd import keccak_avx512
 from frodolab.simd.ops import Defined
-from frodolab.simd.tile import I32, I64, Emitter, Grid, Tile, Value, expect, operation
+from frodolab.simd.tile import I64, Emitter, Grid, Tile, Value, expect, operation
 
-ROUNDS_PER_STEP = 2
+_ROUNDS_IN_A_TURN = 2  # of the loop
 
 
 def _rotate(e: Emitter, a: Value, bits: int) -> Value:
@@ -17,54 +18,50 @@ def _rotate(e: Emitter, a: Value, bits: int) -> Value:
     return e.intrinsic(f"llvm.fshl.v{a.type.count}i64", a.type, a, a, amount)
 
 
-def _xor3(e: Emitter, a: Value, b: Value, c: Value) -> Value:
-    """b ^ c is shared by five callers, which would keep LLVM from using the three-input instruction."""
-    if "avx512vl" in e.features and a.type.count in (2, 4, 8):
-        return e.intrinsic(f"llvm.x86.avx512.pternlog.q.{64 * a.type.count}", a.type, a, b, c, I32(0x96))
-    return e.ir.xor(a, e.ir.xor(b, c))
-
-
-def _round(e: Emitter, state: list[Value], index: Value) -> list[Value]:
-    parity = [_xor3(e, _xor3(e, *state[x:15:5]), state[x + 15], state[x + 20]) for x in range(5)]
-    turned = functools.cache(lambda x: _rotate(e, parity[(x + 1) % 5], 1))
-    theta = functools.cache(lambda x, y: _xor3(e, state[x + 5 * y], parity[x - 1], turned(x)))
-    if state[0].type.count == 8:  # column by column nothing spills, which pays where spills are 64 bytes
-        for x, y in itertools.product(range(5), repeat=2):
-            theta(x, y)
+def _round(e: Emitter, state: list[Value], iota: Value) -> list[Value]:
+    """With ARM's SHA-3 instructions, LLVM finds eor3, rax1, xar and bcax in this."""
+    parity = [functools.reduce(e.ir.xor, state[x::5]) for x in range(5)]
+    d = [e.ir.xor(parity[x - 1], _rotate(e, parity[(x + 1) % 5], 1)) for x in range(5)]
     result = []
     for y in range(5):  # a plane at a time keeps few values alive
         plane = []
         for x in range(5):
             from_x, from_y = (x + 3 * y) % 5, x  # pi
-            plane.append(_rotate(e, theta(from_x, from_y), rotations()[from_x, from_y]))  # rho
+            theta = e.ir.xor(state[from_x + 5 * from_y], d[from_x])
+            plane.append(_rotate(e, theta, rotations()[from_x, from_y]))  # rho
         result += [e.ir.xor(plane[x], e.ir.and_(e.ir.not_(plane[(x + 1) % 5]), plane[(x + 2) % 5])) for x in range(5)]
-    iota = e.table("keccak_round_constants", I64, round_constants(), index)
     return [e.ir.xor(result[0], e.splat(iota, result[0].type.count)), *result[1:]]
 
 
-@operation
-def keccak_rounds(state: Tile, first: Value) -> Defined:
-    """ROUNDS_PER_STEP rounds, from round number `first` on."""
-    expect(state == Tile(25, 1, state.lanes, 64), f"expected 25 rows of 64-bit lanes, got {state}")
+def _in_a_loop(e: Emitter, words: list[Value], constants: Value) -> list[Value]:
+    slots = [cgutils.alloca_once_value(e.ir, word) for word in words]
+    with cgutils.for_range_slice(e.ir, I64(0), I64(ROUNDS), I64(_ROUNDS_IN_A_TURN)) as (first, _):
+        state = [e.ir.load(slot) for slot in slots]
+        for i in range(_ROUNDS_IN_A_TURN):
+            state = _round(e, state, e.ir.load(e.ir.gep(constants, [e.ir.add(first, I64(i))])))
+        for word, slot in zip(state, slots, strict=True):
+            e.ir.store(word, slot)
+    return [e.ir.load(slot) for slot in slots]
 
-    def emit(e: Emitter, grid: Grid, index: Value) -> Grid:
-        words = [row[0] for row in grid]
-        for i in range(ROUNDS_PER_STEP):
-            words = _round(e, words, e.ir.add(index, I64(i)))
-        return [[word] for word in words]
 
-    return state, emit
+def _in_assembly(e: Emitter, words: list[Value], constants: Value) -> list[Value]:
+    binding.initialize_native_asmparser()
+    vector, registers = words[0].type, 25 + keccak_avx512.SPARE
+    prototype = ir.FunctionType(ir.LiteralStructType([vector] * registers), [*[vector] * 25, constants.type])
+    constraints = ",".join([*["=v"] * registers, *map(str, range(25)), "r"])
+    text = keccak_avx512.permutation(vector.count)
+    results = e.ir.asm(prototype, text, constraints, [*words, constants], side_effect=False)
+    return [e.ir.extract_value(results, i) for i in range(25)]
 
 
 @operation
 def keccak_f1600(state: Tile) -> Defined:
-    """The whole permutation. Row x + 5y of the tile is that word of the states."""
+    """The permutation. Row x + 5y of the tile is that word of the states."""
     expect(state == Tile(25, 1, state.lanes, 64), f"expected 25 rows of 64-bit lanes, got {state}")
 
     def emit(e: Emitter, grid: Grid) -> Grid:
-        words = [row[0] for row in grid]
-        for index in range(ROUNDS):
-            words = _round(e, words, I64(index))
-        return [[word] for word in words]
+        permute = _in_assembly if "avx512vl" in e.features and state.lanes in (2, 4, 8) else _in_a_loop
+        constants = e.table_entry("keccak_round_constants", I64, round_constants(), I64(0))
+        return [[word] for word in permute(e, [row[0] for row in grid], constants)]
 
     return state, emit

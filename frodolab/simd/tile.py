@@ -112,11 +112,11 @@ class Emitter:
 
         return [self.shuffle(a, b, (source(lane, half) for lane in range(lanes))) for half in (0, 1)]
 
-    def table(self, name: str, element: Any, values: Sequence[int], index: Value) -> Value:
-        """Look up an entry of a constant table."""
+    def table_entry(self, name: str, element: Any, values: Sequence[int], index: Value) -> Value:
+        """The address of an entry of a constant table."""
         if name not in self.ir.module.globals:
             cgutils.global_constant(self.ir.module, name, ir.Constant(ir.ArrayType(element, len(values)), list(values)))
-        return self.ir.load(self.ir.gep(self.ir.module.globals[name], [I32(0), index]))
+        return self.ir.gep(self.ir.module.globals[name], [I32(0), index])
 
 
 class Place:
