@@ -45,6 +45,14 @@ def test_every_strategy_on_an_emulated_cpu(cpu, expected):
     assert [line[: len(start)] for line, start in zip(lines.splitlines(), expected, strict=True)] == expected
 
 
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or not shutil.which("qemu-aarch64"), reason="needs qemu-user on x86-64"
+)
+def test_keccak_with_arms_sha3_instructions():
+    command = REPO / "tests/support/emulate", "aarch64-sha3", REPO / "tests/support/on_cpu.py", "0"
+    assert "Keccak with SHA-3 instructions" in run(*command, env=os.environ | {"PYTHON": sys.executable})
+
+
 @pytest.mark.parametrize("path", sorted(REPO.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
 def test_notebook_runs(path, tmp_path):
     notebook = nbclient.execute(nbformat.read(path, as_version=4), cwd=str(tmp_path), timeout=900)

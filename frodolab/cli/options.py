@@ -20,7 +20,7 @@ ARGUMENTS = "frodolab.arguments"  # where click's context keeps the words of the
 _RESULTS = Path("results")
 
 isa_option = click.option(
-    "--isa", default="auto", show_default=True, metavar="NAME", help="Instruction set: avx512, avx2, neon or portable."
+    "--isa", default="auto", show_default=True, metavar="NAME", help="avx512, avx2-vaes, avx2, neon or portable."
 )
 
 

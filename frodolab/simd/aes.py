@@ -21,7 +21,7 @@ def _table_round(e: Emitter, block: Value, last: bool) -> Value:
         for row in range(4):
             word = e.ir.extract_element(before, I32((column + row) % 4))
             byte = e.ir.and_(e.ir.lshr(word, I32(8 * row)), I32(0xFF))
-            terms.append(e.table(f"aes_table_{row}_{last}", I32, column_table(row, last), byte))
+            terms.append(e.ir.load(e.table_entry(f"aes_table_{row}_{last}", I32, column_table(row, last), byte)))
         after = e.ir.insert_element(after, functools.reduce(e.ir.xor, terms), I32(column))
     return after
 
@@ -35,10 +35,12 @@ def _arm_round(e: Emitter, block: Value, last: bool) -> Value:
 
 def _round(e: Emitter, state: Value, key: Value, last: bool) -> Value:
     lanes = state.type.count
-    if lanes > 8 and not (lanes == 32 and e.features >= {"vaes", "avx512f"}):
-        return e.join([_round(e, s, k, last) for s, k in zip(e.split(state, 8), e.split(key, 8), strict=True)])
+    widest = 8 if not e.features >= {"aes", "vaes"} else 32 if "avx512f" in e.features else 16
+    if lanes > widest:
+        pieces = zip(e.split(state, widest), e.split(key, widest), strict=True)
+        return e.join([_round(e, piece, piece_of_key, last) for piece, piece_of_key in pieces])
     if "aes" in e.features and "neon" not in e.features:
-        name = "llvm.x86.aesni.aesenc" + ("last" if last else "") + (".512" if lanes == 32 else "")
+        name = "llvm.x86.aesni.aesenc" + ("last" if last else "") + (f".{16 * lanes}" if lanes > 8 else "")
         state, key = e.recast(state, 64), e.recast(key, 64)
         return e.recast(e.intrinsic(name, state.type, state, key), 16)
     unkeyed = _arm_round if "aes" in e.features else _table_round

@@ -61,7 +61,7 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
         llvm.initialize_all_asmprinters()
         isa, x86 = self._isa, architecture(self._isa.triple) == "x86_64"
         # Without this hint LLVM splits vpdpwssd into two instructions, which halves the throughput.
-        hints = {"fast-dpwssd"} if "avx512vnni" in isa.features else set()
+        hints = {"fast-dpwssd"} if isa.has_vnni else set()
         self._tm_features = ",".join(f"+{name}" for name in sorted(isa.features | hints))
         self._tm = llvm.Target.from_triple(isa.triple).create_target_machine(
             cpu="x86-64" if x86 else "generic",

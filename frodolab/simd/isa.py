@@ -15,7 +15,7 @@ import llvmlite.binding as llvm
 
 from frodolab.errors import UnsupportedError, choice, unknown
 
-NAMES = ("avx512", "avx2", "neon", "portable")
+NAMES = ("avx512", "avx2-vaes", "avx2", "neon", "portable")
 
 _AVX2 = frozenset({"avx", "avx2"})
 _AVX512 = _AVX2 | {"avx512f", "avx512bw", "avx512dq", "avx512vl"}
@@ -44,11 +44,17 @@ class Isa(NamedTuple):
         """Keccak states that are permuted side by side."""
         return 1 if self.name == "portable" else self.lanes // 4
 
+    @property
+    def has_vnni(self) -> bool:
+        """Whether one instruction multiplies pairs and adds them to a sum."""
+        return bool(self.features & {"avx512vnni", "avxvnni"})
+
     def describe(self) -> str:
         aes = "AES-NI" if self.name.startswith("avx") else "ARMv8 AES"
         aes = "VAES" if "vaes" in self.features else aes if "aes" in self.features else "table AES"
-        vnni = ", VNNI" if "avx512vnni" in self.features else ""
-        return f"{16 * self.lanes}-bit vectors{vnni}, {aes}, {self.keccak_lanes}-lane Keccak"
+        vnni = ", VNNI" if self.has_vnni else ""
+        sha3 = " with SHA-3 instructions" if "sha3" in self.features else ""
+        return f"{16 * self.lanes}-bit vectors{vnni}, {aes}, {self.keccak_lanes}-lane Keccak{sha3}"
 
 
 def architecture(triple: str = HOST_TRIPLE) -> str:
@@ -59,9 +65,11 @@ def architecture(triple: str = HOST_TRIPLE) -> str:
 def _host_features() -> set[str]:
     if architecture() == "aarch64":
         # LLVM reports nothing on Apple Silicon, and reads the wrong /proc/cpuinfo under an emulator.
-        at_hwcap, hwcap_aes = 16, 1 << 3
-        aes = ctypes.CDLL(None).getauxval(at_hwcap) & hwcap_aes if sys.platform == "linux" else sys.platform == "darwin"
-        return {"neon", "aes"} if aes else {"neon"}
+        if sys.platform != "linux":
+            return {"neon", "aes", "sha3"} if sys.platform == "darwin" else {"neon"}
+        at_hwcap, bits = 16, {"aes": 3, "sha3": 17}
+        capabilities = ctypes.CDLL(None).getauxval(at_hwcap)
+        return {"neon", *(name for name, bit in bits.items() if capabilities >> bit & 1)}
     try:
         return {name for name, present in llvm.get_host_cpu_features().items() if present}
     except RuntimeError:
@@ -86,10 +94,12 @@ def offered_by(features: frozenset[str], triple: str = HOST_TRIPLE) -> dict[str,
     if features >= _AVX512:
         extras = {"avx512vnni", "avx512vbmi", "aes"} | ({"vaes"} if "aes" in features else set())
         found.append(Isa("avx512", _AVX512 | features & (_SCALAR_X86 | extras), 32, 32, triple))
+    if features >= _AVX2 | {"aes", "vaes"}:
+        found.append(Isa("avx2-vaes", _AVX2 | features & (_SCALAR_X86 | {"aes", "vaes", "avxvnni"}), 16, 16, triple))
     if features >= _AVX2:
         found.append(Isa("avx2", _AVX2 | features & (_SCALAR_X86 | {"aes"}), 16, 16, triple))
     if "neon" in features:
-        found.append(Isa("neon", features & {"neon", "aes"}, 8, 32, triple))
+        found.append(Isa("neon", features & {"neon", "aes", "sha3"}, 8, 32, triple))
     found.append(Isa("portable", frozenset(), 8, 16, triple))
     return {isa.name: isa for isa in found}
 

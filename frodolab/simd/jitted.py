@@ -28,7 +28,8 @@ from frodolab.simd.tile import compiling_for
 
 _NEEDS_NUMBA = re.compile(r"@numba_gil_ensure\b|\.numba\.unresolved\$")  # print and object mode; recursion
 _INTRINSICS = {  # what a function that numba has compiled for the host may bring along, by the feature that it needs
-    "avx512f": r"llvm\.x86\.(avx512|aesni\.\w+\.512)",
+    "avx512f": r"llvm\.x86\.(avx512|aesni\.\w+\.512)|vpternlog",
+    "vaes": r"llvm\.x86\.aesni\.\w+\.256",
     "avx2": r"llvm\.x86\.avx2",
     "aes": r"llvm\.(x86\.aesni|aarch64\.crypto\.aes)",
 }

@@ -71,7 +71,7 @@ class Columns(Strategy):
     def expects_to_win(cls, problem: Problem) -> bool:
         """For one whole tile of rows, so that A is generated once, and with AES on whole vectors."""
         fused = (problem.product, problem.source) == ("sa", AesSource.name)
-        return fused and problem.rows in (4, 8) and "vaes" in problem.isa.features
+        return fused and problem.rows in (4, tile_rows(problem.isa)) and "vaes" in problem.isa.features
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         if isinstance(a, Stored):

@@ -55,7 +55,7 @@ class Rwcf(Strategy):
     @classmethod
     def expects_to_win(cls, problem: Problem) -> bool:
         """Multiplying pairs pays for interleaving A at once only where one instruction also adds them."""
-        return problem.product == "sa" and problem.rows <= 32 and "avx512vnni" not in problem.isa.features
+        return problem.product == "sa" and problem.rows <= 32 and not problem.isa.has_vnni
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         lanes = lanes_for(program.isa, out)

@@ -92,9 +92,11 @@ def winners_near(problem: Problem) -> list[str]:
     def distance(winner: Winner) -> tuple[float, float]:
         return abs(math.log(winner.n / n, _NEAR)), abs(math.log2(winner.rows / problem.rows))
 
-    kind = problem.isa.name, problem.product, problem.source
-    near = [w for w in _winners(path()) if (w.isa, w.operation, w.source) == kind and max(distance(w)) <= 1]
-    return [winner.strategy for winner in sorted(near, key=distance)]
+    isas = problem.isa.name, problem.isa.name.removesuffix("-vaes")  # the first release tuned such a CPU as avx2
+    kind = problem.product, problem.source
+    alike = [w for w in _winners(path()) if w.isa in isas and (w.operation, w.source) == kind]
+    near = sorted((w for w in alike if max(distance(w)) <= 1), key=lambda w: (isas.index(w.isa), distance(w)))
+    return [winner.strategy for winner in near]
 
 
 def store(winner: Winner) -> None:

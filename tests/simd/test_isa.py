@@ -49,6 +49,7 @@ def test_portable_code_needs_only_the_baseline():
         ("sse2 aes avx", ["portable"]),
         ("avx avx2 avx512f", ["avx2", "portable"]),
         ("avx avx2 avx512f avx512bw avx512dq avx512vl", ["avx512", "avx2", "portable"]),
+        ("avx avx2 aes vaes", ["avx2-vaes", "avx2", "portable"]),
         ("neon", ["neon", "portable"]),
     ],
 )
@@ -85,3 +86,26 @@ def test_a_target_need_not_be_the_host(triple, features, expected, capfd):
     [target, _portable] = isa.offered_by(frozenset(features.split()), triple).values()
     assert re.search(expected, assembly(target, "tiled", "aes"))
     assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("triple", "features", "source", "expected"),
+    [
+        ("aarch64-unknown-linux-gnu", "neon aes sha3", "shake", ["eor3", "rax1", "xar", "bcax"]),
+        ("x86_64-unknown-linux-gnu", "avx avx2 aes vaes avxvnni", "aes", [r"vaesenc\s.*%ymm", r"vex}\s+vpdpwssd"]),
+    ],
+)
+def test_later_instructions_are_used_where_a_cpu_has_them(triple, features, source, expected):
+    text = assembly(next(iter(isa.offered_by(frozenset(features.split()), triple).values())), "tiled", source)
+    assert [pattern for pattern in expected if not re.search(pattern, text)] == []
+    assert not re.search(r"%zmm|%[xy]mm(1[6-9]|[23]\d)", text)
+
+
+@pytest.mark.skipif(isa.architecture() != "x86_64", reason="reads x86 assembly")
+def test_a_step_of_mixed_has_32_additions_and_32_multiplications_and_no_spill():
+    features = frozenset(["avx", "avx2", "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni"])
+    target = isa.offered_by(features)["avx512"]
+    [*_, step] = write_product(Problem(target, "sa", "stored", 8, 640, 640), parse("mixed")).steps
+    blocks = re.split(r"(?m)^\.LBB\w+:|^\s+j\w+\s.*", routine.assembly(step.action, target, step.signature))
+    loop = max(blocks, key=lambda block: block.count("vpdpwssd"))
+    assert [loop.count(word) for word in ("vpaddw", "vpdpwssd", "vpbroadcastd", "vmov", "rsp")] == [32, 32, 24, 6, 0]

@@ -69,7 +69,7 @@ def instruction_sets():
     """What this CPU runs, and what CPUs without its optional instructions would."""
     found = dict(isa.available())
     features = frozenset().union(*(target.features for target in found.values()))
-    if features & {"vaes", "avx512vnni"}:
+    if "avx512" in found and features & {"vaes", "avx512vnni"}:
         found["avx512-first-generation"] = isa.offered_by(features - {"vaes", "avx512vnni", "avx512vbmi"})["avx512"]
     return found
 
@@ -79,8 +79,9 @@ def slow_unless(quick, *values, **options):
     return pytest.param(*values, marks=[] if quick else pytest.mark.slow, **options)
 
 
+_QUICK = {isa.resolve().name, "avx2", "portable"}
 every_isa = pytest.mark.parametrize(
-    "target", [slow_unless(name in isa.NAMES, target, id=name) for name, target in instruction_sets().items()]
+    "target", [slow_unless(name in _QUICK, target, id=name) for name, target in instruction_sets().items()]
 )
 
 
