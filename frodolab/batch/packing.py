@@ -1,8 +1,8 @@
 """Pack and Unpack: D bits for each entry, most significant first. Each matrix has a row for each operation.
 
 For D = 16 that swaps bytes. For D = 15, sixteen entries fill fifteen big-endian words, and each word is made of two
-neighbouring entries, shifted by their position. Those vectors reach one word past their data on either side, so they
-work only on scratch memory with margins. Any other D, and a row that ends inside a vector, go byte by byte.
+neighbouring entries, shifted by their position. Those vectors reach a word or two past their data on either side, so
+they work only on scratch memory with margins. Any other D, and a row that ends inside a vector, go byte by byte.
 """
 
 from frodolab.params import Params
@@ -10,11 +10,9 @@ from frodolab.program.elementwise import copy
 from frodolab.program.steps import Program
 from frodolab.program.view import LINE, View
 from frodolab.simd.isa import Isa
-from frodolab.simd.ops import lane_numbers, load, store
+from frodolab.simd.ops import byte_shuffle, lane_numbers, load, store
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-
-_GROUP = Tile(1, 1, 16)
 
 
 @routine
@@ -30,28 +28,40 @@ def _swap_bytes(isa: Isa) -> Body:
     return swap_bytes
 
 
+def _lanes_for_15_bits(isa: Isa, matrix: View) -> int | None:
+    """Two groups at once need bytes to move across the whole vector."""
+    widths = (32, 16) if "avx512vbmi" in isa.features else (16,)
+    return next((lanes for lanes in widths if matrix.cols % lanes == 0), None)
+
+
 @routine
-def _pack15(isa: Isa) -> Body:
+def _pack15(isa: Isa, lanes: int) -> Body:
+    GROUPS, filled = Tile(1, 1, lanes), lanes * 15 // 16
+    big_endian_without_gaps = byte_shuffle(tuple((i + i // 30 * 2) % (2 * lanes) ^ 1 for i in range(2 * lanes)))
+
     def pack15(words: Array, entries: Array) -> None:
-        position = lane_numbers(_GROUP)
+        position = lane_numbers(GROUPS) & 15
         for i in range(entries.shape[0]):
-            for group in range(entries.shape[1] // 16):
-                entry, following = load(_GROUP, entries, i, 16 * group), load(_GROUP, entries, i, 16 * group + 1)
+            for step in range(entries.shape[1] // lanes):
+                entry, following = load(GROUPS, entries, i, lanes * step), load(GROUPS, entries, i, lanes * step + 1)
                 x = entry << 1 << position | following << 1 >> (15 - position)
-                store(x << 8 | x >> 8, words, i, 15 * group)  # the next group overwrites the sixteenth word
+                store(big_endian_without_gaps(x), words, i, filled * step)  # the next step overwrites the spare words
 
     return pack15
 
 
 @routine
-def _unpack15(isa: Isa) -> Body:
+def _unpack15(isa: Isa, lanes: int) -> Body:
+    GROUPS, filled = Tile(1, 1, lanes), lanes * 15 // 16
+    in_groups = byte_shuffle(tuple(i - i // 32 * 2 ^ 1 for i in range(2 * lanes)))
+
     def unpack15(entries: Array, words: Array) -> None:
-        position = lane_numbers(_GROUP)
+        position = lane_numbers(GROUPS) & 15
         for i in range(entries.shape[0]):
-            for group in range(entries.shape[1] // 16):
-                x, y = load(_GROUP, words, i, 15 * group - 1), load(_GROUP, words, i, 15 * group)
-                previous, word = x << 8 | x >> 8, y << 8 | y >> 8
-                store((previous << (15 - position) | word >> 1 >> position) & 0x7FFF, entries, i, 16 * group)
+            for step in range(entries.shape[1] // lanes):
+                previous = in_groups(load(GROUPS, words, i, filled * step - 1))
+                word = in_groups(load(GROUPS, words, i, filled * step))
+                store((previous << (15 - position) | word >> 1 >> position) & 0x7FFF, entries, i, lanes * step)
 
     return unpack15
 
@@ -101,8 +111,8 @@ def pack(program: Program, p: Params, *matrices: View) -> View:
             place = packed.columns(start, p.D * matrix.cols // 8)
             if p.D == 16 and matrix.cols % program.isa.lanes == 0:
                 program.call(_swap_bytes(), place.cast(2), matrix)
-            elif p.D == 15 and matrix.cols % _GROUP.lanes == 0:
-                program.call(_pack15(), place.cast(2), matrix)
+            elif p.D == 15 and (lanes := _lanes_for_15_bits(program.isa, matrix)):
+                program.call(_pack15(lanes), place.cast(2), matrix)
             else:
                 program.call(_pack_bytewise(p.D), place, matrix)
             start += place.cols
@@ -115,10 +125,10 @@ def unpack(program: Program, p: Params, packed: View) -> View:
     with program.stage("pack"), program.scope():
         if p.D == 16 and entries.cols % program.isa.lanes == 0:
             program.call(_swap_bytes(), entries, packed.cast(2))
-        elif p.D == 15 and entries.cols % _GROUP.lanes == 0:
+        elif p.D == 15 and (lanes := _lanes_for_15_bits(program.isa, entries)):
             safe = _with_margins(program, packed.rows, packed.cols)
             copy(program, safe, packed)
-            program.call(_unpack15(), entries, safe.cast(2))
+            program.call(_unpack15(lanes), entries, safe.cast(2))
         else:
             program.call(_unpack_bytewise(p.D), entries, packed)
     return entries

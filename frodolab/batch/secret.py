@@ -12,12 +12,13 @@ from frodolab.program.elementwise import lanes_for
 from frodolab.program.steps import Program
 from frodolab.program.view import View
 from frodolab.simd.isa import Isa
-from frodolab.simd.ops import broadcast, count_less, load, store
+from frodolab.simd.ops import broadcast, count_less, count_less_sorted, load, store
 from frodolab.simd.pairs import sum_lanes
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 _LARGEST_DRAW = 2**15 - 1  # of the 15 bits that are compared with the table
+_WORTH_A_SEARCH = range(8, 16)  # entries in a table
 
 
 @routine
@@ -35,6 +36,21 @@ def _sample(isa: Isa, entries: int, lanes: int) -> Body:
     return sample
 
 
+@routine
+def _sample_by_search(isa: Isa) -> Body:
+    VECTOR = Tile(1, 1, 32)
+
+    def sample_by_search(out: Array, words: Array, table: Array) -> None:
+        bounds = load(VECTOR, table, 0, 0)
+        for i in range(out.shape[0]):
+            for j in range(0, out.shape[1], 32):
+                r = load(VECTOR, words, i, j)
+                e, negative = count_less_sorted(bounds, r >> 1), r & 1
+                store((e ^ (0 - negative)) + negative, out, i, j)
+
+    return sample_by_search
+
+
 def thresholds(p: Params) -> list[int]:
     """The entries of the table that a draw can exceed, but at least one. No sample is larger than their number."""
     return [entry for entry in p.table if entry < _LARGEST_DRAW] or [_LARGEST_DRAW]
@@ -44,8 +60,13 @@ def sample(program: Program, p: Params, out: View, words: View) -> None:
     """out = Sample(words), for rows of a multiple of 8 words"""
     assert (out.rows, out.cols, out.cols % 8) == (words.rows, words.cols, 0)
     with program.stage("sample"):
-        table = program.constant(np.array(thresholds(p), np.uint16).reshape(-1, 1))
-        program.call(_sample(table.rows, math.gcd(program.isa.lanes, out.cols)), out, words, table)
+        bounds, lanes = sorted(thresholds(p)), math.gcd(program.isa.lanes, out.cols)
+        if lanes == 32 and len(bounds) in _WORTH_A_SEARCH:
+            padded = np.array([bounds + [_LARGEST_DRAW] * (lanes - len(bounds))], np.uint16)
+            program.call(_sample_by_search(), out, words, program.constant(padded))
+        else:
+            table = program.constant(np.array(bounds, np.uint16).reshape(-1, 1))
+            program.call(_sample(table.rows, lanes), out, words, table)
 
 
 @routine
@@ -118,17 +139,17 @@ def _select(isa: Isa) -> Body:
         for i in range(k.shape[0]):
             for j in range(0, k.shape[1], 4):
                 kept = load(PIECE, k, i, j)
-                store(kept ^ ((kept ^ load(PIECE, s, 0, j)) & broadcast(PIECE, masks, i, 0)), k, i, j)
+                store(kept ^ ((kept ^ load(PIECE, s, i, j)) & broadcast(PIECE, masks, i, 0)), k, i, j)
 
     return select
 
 
 def reject_unless_equal(program: Program, k: View, s: View, x: View, y: View) -> None:
-    """Replace a row of k by s wherever the rows of x and y differ.
+    """Replace a row of k by that of s, or its only one, wherever the rows of x and y differ.
 
     The mask passes through memory between two routines, so the compiler cannot know that it has only two values and
     turn it into a branch.
     """
     masks = program.scratch(k.rows, 1)
     program.call(_compare(lanes_for(program.isa, x.cast(2))), masks, x.cast(2), y.cast(2))
-    program.call(_select(), k.cast(2), s.cast(2), masks)
+    program.call(_select(), k.cast(2), (s.repeat(k.rows) if s.rows == 1 else s).cast(2), masks)

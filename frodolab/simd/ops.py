@@ -150,6 +150,40 @@ def count_less(bounds: Tile, value: Tile) -> Defined:
     return value, emit
 
 
+@operation
+def count_less_sorted(table: Tile, value: Tile) -> Defined:
+    """The same for 15 rising bounds in the lanes of `table`: a binary search within registers, for AVX-512."""
+    expect(table == value == Tile(1, 1, 32), f"expected vectors of 32 words, got {table} and {value}")
+
+    def emit(e: Emitter, bounds: Grid, grid: Grid) -> Grid:
+        lanes, count = bounds[0][0], ir.Constant(value.vector, None)
+        for step in (8, 4, 2, 1):
+            shifted = e.shuffle(lanes, lanes, [min(lane + step - 1, 31) for lane in range(32)])  # outside any loop
+            if step == 8:
+                bound = e.shuffle(shifted, shifted, [0] * 32)
+            else:
+                bound = e.intrinsic("llvm.x86.avx512.permvar.hi.512", value.vector, shifted, count)
+            larger = e.ir.add(count, ir.Constant(value.vector, [step] * 32))
+            count = e.ir.select(e.ir.icmp_signed("<", bound, grid[0][0]), larger, count)
+        return [[count]]
+
+    return value, emit
+
+
+@functools.cache
+def byte_shuffle(sources: tuple[int, ...]) -> Any:
+    """An operation on one vector, whose byte i is then that which was at `sources[i]`."""
+
+    def shuffle_bytes(tile: Tile) -> Defined:
+        def emit(e: Emitter, grid: Grid) -> Grid:
+            octets = e.recast(grid[0][0], 8)
+            return [[e.recast(e.shuffle(octets, octets, sources), tile.bits)]]
+
+        return tile, emit
+
+    return operation(shuffle_bytes)
+
+
 def _transpose_blocks(e: Emitter, vectors: list[Value]) -> list[Value]:
     """Transpose the square that the same 128 bits of all the vectors form, for every such 128 bits at once."""
     group = 1
