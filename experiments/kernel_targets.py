@@ -33,7 +33,14 @@ ROUNDS = 41
 _SEED = bytes(range(16))
 _LARGE = 1024
 _RIVALS = [f"strassen(levels={levels}, leaf=tiled)" for levels in (1, 2, 3)]
-_RIVALS += ["strassen-winograd(leaf=tiled)", "fused-strassen", "winograd", "blas"]
+_RIVALS += [
+    "mixed",
+    "strassen-winograd(leaf=mixed)",
+    "strassen-winograd(leaf=tiled)",
+    "fused-strassen",
+    "winograd",
+    "blas",
+]
 
 
 def _product(rows: int, a: PublicMatrix, stored: bool, strategy: str, isa: str) -> Call:
@@ -42,6 +49,7 @@ def _product(rows: int, a: PublicMatrix, stored: bool, strategy: str, isa: str) 
     call = functools.partial(matmul, s, np.asarray(a) if stored else a, e, strategy=strategy, q=a.q, isa=isa)
     if not np.array_equal(call(), (exact_product(s, np.asarray(a)) + e) & (a.q - 1)):
         raise CheckError(f"{strategy} gave a wrong result for {a}.")
+    call()  # `auto` races when a problem recurs
     return call
 
 

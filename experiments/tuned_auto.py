@@ -12,7 +12,7 @@ import frodolab
 TARGET = 1.05  # the most that auto may take of the best strategy's time
 
 sizes = [int(n) for n in sys.argv[1:]] or [640, 976, 1344]
-rivals = ["rwcf", "transpose", "columns", "tiled", "fused-strassen", "strassen(leaf=tiled)", "winograd"]
+rivals = ["rwcf", "transpose", "columns", "tiled", "fused-strassen", "strassen(leaf=tiled)", "winograd", "mixed"]
 with tempfile.TemporaryDirectory() as folder:
     os.environ["FRODOLAB_TUNING"] = os.path.join(folder, "tuning.json")
     frodolab.tune(300, n=sizes, source=["stored", "aes"])

@@ -86,6 +86,7 @@ class Program:
     steps: list[Step] = field(default_factory=list)
     cost: Cost = field(default_factory=Cost)
     packing: Packing | None = None  # which makes the operand "packed" from A
+    review: Callable[[], None] | None = None  # to call before each run, if the choice of these steps is not final
 
     def __post_init__(self) -> None:
         self._scratch_top = 0
@@ -123,10 +124,15 @@ class Program:
         return self.scratch(1, rows * cols, itemsize).reshape(rows, cols)
 
     @contextlib.contextmanager
-    def scope(self) -> Iterator[None]:
+    def scope(self) -> Iterator[Callable[[], None]]:
+        """Scratch memory that is taken inside is free again at the end, and whenever what this gives is called."""
         top = self._scratch_top
-        yield
-        self._scratch_top = top
+
+        def release() -> None:
+            self._scratch_top = top
+
+        yield release
+        release()
 
     @contextlib.contextmanager
     def stage(self, name: str) -> Iterator[None]:

@@ -28,6 +28,9 @@ class View(NamedTuple):
         offset = self.offset + top * self.stride + left * self.itemsize
         return View(self.slot, offset, max(bottom - top, 0), max(right - left, 0), self.stride, self.itemsize)
 
+    def row(self, index: int) -> "View":
+        return self.part(slice(index, index + 1))
+
     def columns(self, start: int, count: int) -> "View":
         return self.part(cols=slice(start, start + count))
 

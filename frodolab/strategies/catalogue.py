@@ -9,6 +9,7 @@ from frodolab.strategies.columns import Columns
 from frodolab.strategies.fused_strassen import FusedStrassen
 from frodolab.strategies.inner_product import InnerProduct
 from frodolab.strategies.least_memory import LeastMemory
+from frodolab.strategies.mixed import Mixed
 from frodolab.strategies.plain import Numpy
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.row_by_chunk import RowByChunk
@@ -35,6 +36,7 @@ KINDS: tuple[type[Strategy], ...] = (
     RowByChunk,
     LeastMemory,
     X64,
+    Mixed,
 )
 ALL_ROUNDER = Tiled()  # it serves every problem, and is never far from the best
 
@@ -42,6 +44,10 @@ ALL_ROUNDER = Tiled()  # it serves every problem, and is never far from the best
 def worth_trying(problem: Problem) -> list[Strategy]:
     """All that the strategies offer for the problem, and do not refuse."""
     return [each for kind in KINDS for each in kind.worth_trying(problem) if not each.refusal(problem)]
+
+
+def worth_racing(problem: Problem) -> list[Strategy]:
+    return [each for kind in KINDS for each in kind.worth_racing(problem) if not each.refusal(problem)]
 
 
 def options_of(kind: type[Strategy]) -> dict[str, object]:

@@ -104,6 +104,10 @@ def _multiply(isa: Isa, rows: int) -> Body:
     return multiply
 
 
+def pack_strips(program: Program, strips: View, y: View, overlap_twice: bool) -> None:
+    program.call(_pack(), strips, y, int(not overlap_twice))
+
+
 def can_pack(isa: Isa, y: View) -> bool:
     return y.rows % 2 == 0 and min(y.rows, y.cols) >= isa.lanes
 
@@ -122,7 +126,7 @@ def packed_blocks(
             with program.scope():
                 # An odd number of cache lines in a strip spreads the strips over the cache's sets.
                 strips = program.scratch(-(-(cols.stop - cols.start) // lanes), depth * lanes | 32)
-                program.call(_pack(), strips, y.part(inner, cols), int(not overlap_twice(inner)))
+                pack_strips(program, strips, y.part(inner, cols), overlap_twice(inner))
                 yield inner, cols, strips
 
 

@@ -9,6 +9,7 @@ from frodolab.program.steps import Program
 from frodolab.program.view import View
 from frodolab.strategies.base import MANY_ROWS, Strategy
 from frodolab.strategies.fused_strassen import FusedStrassen
+from frodolab.strategies.mixed import Mixed
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.recursion import Blocks, Kernel, Recursive
 from frodolab.strategies.rwcf import Rwcf
@@ -39,6 +40,11 @@ class Strassen(Recursive):
             return [cls(leaf=_TILED)]
         return [cls(leaf=_TILED), cls(levels=2, leaf=_TILED), cls(leaf=FusedStrassen())]
 
+    @classmethod
+    def worth_racing(cls, problem: Problem) -> list[Strategy]:
+        """Winograd's form does the same with fewer additions."""
+        return cls.worth_trying(problem) if issubclass(cls, StrassenWinograd) else []
+
 
 @dataclass(frozen=True, repr=False)
 class StrassenWinograd(Strassen):
@@ -48,7 +54,9 @@ class StrassenWinograd(Strassen):
 
     @classmethod
     def worth_trying(cls, problem: Problem) -> list[Strategy]:
-        return [cls(leaf=_TILED)] if problem.rows >= MANY_ROWS else []
+        if problem.rows < MANY_ROWS:
+            return []
+        return [cls(leaf=_TILED)] if problem.rows < 4 * MANY_ROWS else [cls(leaf=_TILED), cls(leaf=Mixed())]
 
     def multiply_blocks(self, program: Program, kernel: Kernel, outs: Blocks, xs: Blocks, ys: Blocks) -> None:
         """Eight additions on the operands, and six on the result. The leaves accumulate, which covers the rest."""

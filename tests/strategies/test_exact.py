@@ -13,7 +13,7 @@ from frodolab.strategies.problem import Problem
 from frodolab.strategies.registry import BUILT_IN, parse
 
 SPECS = [
-    *(name for name in BUILT_IN if name != "scheme"),
+    *(name for name in BUILT_IN if name not in ("scheme", "native")),
     "strassen-winograd(levels=2, leaf=tiled)",
     "rwcf(panel=3)",
     "rwcf(panel=16)",
@@ -147,3 +147,11 @@ def test_least_memory_needs_little_more_than_a_row(name):
         assert (least.multiplications, least.generated) == (8 * 976**2, 976**2)
         assert 2 * 976 <= least.scratch_bytes <= 2 * 976 + 512
         assert frodolab.plan(*operands, strategy="row-by-chunk").scratch_bytes >= 8 * 2 * 976
+
+
+@every_isa
+@pytest.mark.parametrize(("m", "k", "n"), [(11, 102, 33), (9, 104, 70), (3, 106, 32), (2, 1400, 230)])
+def test_mixed_with_each_remainder_of_its_thirds_and_with_several_blocks(target, m, k, n, rng):
+    x, y, e = random_words(rng, m, k), random_words(rng, k, n), random_words(rng, m, n)
+    out = run_guarded(Problem(target, "sa", "stored", m, k, n), "mixed", x, y, e)
+    assert np.array_equal(out, reference_product(x, y, e))

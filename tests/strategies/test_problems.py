@@ -58,7 +58,12 @@ def test_columns_refuses_what_it_cannot_fuse():
     [
         ("aes", 8, "transpose; rwcf; rwcf(panel=4); rwcf(panel=16); tiled; columns"),
         ("shake", 8, "rwcf; rwcf(panel=4); rwcf(panel=16); tiled"),
-        ("aes", 128, "strassen(leaf=tiled); tiled; fused-strassen; strassen-winograd(leaf=tiled); winograd"),
+        (
+            "aes",
+            128,
+            "strassen(leaf=tiled); tiled; fused-strassen; strassen-winograd(leaf=tiled); "
+            "strassen-winograd(leaf=mixed); winograd; mixed",
+        ),
     ],
 )
 def test_what_is_worth_trying(source, rows, expected):

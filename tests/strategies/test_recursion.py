@@ -53,7 +53,7 @@ def test_a_recursion_asks_its_leaf_about_just_the_blocks_that_it_gets(product, s
     strategy, problem = Strassen(2, parse(mine)), Problem(resolve(), product, "stored", *shape)
     calls = [step.arguments for step in write_product(problem, strategy).steps if hasattr(step.action, "function")]
     asked = [(each.m, each.k, each.n) for each in strategy._outline(problem).leaves.elements()]
-    assert sorted(asked) == sorted((x.rows, x.cols, y.cols) for _, x, y in calls)
+    assert sorted(asked) == sorted((*x.shape, y.shape[1]) for _, x, y in calls)
 
 
 @pytest.mark.parametrize("spec", ["strassen(levels=3)", "strassen-winograd(levels=2, leaf=strassen(leaf=tiled))"])

@@ -17,7 +17,7 @@ from frodolab.simd.isa import available
 
 shapes = int(sys.argv[1])
 rng = np.random.default_rng(7)
-specs = [entry["name"] for entry in frodolab.list_strategies() if entry["name"] != "scheme"] + [
+specs = [entry["name"] for entry in frodolab.list_strategies() if entry["name"] not in ("scheme", "native")] + [
     "strassen(levels=2, leaf=tiled)"
 ]
 
@@ -64,6 +64,7 @@ for isa in list(available())[: None if shapes else 1]:
             check(words(m, k), words(k, n), spec, isa)
     if shapes:
         check(words(14, 40), words(40, 70), "fused-strassen", isa)
+        check(words(13, 112), words(112, 70), "mixed", isa)
     for name in ("FrodoKEM-640-AES", "eFrodoKEM-976-SHAKE", "Round1-FrodoKEM-640-cSHAKE") if shapes else ():
         check_kem(frodolab.KEM(name, isa=isa))
     print(isa, available()[isa].describe())
