@@ -1,11 +1,6 @@
-"""KeyGen, Encaps and Decaps as programs. Byte strings and small matrices have a row for each operation of the batch.
+"""The steps that KeyGen, Encaps and Decaps share. Byte strings and matrices have a row for each operation."""
 
-Line numbers are those of `reference/kem.py`. Round 1 takes the same steps with other pieces: it hashes with cSHAKE,
-has the whole of pk in the place of pkh and no salt, and ends a ciphertext with d. A piece that a scheme lacks is empty.
-
-All that is not the large product runs for as many operations at a time as Keccak has lanes, and so stays in cache.
-"""
-
+import enum
 import functools
 import itertools
 from collections.abc import Iterator
@@ -14,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frodolab.batch.packing import pack, unpack
-from frodolab.batch.secret import add_encoded, decode, reject_unless_equal, sample, thresholds
+from frodolab.batch.packing import unpack
+from frodolab.batch.secret import add_encoded, decode, sample, thresholds
 from frodolab.matrix.public import GENERATORS
-from frodolab.matrix.source import Stored
+from frodolab.matrix.source import Source, Stored
 from frodolab.params import LEN_SEED_A, NBAR, Params
 from frodolab.program.elementwise import clear, combine, copy, transpose
-from frodolab.program.sponge import shake
+from frodolab.program.sponge import Shake, shake
 from frodolab.program.steps import Program
 from frodolab.program.view import View, spans
 from frodolab.simd.isa import Isa
@@ -51,90 +46,20 @@ class Setting:
 setting_of = functools.lru_cache(maxsize=512)(Setting)
 
 
-def keygen(setting: Setting) -> Program:
-    """sk, which holds pk, from coins"""
-    w = _Writer(setting)
-    p, n, program = w.p, w.p.n, w.program
-    sk, coins = w.operand("sk"), w.operand("coins", field="keygen coins")
-    s, seedSE, z = _split(coins, p.len_sec, p.len_se)  # line 1
-    seedA = w.hash([z], LEN_SEED_A, "seedA")  # line 2
-    r = w.hash([seedSE], 4 * n * NBAR, "S and E").cast(2)  # line 4
-    sample(program, p, r, r)  # lines 5 and 6
-    ST, B = _split(r, n * NBAR)  # B starts as E
-    with program.stage("multiply"), program.scope():  # lines 3 and 7
-        A, S, out = GENERATORS[p.generator](seedA, n), program.dense_scratch(n, NBAR), B.reshape(n, NBAR)
-        transpose(program, S, _stacked(ST))
-        setting.strategy.accept(setting.problem("as", 1)).add_as(program, out, A, S)
-    b = pack(program, p, B)  # line 8
-    pkh = [] if p.round1 else [w.hash([seedA, b], p.len_sec, "pkh")]  # line 9
-    w.join(sk, s, seedA, b, ST.cast(1), *pkh)  # line 10
-    return program
+class Keys(enum.StrEnum):
+    ONE = "one key for all operations, as bytes"
+    PREPARED = "one prepared key"
+    EACH = "a key for each operation, as bytes"
 
 
-def prepare(setting: Setting) -> Program:
-    """BT and pkh, from pk"""
-    w = _Writer(setting)
-    pk = w.operand("pk")
-    copy(w.program, w.program.operand("BT", NBAR, w.p.n), w.public_key(pk, prepared=False).BT)
-    if not w.p.round1:
-        copy(w.program, w.operand("pkh", field="ss"), w.hash([pk], w.p.len_sec, "pkh"))
-    return w.program
-
-
-def encaps(setting: Setting, count: int, prepared: bool) -> Program:
-    """ct and ss, from coins and pk; with a prepared key also from A, BT and pkh"""
-    w = _Writer(setting)
-    p, program = w.p, w.program
-    ct, ss, pk = w.operand("ct", count), w.operand("ss", count), w.operand("pk")
-    mu, salt = _split(w.operand("coins", count, "encaps coins"), p.len_sec)  # line 1
-    key = w.public_key(pk, prepared)  # line 11
-    if p.round1:
-        pkh = pk
-    elif prepared:
-        pkh = w.operand("pkh", field="ss")
-    else:
-        pkh = w.hash([pk], p.len_sec, "pkh")  # line 2
-    seedSE, k, d = w.derive(pkh, mu, salt)  # line 3
-    Bp, C = w.encrypt(key, seedSE, mu)  # lines 4 to 8 and 10 to 13
-    for group in w.groups(count):
-        c = pack(program, p, Bp.part(group), C.part(group))  # lines 9 and 14
-        secret = w.hash([c, salt.part(group), k.part(group), d.part(group)], p.len_sec, "ss")  # line 15
-        copy(program, ss.part(group), secret)
-        w.join(ct.part(group), c, salt.part(group), d.part(group))  # line 16
-    return program
-
-
-def decaps(setting: Setting, count: int, prepared: bool) -> Program:
-    """ss, from ct and sk; with a prepared key also from A and BT"""
-    w = _Writer(setting)
-    p, program = w.p, w.program
-    ss, ct = w.operand("ss", count), w.operand("ct", count)
-    s, pk, ST, pkh = _split(w.operand("sk"), p.len_sec, p.length("pk"), 2 * p.n * NBAR)
-    c, salt, _d = _split(ct, p.len_c1 + p.len_c2, p.len_salt)
-    key = w.public_key(pk, prepared)  # line 12
-    mu = w.decrypt(ST, c)  # lines 1 to 4
-    seedSE, k, dp = w.derive(pk if p.round1 else pkh, mu, salt)  # line 5
-    Bpp, Cp = w.encrypt(key, seedSE, mu)  # lines 6 to 14
-    for group in w.groups(count):
-        # Packing drops the bits above q, so equal bytes mean equal matrices modulo q.
-        again = pack(program, p, Bpp.part(group), Cp.part(group))
-        if p.round1:  # it compares d too
-            again = w.join(program.scratch(again.rows, ct.cols, 1), again, dp.part(group))
-        reject_unless_equal(program, k.part(group), s, again, ct.part(group).columns(0, again.cols))  # line 15
-        secret = w.hash([piece.part(group) for piece in (c, salt, k, dp)], p.len_sec, "ss")  # line 16
-        copy(program, ss.part(group), secret)
-    return program
-
-
-class _PublicKey(NamedTuple):
+class PublicKey(NamedTuple):
     seedA: View
     BT: View
-    A: Stored | None = None  # of a prepared key
+    generated: Source
+    stored: Stored | None = None  # the A of a prepared key
 
 
-class _Writer:
-    """The steps that the operations share."""
-
+class Writer:
     def __init__(self, setting: Setting) -> None:
         self.p, self.program, self._setting = setting.params, Program(setting.isa), setting
 
@@ -148,49 +73,76 @@ class _Writer:
             with self.program.scope():
                 yield group
 
-    def _add_sa(self, out: View, s: View, key: _PublicKey) -> None:
-        """A prepared key also serves a strategy that must generate A itself."""
-        strategy, count = self._setting.strategy, s.rows // NBAR
-        stored, generated = (self._setting.problem("sa", count, prepared=prepared) for prepared in (True, False))
-        if key.A and (strategy.refusal(generated) or not strategy.refusal(stored)):
-            strategy.accept(stored).add_sa(self.program, out, s, key.A)
-        else:
-            strategy.accept(generated).add_sa(self.program, out, s, GENERATORS[self.p.generator](key.seedA, self.p.n))
+    def generated(self, seedA: View) -> Source:
+        return GENERATORS[self.p.generator](seedA, self.p.n)
 
-    def public_key(self, pk: View, prepared: bool) -> _PublicKey:
+    def public_keys(self, pk: View, keys: Keys) -> list[PublicKey]:
+        """One for each row."""
         p, program = self.p, self.program
-        seedA, b = _split(pk, LEN_SEED_A)
-        if prepared:
-            return _PublicKey(seedA, program.operand("BT", NBAR, p.n), Stored(program.operand("A", p.n, p.n), prepared))
-        BT = program.scratch(NBAR, p.n)
-        with program.stage("pack"), program.scope():
-            transpose(program, BT, unpack(program, p, b).reshape(p.n, NBAR))
-        return _PublicKey(seedA, BT)
+        seedA, b = split(pk, LEN_SEED_A)
+        if keys is Keys.PREPARED:
+            A = Stored(program.operand("A", p.n, p.n), prepared=True)
+            return [PublicKey(seedA, program.operand("BT", NBAR, p.n), self.generated(seedA), A)]
+        found = []
+        for i in range(pk.rows):
+            BT = program.scratch(NBAR, p.n)
+            with program.stage("pack"), program.scope():
+                transpose(program, BT, unpack(program, p, b.row(i)).reshape(p.n, NBAR))
+            found.append(PublicKey(seedA.row(i), BT, self.generated(seedA.row(i))))
+        return found
+
+    def _strategy_for(self, problem: Problem) -> Strategy:
+        self.program.review = self._setting.strategy.review(problem)
+        return self._setting.strategy.accept(problem)
+
+    def add_as(self, B: View, A: Source, ST: View) -> None:
+        """B += AS"""
+        program, n = self.program, self.p.n
+        with program.stage("multiply"), program.scope():
+            S = program.dense_scratch(n, NBAR)
+            transpose(program, S, stacked(ST))
+            self._strategy_for(self._setting.problem("as", 1)).add_as(program, B.reshape(n, NBAR), A, S)
+
+    def add_sa(self, Bp: View, Sp: View, key: PublicKey) -> None:
+        """B' += S'A. A prepared key also serves a strategy that must generate A itself."""
+        refusal = self._setting.strategy.refusal
+        stored, generated = (self._setting.problem("sa", Sp.rows, prepared=prepared) for prepared in (True, False))
+        takes_stored = key.stored and (refusal(generated) or not refusal(stored))
+        problem, A = (stored, key.stored) if key.stored and takes_stored else (generated, key.generated)
+        with self.program.stage("multiply"), self.program.scope():
+            self._strategy_for(problem).add_sa(self.program, stacked(Bp), stacked(Sp), A)
+
+    def add_sb(self, C: View, Sp: View, key: PublicKey) -> None:
+        """C += S'B"""
+        with self.program.stage("multiply"):
+            inner_products(self.program, stacked(C), stacked(Sp), key.BT, tuned=True)
 
     def derive(self, pkh: View, mu: View, salt: View) -> list[View]:
         """seedSE, k and d"""
         p = self.p
         derived = self.program.scratch(mu.rows, p.len_se + p.len_sec + (p.len_sec if p.round1 else 0), 1)
         for group in self.groups(mu.rows):
-            digest = self.hash([pkh, mu.part(group), salt.part(group)], derived.cols, "seedSE")
+            digest = self.hash([for_group(pkh, group), mu.part(group), salt.part(group)], derived.cols, "seedSE")
             copy(self.program, derived.part(group), digest)
-        return _split(derived, p.len_se, p.len_sec)
+        return split(derived, p.len_se, p.len_sec)
 
     def decrypt(self, ST: View, c: View) -> View:
         """Decode(C - B'S)"""
         p, program = self.p, self.program
         mu = program.scratch(c.rows, p.len_sec, 1)
         for group in self.groups(c.rows):
-            Bp, C = (unpack(program, p, part) for part in _split(c.part(group), p.len_c1))
-            M = program.dense_scratch(C.rows, C.cols)
+            Bp, C = (unpack(program, p, part) for part in split(c.part(group), p.len_c1))
+            M, secrets = program.dense_scratch(C.rows, C.cols), for_group(ST, group).cast(2)
             with program.stage("multiply"):
                 clear(program, M)
-                inner_products(program, _stacked(M), _stacked(Bp), _stacked(ST.cast(2)), tuned=True)
+                for i, rows in enumerate(_under_each_key(M.rows, secrets.rows)):
+                    operands = M.part(rows), Bp.part(rows), secrets.row(i)
+                    inner_products(program, *map(stacked, operands), tuned=True)
                 combine(program, M, [(1, C), (-1, M)])
             decode(program, p, mu.part(group), M)
         return mu
 
-    def encrypt(self, key: _PublicKey, seedSE: View, mu: View) -> tuple[View, View]:
+    def encrypt(self, keys: list[PublicKey], seedSE: View, mu: View) -> tuple[View, View]:
         """B' = S'A + E' and C = S'B + E'' + Encode(mu)"""
         p, program, count = self.p, self.program, mu.rows
         Bp, C = program.dense_scratch(count, NBAR * p.n), program.dense_scratch(count, NBAR * NBAR)
@@ -198,36 +150,67 @@ class _Writer:
             Sp = program.dense_scratch(count, NBAR * p.n)
             for group in self.groups(count):
                 r = self.hash([seedSE.part(group)], 2 * (Sp.cols + Bp.cols + C.cols), "S' and E'").cast(2)
-                for matrix, words in zip((Sp, Bp, C), _split(r, Sp.cols, Bp.cols), strict=True):
+                for matrix, words in zip((Sp, Bp, C), split(r, Sp.cols, Bp.cols), strict=True):
                     sample(program, p, matrix.part(group), words)  # B' starts as E', and C as E''
-                with program.stage("multiply"):
-                    inner_products(program, _stacked(C.part(group)), _stacked(Sp.part(group)), key.BT, tuned=True)
-            with program.stage("multiply"):
-                self._add_sa(_stacked(Bp), _stacked(Sp), key)
+                its_keys = keys[group] if len(keys) > 1 else keys
+                for key, rows in zip(its_keys, _under_each_key(r.rows, len(its_keys)), strict=True):
+                    self.add_sb(C.part(group).part(rows), Sp.part(group).part(rows), key)
+            for key, rows in zip(keys, _under_each_key(count, len(keys)), strict=True):
+                self.add_sa(Bp.part(rows), Sp.part(rows), key)
         add_encoded(program, p, C, mu)
         return Bp, C
+
+    def encrypt_one(self, key: PublicKey, r: View, mu: View) -> tuple[View, View]:
+        """The same for one operation, in the place of the words that are to be sampled."""
+        sample(self.program, self.p, r, r)
+        Sp, Bp, C = split(r, NBAR * self.p.n, NBAR * self.p.n)
+        self.add_sb(C, Sp, key)
+        self.add_sa(Bp, Sp, key)
+        add_encoded(self.program, self.p, C, mu)
+        return Bp, C
+
+    def _prefixed(self, parts: list[View], purpose: str) -> list[View]:
+        prefix = [self.program.constant(np.full((1, 1), _PREFIXES[purpose], np.uint8))] if purpose in _PREFIXES else []
+        return prefix + parts
 
     def hash(self, parts: list[View], length: int, purpose: str) -> View:
         p, program = self.p, self.program
         with program.stage("hash"):
             if p.round1:
                 return shake(program, p.shake, parts, length, _ROUND1_CUSTOMISATIONS[purpose])
-            if purpose in _PREFIXES:
-                parts = [program.constant(np.full((1, 1), _PREFIXES[purpose], np.uint8)), *parts]
-            return shake(program, p.shake, parts, length)
+            return shake(program, p.shake, self._prefixed(parts, purpose), length)
+
+    def message(self, parts: list[View], purpose: str) -> View:
+        """What `hash` would absorb for one operation, with its padding."""
+        with self.program.stage("hash"):
+            return Shake(self.program, self.p.shake, 1, lanes=1).messages(*self._prefixed(parts, purpose))
+
+    def padded_room(self, length: int) -> View:
+        """The same for a message that is yet to be written."""
+        return Shake(self.program, self.p.shake, 1, lanes=1).padded_room(length)
 
     def join(self, out: View, *parts: View) -> View:
-        for place, part in zip(_split(out, *(part.cols for part in parts[:-1])), parts, strict=True):
+        for place, part in zip(split(out, *(part.cols for part in parts[:-1])), parts, strict=True):
             copy(self.program, place, part)
         return out
 
 
-def _split(data: View, *lengths: int) -> list[View]:
+def split(data: View, *lengths: int) -> list[View]:
     """Cut off columns of these lengths; the last piece is the rest."""
     edges = [0, *itertools.accumulate(lengths), data.cols]
     return [data.part(cols=slice(*edge)) for edge in itertools.pairwise(edges)]
 
 
-def _stacked(matrices: View) -> View:
+def stacked(matrices: View) -> View:
     """Matrices of 8 rows, one below the other, from a row for each."""
     return matrices.reshape(NBAR * matrices.rows, matrices.cols // NBAR)
+
+
+def for_group(of_the_keys: View, group: slice) -> View:
+    """The rows of these operations, or the one row that all have in common."""
+    return of_the_keys.part(group) if of_the_keys.rows > 1 else of_the_keys
+
+
+def _under_each_key(operations: int, keys: int) -> list[slice]:
+    """There is one key, or one for each operation."""
+    return spans(operations, operations // keys)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from frodolab import reference
 from frodolab.batch.kem import KEM
-from frodolab.batch.programs import Setting
+from frodolab.batch.writer import Setting
 from frodolab.check.failures import Search
 from frodolab.check.trials import FILLS, Trial, program_of
 from frodolab.errors import CheckError, UnsupportedError, integer

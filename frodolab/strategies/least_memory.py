@@ -21,6 +21,10 @@ class LeastMemory(Strategy):
 
     name = "least-memory"
 
+    @property
+    def takes_panels_of_rows(self) -> bool:
+        return False
+
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         for span, lines in a.lines(program):
             if a.by_columns:

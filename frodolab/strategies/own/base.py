@@ -55,6 +55,10 @@ class Own(KernelStrategy):
     def needs_small_s(self) -> bool:
         return self.traits.small_s
 
+    @property
+    def takes_panels_of_rows(self) -> bool:
+        return not self.traits.generates
+
     def refusal(self, problem: Problem) -> str | None:
         if problem.product not in self.traits.products:
             return None

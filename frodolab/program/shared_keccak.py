@@ -1,0 +1,79 @@
+"""Hashes that share their permutations. The state lies in a view, so they can stop and be taken up again.
+
+The last lane is the *rider*, which absorbs a message block by block. The *main* lanes each start from one block, and
+then only squeeze. Either side can rest while the other goes on.
+"""
+
+import numpy as np
+
+from frodolab.program.elementwise import clear
+from frodolab.program.steps import Program
+from frodolab.program.view import View
+from frodolab.simd.isa import Isa
+from frodolab.simd.keccak import keccak_f1600
+from frodolab.simd.ops import broadcast, flip, load, load_transposed, resize, store, store_transposed
+from frodolab.simd.routine import Array, Body, routine
+from frodolab.simd.tile import Tile
+
+
+@routine
+def _start(isa: Isa, words: int, lanes: int) -> Body:
+    STATE, BLOCK, MASK = Tile(25, 1, lanes, 64), Tile(words, 1, lanes, 64), Tile(1, 1, lanes, 64)
+
+    def start(state: Array, messages: Array, starting: Array) -> None:
+        old, new = load(STATE, state, 0, 0), resize(STATE, load_transposed(BLOCK, messages, 0, 0))
+        store(old ^ (old ^ new) & load(MASK, starting, 0, 0), state, 0, 0)
+
+    return start
+
+
+@routine
+def _permute(isa: Isa, words: int, rider_words: int, lanes: int) -> Body:
+    STATE, BLOCK, MASK = Tile(25, 1, lanes, 64), Tile(words, 1, lanes, 64), Tile(1, 1, lanes, 64)
+    RIDERS_BLOCK = Tile(1, rider_words, lanes, 64)
+
+    def permute(state: Array, digests: Array, blocks: Array, rider: Array, moving: Array) -> None:
+        new = load(STATE, state, 0, 0)
+        for t in range(blocks.shape[0]):
+            absorbed = flip(broadcast(RIDERS_BLOCK, blocks, t, 0)) & load(MASK, rider, 0, 0)
+            new = keccak_f1600(new ^ resize(STATE, absorbed))
+            store_transposed(resize(BLOCK, new), digests, 0, t * words)
+        old = load(STATE, state, 0, 0)
+        store(old ^ (old ^ new) & load(MASK, moving, 0, 0), state, 0, 0)
+
+    return permute
+
+
+class SharedKeccak:
+    """Rates are in bytes, and the rider's is at most the main lanes'. All lanes begin with a state of zeros."""
+
+    def __init__(self, program: Program, lanes: int, rate: int, rider_rate: int) -> None:
+        self._program, self.lanes, self.rate, self.rider_rate = program, lanes, rate, rider_rate
+        self._state, self._zeros = program.dense_scratch(25, lanes, 8), program.constant(np.zeros((1, rate), np.uint8))
+        clear(program, self._state.cast(2))
+
+    def _mask(self, main: bool, rider: bool) -> View:
+        return self._program.constant(-np.array([[main] * (self.lanes - 1) + [rider]], np.int64))
+
+    def start_main_lanes(self, messages: View) -> None:
+        """From a padded block for each. There must also be a row for the rider, which is ignored."""
+        self._start(messages, self._mask(main=True, rider=False))
+
+    def start_rider(self) -> None:
+        self._start(self._zeros.repeat(self.lanes), self._mask(main=False, rider=True))
+
+    def _start(self, messages: View, mask: View) -> None:
+        assert (messages.rows, messages.cols) == (self.lanes, self.rate)
+        self._program.call(_start(self.rate // 8, self.lanes), self._state, messages.cast(8), mask)
+
+    def run(self, digests: View, absorbed: View | None = None, *, main: bool = True, rider: bool = True) -> None:
+        """Permute once for each block in a row of `digests`, which gets every lane's output, also that of one at rest.
+
+        Before each permutation the rider absorbs the next block of `absorbed`, if that is given.
+        """
+        if not (count := digests.cols // self.rate):
+            return
+        blocks = absorbed.reshape(count, self.rider_rate) if absorbed else self._zeros.repeat(count)
+        masks = self._mask(main=False, rider=True), self._mask(main, rider)
+        permute = _permute(self.rate // 8, self.rider_rate // 8, self.lanes)
+        self._program.call(permute, self._state, digests.cast(8), blocks.cast(8), *masks)
