@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from frodolab.batch import programs
 from frodolab.batch.keys import PreparedKey, operands_of
 from frodolab.batch.support import check_params
+from frodolab.batch.writer import Keys, setting_of
 from frodolab.errors import InputError, InputTypeError, integer, octets
 from frodolab.matrix.public import PublicMatrix, expand
 from frodolab.params import (
@@ -37,8 +38,10 @@ from frodolab.strategies.base import Strategy
 from frodolab.strategies.registry import parse
 
 Result = TypeVar("Result")
+Rows: TypeAlias = NDArray[np.uint8]  # a byte string for each operation
 
 CHUNK = 128  # ciphertexts in one product; more would gain nothing and only leave the caches
+KEYS_AT_ONCE = 8  # as many as the widest Keccak has lanes
 EPHEMERAL_LIMIT = 256
 _MOST_THREADS = 16  # each has a workspace and buffers of its own
 
@@ -53,7 +56,7 @@ class KEM:
     def __init__(self, params: str | Params, strategy: str | Strategy = "auto", *, isa: str = "auto") -> None:
         self._p = lookup(params)
         check_params(self._p)
-        self._setting = programs.setting_of(self._p, parse(strategy), resolve(isa))
+        self._setting = setting_of(self._p, parse(strategy), resolve(isa))
         self._wants_best_isa = isinstance(isa, str) and isa.lower() == "auto"
         warn_if_non_standard(self._p)
 
@@ -65,9 +68,7 @@ class KEM:
         """Return (pk, sk). `coins` is s + seedSE + z."""
         p = self._p
         coins = os.urandom(p.length("keygen coins")) if coins is None else checked(p, "keygen coins", coins)
-        room = np.empty(p.length("sk"), BYTE)
-        self._executable(programs.keygen).run(sk=address(room), coins=bytes_address(coins))
-        sk = room.tobytes()
+        sk = self._keygen(coins, 1).tobytes()
         return sk[p.len_sec : p.len_sec + p.length("pk")], sk
 
     def encaps(self, pk: bytes, coins: bytes | None = None) -> tuple[bytes, bytes]:
@@ -87,18 +88,13 @@ class KEM:
         """Return `count` ciphertexts for one key, and their secrets. `coins` has one mu + salt for each."""
         p, count, pk = self._p, integer("count", count, 0), self._key("pk", pk)
         memory.require(count * (p.length("ct") + 200), f"A batch of {count:,} ciphertexts")
-        given = None if coins is None else self._each("encaps coins", "coins", coins)
-        if given is not None and len(given) != count:
-            raise InputError(f"coins must have one entry for each of the {count} ciphertexts, got {len(given)}.")
+        coins_for = self._coins("encaps coins", coins, count)
 
         def work(key: bytes, part: slice) -> tuple[list[bytes], list[bytes]]:
-            size = part.stop - part.start
-            joined = os.urandom(size * p.length("encaps coins")) if given is None else b"".join(given[part])
-            ct, ss = self._encaps(key, joined, size)
+            ct, ss = self._encaps(key, coins_for(part), part.stop - part.start)
             return _rows(ct), _rows(ss)
 
-        chunks = self._in_chunks(work, pk, count, threads)
-        return [ct for cts, _ in chunks for ct in cts], [ss for _, secrets in chunks for ss in secrets]
+        return _joined(self._in_chunks(work, pk, count, threads))
 
     def decaps_batch(self, sk: bytes, cts: Iterable[bytes], *, threads: int = 1) -> list[bytes]:
         """Return the secret of each ciphertext. An invalid one gets its rejection secret and affects no other."""
@@ -108,6 +104,45 @@ class KEM:
             return _rows(self._decaps(key, b"".join(given[part]), part.stop - part.start))
 
         return [ss for secrets in self._in_chunks(work, sk, len(given), threads) for ss in secrets]
+
+    def keygen_batch(
+        self, count: int, coins: Iterable[bytes] | None = None, threads: int = 1
+    ) -> tuple[list[bytes], list[bytes]]:
+        """Return `count` public keys, and their secret keys. `coins` has one s + seedSE + z for each."""
+        p, count = self._p, integer("count", count, 0)
+        memory.require(count * (p.length("pk") + p.length("sk") + 200), f"A batch of {count:,} keys")
+        coins_for = self._coins("keygen coins", coins, count)
+
+        def work(part: slice) -> tuple[list[bytes], list[bytes]]:
+            sks = _rows(self._keygen(coins_for(part), part.stop - part.start))
+            return [sk[p.len_sec : p.len_sec + p.length("pk")] for sk in sks], sks
+
+        return _joined(_on_threads(work, spans(count, KEYS_AT_ONCE), threads))
+
+    def encaps_each(
+        self, pks: Iterable[bytes], coins: Iterable[bytes] | None = None, threads: int = 1
+    ) -> tuple[list[bytes], list[bytes]]:
+        """Return a ciphertext for each of the keys, and their secrets. `coins` has one mu + salt for each."""
+        keys = self._keys("pk", pks)
+        memory.require(len(keys) * (self._p.length("ct") + 200), f"A batch of {len(keys):,} ciphertexts")
+        coins_for = self._coins("encaps coins", coins, len(keys))
+
+        def work(part: slice) -> tuple[list[bytes], list[bytes]]:
+            ct, ss = self._encaps(b"".join(keys[part]), coins_for(part), part.stop - part.start, each=True)
+            return _rows(ct), _rows(ss)
+
+        return _joined(_on_threads(work, spans(len(keys), KEYS_AT_ONCE), threads))
+
+    def decaps_each(self, sks: Iterable[bytes], cts: Iterable[bytes], threads: int = 1) -> list[bytes]:
+        """Return the secret of each ciphertext under its own key. An invalid one gets its rejection secret."""
+        keys, given = self._keys("sk", sks), self._each("ct", "cts", cts)
+        if len(keys) != len(given):
+            raise InputError(f"Each key needs one ciphertext, but sks has {len(keys)} and cts has {len(given)}.")
+
+        def work(part: slice) -> list[bytes]:
+            return _rows(self._decaps(b"".join(keys[part]), b"".join(given[part]), part.stop - part.start, each=True))
+
+        return [ss for secrets in _on_threads(work, spans(len(keys), KEYS_AT_ONCE), threads) for ss in secrets]
 
     def prepare(self, key: bytes) -> PreparedKey:
         """Expand a static public or secret key once. The result is accepted wherever the key's bytes are."""
@@ -125,16 +160,22 @@ class KEM:
             prepared._packed(packing)
         return prepared
 
-    def _encaps(self, pk: bytes, coins: bytes, count: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    def _keygen(self, coins: bytes, count: int) -> Rows:
+        sk = np.empty((count, self._p.length("sk")), BYTE)
+        self._executable(programs.keygen, count).run(sk=address(sk), coins=bytes_address(coins))
+        return sk
+
+    def _encaps(self, pk: bytes, coins: bytes, count: int, each: bool = False) -> tuple[Rows, Rows]:
+        """With `each`, pk is that many keys."""
         ct, ss = np.empty((count, self._p.length("ct")), BYTE), np.empty((count, self._p.len_sec), BYTE)
-        encaps = self._executable(programs.encaps, count, isinstance(pk, PreparedKey))
+        encaps = self._executable(programs.encaps, count, _kind_of(pk, each))
         key = operands_of("pk", pk, encaps.packing)
         encaps.run(ct=address(ct), ss=address(ss), coins=bytes_address(coins), **key)
         return ct, ss
 
-    def _decaps(self, sk: bytes, cts: bytes, count: int) -> NDArray[np.uint8]:
+    def _decaps(self, sk: bytes, cts: bytes, count: int, each: bool = False) -> Rows:
         ss = np.empty((count, self._p.len_sec), BYTE)
-        decaps = self._executable(programs.decaps, count, isinstance(sk, PreparedKey))
+        decaps = self._executable(programs.decaps, count, _kind_of(sk, each))
         decaps.run(ss=address(ss), ct=bytes_address(cts), **operands_of("sk", sk, decaps.packing))
         return ss
 
@@ -149,11 +190,7 @@ class KEM:
         parts = spans(count, min(CHUNK, round_up(-(-count // threads), 8) or CHUNK))
         if len(parts) > 1 and not isinstance(key, PreparedKey):
             key = self.prepare(key)  # so that A is generated once
-        if threads == 1 or len(parts) < 2:
-            return [work(key, part) for part in parts]
-        # Threads that outlived the call would be missing in a forked child.
-        with ThreadPoolExecutor(threads, "frodolab") as pool:
-            return list(pool.map(lambda part: work(key, part), parts))
+        return _on_threads(functools.partial(work, key), parts, threads)
 
     def _key(self, field: str, key: bytes) -> bytes:
         if not isinstance(key, PreparedKey):
@@ -177,7 +214,30 @@ class KEM:
             for index, item in enumerate(values)
         ]
 
-    def _executable(self, write: Callable[..., Program], *options: int | bool) -> Executable:
+    def _keys(self, field: str, keys: Iterable[bytes]) -> list[bytes]:
+        """As plain bytes: nothing that is prepared is of use to a key that serves once."""
+        name, p = f"{field}s", self._p
+        if isinstance(keys, Iterable) and not isinstance(keys, bytes | bytearray | memoryview | str) and field == "pk":
+            keys = (key._pk if isinstance(key, PreparedKey) else key for key in keys)
+        plain = self._each(field, name, keys)
+        for index, key in enumerate(plain if p.non_standard else ()):
+            try:
+                self._key(field, key)
+            except InputError as error:
+                raise InputError(f"{name}[{index}]: {error}") from None
+        return plain
+
+    def _coins(self, field: str, coins: Iterable[bytes] | None, count: int) -> Callable[[slice], bytes]:
+        """What gives the joined coins for a part of the batch."""
+        if coins is None:
+            return lambda part: os.urandom((part.stop - part.start) * self._p.length(field))
+        given = self._each(field, "coins", coins)
+        if len(given) != count:
+            things = "keys" if field == "keygen coins" else "ciphertexts"
+            raise InputError(f"coins must have one entry for each of the {count} {things}, got {len(given)}.")
+        return lambda part: b"".join(given[part])
+
+    def _executable(self, write: Callable[..., Program], *options: int | Keys) -> Executable:
         return executable(write, self._setting, *options)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -189,6 +249,25 @@ class KEM:
         return f"KEM({p.name!r}, strategy={str(strategy)!r}, isa={isa.name!r}){remark(p)}"
 
 
-def _rows(array: NDArray[np.uint8]) -> list[bytes]:
+def _kind_of(key: bytes, each: bool) -> Keys:
+    return Keys.EACH if each else Keys.PREPARED if isinstance(key, PreparedKey) else Keys.ONE
+
+
+def _on_threads(work: Callable[[slice], Result], parts: list[slice], threads: int) -> list[Result]:
+    threads = min(integer("threads", threads, 1), _MOST_THREADS, len(parts))
+    if threads < 2:
+        return list(map(work, parts))
+    size = -(-len(parts) // (4 * threads))  # a task for each part would cost time and memory
+    shares = [parts[share] for share in spans(len(parts), size)]
+    # Threads that outlived the call would be missing in a forked child.
+    with ThreadPoolExecutor(threads, "frodolab") as pool:
+        return [done for share in pool.map(lambda share: list(map(work, share)), shares) for done in share]
+
+
+def _joined(chunks: list[tuple[list[bytes], list[bytes]]]) -> tuple[list[bytes], list[bytes]]:
+    return [item for first, _ in chunks for item in first], [item for _, second in chunks for item in second]
+
+
+def _rows(array: Rows) -> list[bytes]:
     flat, width = array.data.cast("B"), array.shape[1]
     return [flat[start : start + width].tobytes() for start in range(0, len(flat), width)]

@@ -18,7 +18,8 @@ SCRIPT = """
 import ctypes, dataclasses, sys
 import numpy as np
 import frodolab
-from frodolab.batch import programs
+from frodolab.batch import overlapped, programs
+from frodolab.batch.writer import Keys
 from frodolab.matrix.public import write_expansion
 from frodolab.program.linker import link
 from frodolab.simd import isa
@@ -35,7 +36,8 @@ def report(name, program, **operands):
     executable.run(**operands)
     print(">>", file=sys.stderr, flush=True)
 
-for name in set(isa.available()) - {"avx512"}:
+overlapped.goes_in_pairs = lambda target: target.name == "avx2"  # as with AVX-512, which valgrind lacks
+for name in set(isa.available()) - {"avx512", "avx2-vaes"}:
     published = list(map(frodolab.params.lookup, ["FrodoKEM-640-SHAKE", "FrodoKEM-976-AES"]))
     for p in [*published, dataclasses.replace(published[0], n=50, D=13)]:
         setting = frodolab.KEM(p, isa=name)._setting
@@ -44,10 +46,18 @@ for name in set(isa.available()) - {"avx512"}:
         coins = secret()
         ctypes.memset(coins + p.len_sec + p.len_se, 0, 16)  # z gives the public seedA
         report("keygen", programs.keygen(setting), sk=secret(), coins=coins)
-        for count in (1, 5):
-            encaps = programs.encaps(setting, count, False)
+        for i in (1, 2):
+            ctypes.memset(sk + i * p.length("sk") + p.len_sec, 0, p.length("pk"))
+            ctypes.memset(coins + i * p.length("keygen coins") + p.len_sec + p.len_se, 0, 16)
+        report("keygen", programs.keygen(setting, 3), sk=secret(), coins=coins)
+        for count, keys in ((1, Keys.ONE), (5, Keys.ONE), (3, Keys.EACH)):
+            encaps = programs.encaps(setting, count, keys)
             report("encaps", encaps, ct=secret(), ss=secret(), coins=secret(), pk=public)
-            report("decaps", programs.decaps(setting, count, False), ss=secret(), ct=public, sk=sk)
+            report("decaps", programs.decaps(setting, count, keys), ss=secret(), ct=public, sk=sk)
+if "avx2" in isa.available():
+    for spec in ("mixed", "strassen-winograd(leaf=mixed)"):
+        setting = frodolab.KEM(published[1], spec, isa="avx2")._setting
+        report("encaps", programs.encaps(setting, 5, Keys.ONE), ct=secret(), ss=secret(), coins=secret(), pk=public)
 report("control", write_expansion("aes", 8, 2**16, isa.resolve("portable")), out=secret(), seed=secret())
 """
 

@@ -59,6 +59,7 @@ def test_every_instruction_set(target, name):
     "spec",
     [
         "x64",
+        "mixed",
         "transpose",
         "rwcf(panel=4)",
         "strassen(levels=2)",

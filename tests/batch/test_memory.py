@@ -9,6 +9,7 @@ import pytest
 from frodolab import KEM
 from frodolab.batch import programs
 from frodolab.batch.kem import CHUNK
+from frodolab.batch.writer import Keys
 from frodolab.program import memory
 from frodolab.strategies.registry import BUILT_IN
 
@@ -17,14 +18,14 @@ BOUNDS = dict(re.findall(r"(?m)^\| (.+) \| (\d+) \|", MANUAL.partition("## Memor
 DEEPER = ["strassen(levels=2, leaf=tiled)", "strassen(leaf=fused-strassen)", "strassen-winograd(levels=4)"]
 
 
-@pytest.mark.parametrize("spec", [*(name for name in BUILT_IN if name != "scheme"), *DEEPER])
+@pytest.mark.parametrize("spec", [*(name for name in BUILT_IN if name not in ("scheme", "native")), *DEEPER])
 def test_a_whole_chunk_keeps_the_bound_of_its_strategy(spec):
     name = spec.partition("(")[0]
     bound = next((bound for names, bound in BOUNDS.items() if f"`{name}`" in names), BOUNDS["The others"])
     by_columns = name in ("x64", "transpose", "columns", "inner-product")
     kem = KEM(f"FrodoKEM-1344-{'AES' if by_columns else 'SHAKE'}", spec)
     for prepared in (False, True):
-        workspace = programs.decaps(kem._setting, CHUNK, prepared).cost.scratch_bytes
+        workspace = programs.decaps(kem._setting, CHUNK, Keys.PREPARED if prepared else Keys.ONE).cost.scratch_bytes
         assert workspace + CHUNK * kem.params.length("ct") <= int(bound) * 1e6
 
 
@@ -41,3 +42,17 @@ def test_working_memory_at_20000_ciphertexts(threads):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak - 20_000 * len(cts[0]) < 200e6
+
+
+@pytest.mark.slow
+def test_working_memory_with_2000_keys():
+    kem = KEM("FrodoKEM-1344-AES")
+    pks, sks = kem.keygen_batch(2000, threads=2)
+    cts, secrets = kem.encaps_each(pks, threads=2)
+    kem.decaps_each(sks[:8], cts[:8])  # compile
+    memory.pool.clear()
+    tracemalloc.start()
+    assert kem.decaps_each(sks, cts) == secrets
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3e6
