@@ -31,6 +31,12 @@ def tuning_file(tmp_path, monkeypatch):
     tuning.forget()
 
 
+@pytest.fixture(autouse=True)
+def no_races(monkeypatch):
+    """They would compile every candidate for every problem that a test poses twice."""
+    monkeypatch.setenv("FRODOLAB_RACING", "0")
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(2021)

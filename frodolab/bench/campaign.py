@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frodolab.bench.probe import judge
 from frodolab.bench.progress import Progress
 from frodolab.bench.timer import Field, Round, Timed, timed_rounds
 from frodolab.errors import InputError
+from frodolab.program.core_state import judge
 from frodolab.results import samples
 from frodolab.results.cells import Cell, Contender, Place, Row
 from frodolab.results.run import Results

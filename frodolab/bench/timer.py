@@ -6,15 +6,16 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from frodolab.bench.operands import Operands
-from frodolab.bench.probe import Probe, State
 from frodolab.errors import CheckError, InputError
 from frodolab.params import NBAR
 from frodolab.program import memory
+from frodolab.program.core_state import Probe, State
 from frodolab.program.limits import multiply_limit
 from frodolab.race import Call, Racer, Sample, racing
 from frodolab.results.cells import Contender, Place
 from frodolab.simd import loader
 from frodolab.strategies.own.files import describe
+from frodolab.strategies.racing import suspended
 from frodolab.workers import in_a_fresh_process
 
 _LIMIT_WORK = 20_000_000  # multiply-adds in the loop that finds the core's limit
@@ -65,8 +66,8 @@ def timed_rounds(field: Field, rounds: Sequence[Round]) -> Generator[list[Timed]
 def _work(field: Field, rounds: Sequence[Round], code: loader.ObjectFiles) -> Iterator[list[Timed]]:
     loader.provide(code)
     try:
-        track = _Track(field)
-        with racing() as racer:
+        with suspended(), racing() as racer:  # `auto` has chosen already
+            track = _Track(field)
             for each in rounds:
                 places = random.sample(list(each.contenders), len(each.contenders))
                 yield [timed for place in places for timed in track.heat(racer, place, each)]

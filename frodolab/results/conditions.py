@@ -6,7 +6,8 @@ import pandas as pd
 
 from frodolab.results import analysis
 from frodolab.results.samples import CELL
-from frodolab.results.timings import ALONE, SHARED, Timings, timings_by
+from frodolab.results.timings import Timings, timings_by
+from frodolab.terms import ALONE, SHARED
 
 _BUSY = 0.05  # of the time spent waiting for the core
 _MOST_EXAMPLES = 3

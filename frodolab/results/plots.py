@@ -15,7 +15,7 @@ from matplotlib.ticker import NullLocator
 from frodolab.params import NBAR
 from frodolab.report.style import COLUMN_STYLE, GREY, PLAIN, Strip, column_figure, log_axis, looks_for
 from frodolab.results.analysis import VIEW, groups, strategies_of
-from frodolab.terms import OPERATIONS, PRODUCTS, SOURCES
+from frodolab.terms import PRODUCTS, SOURCES, WHOLE
 
 # Each of these has the same look in every figure.
 _SEATED = ["rwcf", "x64", "strassen", "tiled", "auto", "transpose"]
@@ -45,7 +45,7 @@ def keys_for(frame: pd.DataFrame, looks: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def caption(view: Mapping[str, Any], cpu: str) -> str:
-    operation = (PRODUCTS | OPERATIONS).get(view["operation"], view["operation"])
+    operation = (PRODUCTS | WHOLE).get(view["operation"], view["operation"])
     return f"{operation}, {SOURCES.get(view['source'], view['source'])}, {view['isa']}: measured on {cpu}"
 
 
@@ -72,7 +72,7 @@ def _plots(panel: SubFigure, titles: list[str]) -> list[tuple[Axes, Axes]]:
 
 
 def _draw_times(axes: Axes, points: pd.DataFrame, x: str, looks: Mapping[str, Any]) -> None:
-    whole = points["operation"].iloc[0] in OPERATIONS
+    whole = points["operation"].iloc[0] in WHOLE
     for key, curve in groups(points, ["strategy"]):
         y = curve["batch"] / curve["seconds"] if whole else curve["seconds"] * 1e3
         axes.plot(curve[x], y, **looks[key["strategy"]])

@@ -11,7 +11,7 @@ from frodolab.report.folder import claim
 from frodolab.results import analysis, conditions, folder, samples
 from frodolab.results.spelling import recorded_name
 from frodolab.results.timings import described_states
-from frodolab.terms import OPERATIONS, PRODUCTS
+from frodolab.terms import PRODUCTS, WHOLE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,9 +23,7 @@ def _in_order(frame: pd.DataFrame, record: dict[str, Any]) -> pd.DataFrame:
     def ranks(column: pd.Series) -> pd.Series:
         if column.name in ("n", "batch"):
             return column
-        known = (
-            PRODUCTS | OPERATIONS if column.name == "operation" else (c[column.name] for c in record.get("cells", ()))
-        )
+        known = PRODUCTS | WHOLE if column.name == "operation" else (c[column.name] for c in record.get("cells", ()))
         return column.map({value: rank for rank, value in enumerate(dict.fromkeys([*known, *column.unique()]))})
 
     return frame.sort_values(["isa", "experiment", "source", "operation", "n", "batch"], key=ranks, kind="stable")

@@ -15,7 +15,8 @@ import pandas as pd
 from frodolab.errors import InputError
 from frodolab.params import NBAR
 from frodolab.report.tables import FORMULA, defused
-from frodolab.results.timings import ALONE, SHARED, UNKNOWN
+from frodolab.results.timings import UNKNOWN
+from frodolab.terms import ALONE, SHARED
 
 CELL = ["experiment", "source", "isa", "n", "batch"]
 COLUMNS = [*CELL, "operation", "strategy", "round", "calls", "nanoseconds"]

@@ -11,8 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from frodolab.results.statistics import Estimate, Floats, estimate_over
+from frodolab.terms import ALONE, SHARED
 
-ALONE, SHARED, MIXED, UNKNOWN = "alone", "shared", "mixed", "unknown"
+MIXED, UNKNOWN = "mixed", "unknown"
 _LEAST_ALONE = 0.35  # of a run's samples, for it to describe a core of its own
 _LEAST_KEPT = 3  # samples in the described state; with fewer, a result takes all and says "mixed"
 

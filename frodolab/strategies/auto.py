@@ -1,14 +1,15 @@
 """The choice of a strategy for users who just want the product."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from frodolab import specs
 from frodolab.errors import InputError, unknown
 from frodolab.matrix.source import Source
 from frodolab.program.steps import Program
 from frodolab.program.view import View
-from frodolab.strategies import catalogue, tuning
+from frodolab.strategies import catalogue, racing, tuning
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.problem import Problem, problem_of
 from frodolab.strategies.strassen import SchemeFile
@@ -18,14 +19,27 @@ _TUNABLE = {kind.name: kind for kind in catalogue.KINDS if kind is not SchemeFil
 _TABLE = {name: catalogue.options_of(kind) for name, kind in _TUNABLE.items()}
 
 
+class _Choice(NamedTuple):
+    strategy: Strategy
+    reason: str
+    tuned: bool = False
+
+
 @dataclass(frozen=True, repr=False)
 class Auto(Strategy):
-    """The fastest strategy for the problem, from `frodolab tune` or else by rules. `frodolab.plan` shows which."""
+    """The fastest strategy for the problem, from `frodolab tune` or a short race. `frodolab.plan` shows which."""
 
     name = "auto"
 
     def chosen(self, problem: Problem) -> Strategy:
-        return next(each for each in _preferences(problem) if not each.refusal(problem))
+        return _choice(problem).strategy
+
+    def reason(self, problem: Problem) -> str:
+        return _choice(problem).reason
+
+    def review(self, problem: Problem) -> Callable[[], None] | None:
+        choice = _choice(problem)
+        return None if choice.tuned else racing.review(problem, choice.strategy)
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         """As a leaf, it chooses anew for each block."""
@@ -35,14 +49,25 @@ class Auto(Strategy):
         self.chosen(problem_of(program.isa, "as", out, a)).add_as(program, out, a, s)
 
 
-def _preferences(problem: Problem) -> Iterator[Strategy]:
+def _choice(problem: Problem) -> _Choice:
+    return next(each for each in _preferences(problem) if not each.strategy.refusal(problem))
+
+
+def _preferences(problem: Problem) -> Iterator[_Choice]:
     for text in tuning.winners_near(problem):
         try:
-            yield catalogue.build(specs.parse(text, _TABLE), _tunable)
+            yield _Choice(_built(text), "it won `frodolab tune` on this CPU", tuned=True)
         except InputError:
             tuning.warn_of_entry(f"{text[:80]!r} is not a built-in strategy")
-    yield from (kind() for kind in catalogue.KINDS if kind.expects_to_win(problem))
-    yield catalogue.ALL_ROUNDER
+    if outcome := racing.outcome_for(problem):
+        yield _Choice(_built(outcome.winner), str(outcome))
+    by_rule = "a rule expects it to win" + ("; a race follows if the problem recurs" * racing.can_race(problem))
+    yield from (_Choice(kind(), by_rule) for kind in catalogue.KINDS if kind.expects_to_win(problem))
+    yield _Choice(catalogue.ALL_ROUNDER, by_rule)
+
+
+def _built(text: str) -> Strategy:
+    return catalogue.build(specs.parse(text, _TABLE), _tunable)
 
 
 def _tunable(name: str) -> type[Strategy]:

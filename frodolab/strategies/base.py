@@ -4,7 +4,7 @@ import dataclasses
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
@@ -42,6 +42,11 @@ class Strategy(ABC):
         return False
 
     @property
+    def takes_panels_of_rows(self) -> bool:
+        """Whether it can use rows of A that were generated ahead."""
+        return True
+
+    @property
     def modulus(self) -> int:
         """It refuses a problem with a larger q."""
         return 2**16
@@ -56,13 +61,26 @@ class Strategy(ABC):
         return []
 
     @classmethod
+    def worth_racing(cls, problem: Problem) -> list["Strategy"]:
+        """Those of them that untuned `auto` races, while a user waits."""
+        return cls.worth_trying(problem)
+
+    @classmethod
     def expects_to_win(cls, problem: Problem) -> bool:
-        """Whether untuned `auto` should take it, with its default options."""
+        """Whether `auto` should take it, with its default options, until it has measured."""
         return False
 
     def chosen(self, problem: Problem) -> "Strategy":
         """Who does the work. Only `auto` names another."""
         return self
+
+    def reason(self, problem: Problem) -> str:
+        """For that choice."""
+        return "it was asked for"
+
+    def review(self, problem: Problem) -> Callable[[], None] | None:
+        """If that choice may still change: what to call each time that the problem is posed."""
+        return None
 
     def accept(self, problem: Problem) -> "Strategy":
         """The chosen strategy, unless it refuses the problem."""

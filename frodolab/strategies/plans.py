@@ -18,6 +18,7 @@ def write_product(problem: Problem, strategy: Strategy, *, reduced: bool = True)
     m, k, n = problem.m, problem.k, problem.n
     memory.require(2 * m * n, f"A result of {m:,} × {n:,}")
     program = Program(problem.isa)
+    program.review = strategy.review(problem)
     out, s, a = problem.declare(program)
     e = program.operand("e", m, n) if problem.add else program.constant(np.zeros((1, n), np.uint16)).repeat(m)
     if problem.is_empty:
@@ -36,13 +37,15 @@ def write_product(problem: Problem, strategy: Strategy, *, reduced: bool = True)
 class Plan:
     """What would run, and its cost. Print it, or read its attributes.
 
-    `strategy` is the one that does the work, also where "auto" was asked for. `multiplications`, `additions` and
-    `generated` count matrix entries, without the padding in vectors. `scratch_bytes` is the size of the workspace.
+    `strategy` is the one that does the work, also where "auto" was asked for, and `reason` says why.
+    `multiplications`, `additions` and `generated` count matrix entries, without the padding in vectors.
+    `scratch_bytes` is the size of the workspace.
     """
 
     def __init__(self, problem: Problem, strategy: Strategy) -> None:
         self._problem = problem
         self.strategy, self.isa = strategy.chosen(problem), problem.isa.name
+        self.reason = strategy.reason(problem)
         cost = write_product(problem, self.strategy).cost
         self.multiplications, self.additions = cost.multiplications, cost.additions
         self.generated, self.scratch_bytes = cost.generated, cost.scratch_bytes
@@ -55,5 +58,6 @@ class Plan:
             f"  multiplications      {self.multiplications:>15,}\n"
             f"  additions            {self.additions:>15,}\n"
             f"  elements generated   {self.generated:>15,}\n"
-            f"  scratch bytes        {self.scratch_bytes:>15,}"
+            f"  scratch bytes        {self.scratch_bytes:>15,}\n"
+            f"  chosen because {self.reason}"
         )

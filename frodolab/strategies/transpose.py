@@ -24,6 +24,10 @@ class Transpose(Strategy):
     def worth_trying(cls, problem: Problem) -> list[Strategy]:
         return [cls()] if problem.product == "sa" and problem.rows <= FEW_ROWS else []
 
+    @classmethod
+    def worth_racing(cls, problem: Problem) -> list[Strategy]:
+        return []  # it has never been seen to win
+
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         room = program.scratch(8, s.cols)
         for cols, a_cols in a.column_panels(program):  # lines 8 to 11

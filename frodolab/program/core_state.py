@@ -8,9 +8,9 @@ import numpy as np
 
 from frodolab.program.linker import link
 from frodolab.program.probes import addition_chain, no_op_loop
-from frodolab.results.timings import ALONE, SHARED
 from frodolab.simd.isa import architecture, resolve
 from frodolab.simd.ops import UNROLLED
+from frodolab.terms import ALONE, SHARED
 
 _NO_OP_TURNS, _ADDITION_TURNS = 600, 150  # about 15 µs each
 # Every x86 core with two hardware threads issues at least four no-ops a cycle to one of them alone.

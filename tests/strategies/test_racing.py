@@ -1,0 +1,103 @@
+"""The races' times are made up, so that no test depends on a speed."""
+
+import numpy as np
+import pytest
+from helpers import reference_product
+
+import frodolab
+from frodolab import cache
+from frodolab.program import executables
+from frodolab.strategies import racing
+from frodolab.strategies.racing import Timing
+
+S, A = np.ones((8, 128), np.uint16), np.eye(128, dtype=np.uint16)
+
+
+def rounds(alone, count=9, **seconds):
+    return [{name: Timing(time, alone) for name, time in seconds.items()}] * count
+
+
+@pytest.fixture
+def races(monkeypatch):
+    """Each race that has been run. In it, `rwcf(panel=4)` needs half of the time of the others."""
+
+    class Races(list):
+        alone = True
+
+    def made_up(calls):
+        run.append(list(calls))
+        return rounds(run.alone, **{name: 1 if name == "rwcf(panel=4)" else 2 for name in calls})
+
+    run, stored, read, write = Races(), {}, cache.read, cache.write
+    monkeypatch.delenv(racing.SWITCH)
+    monkeypatch.setattr(racing, "_rounds", made_up)
+    monkeypatch.setattr(cache, "read", lambda key: stored.get(key) if key.startswith("race") else read(key))
+    monkeypatch.setattr(
+        cache, "write", lambda key, value: (stored.__setitem__ if "race_" in key else write)(key, value)
+    )
+    new_process()
+    yield run
+    new_process()
+
+
+def new_process():
+    racing._outcomes.clear()
+    racing._times_posed.clear()
+    executables.forget()
+
+
+def multiply(times):
+    for _ in range(times):
+        assert np.array_equal(frodolab.matmul(S, A), reference_product(S, A))
+
+
+def test_a_problem_is_raced_when_it_first_recurs_and_the_winner_is_kept(races):
+    multiply(1)
+    assert (races, "a race follows" in frodolab.plan(S, A).reason) == ([], True)
+    multiply(3)
+    new_process()
+    multiply(3)
+    assert len(races) == 1
+    assert str(frodolab.plan(S, A).strategy) == "rwcf(panel=4)"
+    assert "won a race here, in 0.50 of the time" in str(frodolab.plan(S, A))
+
+
+def test_a_race_on_a_shared_core_is_run_again_later(races, monkeypatch):
+    races.alone = False
+    multiply(4)
+    assert (len(races), "run again" in frodolab.plan(S, A).reason) == (1, True)
+    races.alone, later = True, racing.time.time() + 61
+    monkeypatch.setattr(racing.time, "time", lambda: later)
+    multiply(4)
+    assert (len(races), "run again" in frodolab.plan(S, A).reason) == (2, False)
+
+
+def test_racing_can_be_turned_off(races, monkeypatch):
+    monkeypatch.setenv(racing.SWITCH, "0")
+    multiply(3)
+    assert (races, frodolab.plan(S, A).reason) == ([], "a rule expects it to win")
+
+
+def test_a_real_race_leaves_the_kem_exact(monkeypatch, tmp_path):
+    monkeypatch.delenv(racing.SWITCH)
+    monkeypatch.setattr(racing, "_kind", lambda problem: f"race_{tmp_path.name}_{id(tmp_path)}_{problem.product}")
+    new_process()
+    kem, expected = frodolab.KEM("FrodoKEM-640-AES"), frodolab.reference.KEM("FrodoKEM-640-AES").keygen(bytes(64))
+    assert [kem.keygen(bytes(64)) for _ in range(3)] == [expected] * 3
+    assert len(racing._outcomes) == 1
+    new_process()
+
+
+@pytest.mark.parametrize(
+    ("measured", "expected"),
+    [
+        (rounds(True, old=100, new=99), ("old", 1, True)),
+        (rounds(True, old=100, new=90, newer=80), ("newer", 0.8, True)),
+        (rounds(True, 5, old=100, new=90) + rounds(True, 4, old=100, new=120), ("old", 1, True)),
+        (rounds(True, 4, old=100, new=80) + rounds(False, 9, old=100, new=130), ("new", 0.8, True)),
+        (rounds(True, 1, old=100, new=130) + rounds(False, 9, old=100, new=80), ("new", 0.8, False)),
+        (rounds(True, 2, old=100, new=50), ("old", 1, False)),
+    ],
+)
+def test_only_a_clear_gain_counts_and_a_core_of_our_own_comes_first(measured, expected):
+    assert racing.verdict("old", measured) == expected
