@@ -1,36 +1,71 @@
-"""The KEM against our own targets: beside a C library such as liboqs, and on two threads.
+"""The KEM against our own targets: beside a C library such as liboqs, or without one on two threads.
 
-python experiments/kem_targets.py [LIBRARY]
+    python experiments/kem_targets.py [LIBRARY]
+
+Both sides work from key bytes on one thread, and take another key at every call. Ours includes Python's overhead. A
+speed-up compares each side's best time in shuffled rounds, and so describes a core of its own.
 """
 
+import functools
+import itertools
 import sys
+from collections.abc import Callable, Iterable, Iterator
 
 import pandas as pd
 
 import frodolab
+from frodolab.bench.peer import Peer, load_peers, open_library
+from frodolab.race import Call, race, seconds
 
-BATCH = 128
-# The speed-up over the library, by the generator of A, the operation and the batch.
-OVER_THE_PEER = {
-    "aes": {("keygen", 1): 2.2, ("encaps", 1): 2.5, ("decaps", 1): 2.5, ("encaps", BATCH): 8, ("decaps", BATCH): 8},
-    "shake": {("keygen", 1): 1.6, ("encaps", 1): 1.8, ("decaps", 1): 1.8, ("encaps", BATCH): 15, ("decaps", BATCH): 15},
+BATCH, KEYS, ROUNDS = 128, 64, 150
+COUNTS = {"keygen": 1, "encaps": 1, "decaps": 1, "decaps_batch": BATCH, "decaps_each": KEYS}
+# The least speed-ups that we aim for, in that order, by the CPU and the generator of A.
+TARGETS = {
+    "Zen 5": {"aes": (3.2, 3.6, 4.0, 13, 5.5), "shake": (2.4, 2.7, 2.7, 24, 2.8)},
+    "Intel": {"aes": (2.9, 3.9, 4.0, 8, 5.0), "shake": (2.0, 2.1, 2.1, 14, 2.1)},
 }
-OVER_ONE_THREAD = 1.6
 
 
-def show(title: str, frame: pd.DataFrame, ratio: str, *others: str) -> None:
-    verdicts = frame.assign(met=frame[ratio] >= frame["target"])
-    columns = ["params", "operation", "batch", "microseconds", *others, ratio, f"{ratio}_low", f"{ratio}_high"]
-    print(f"{title}\n{verdicts[[*columns, 'target', 'met']].round(2).to_string(index=False)}\n")
+def in_turn(function: Callable[..., object], arguments: Iterable[tuple[object, ...]]) -> Call:
+    return functools.partial(next, itertools.starmap(function, itertools.cycle(arguments)))
 
 
-if len(sys.argv) > 1:
-    beside = frodolab.benchmark(peer=sys.argv[1], batch=BATCH, rounds=41)
-    beside["target"] = [
-        OVER_THE_PEER[frodolab.params.lookup(row["params"]).generator][row["operation"], row["batch"]]
-        for row in beside.to_dict("records")
-    ]
-    show("Measured speed-up over the library", beside, "speedup")
+def beside(peer: Peer) -> Iterator[dict[str, object]]:
+    kem, library = frodolab.KEM(peer.params), open_library(peer.path)
+    pks, sks = kem.keygen_batch(KEYS)
+    cts, _ = kem.encaps_each(pks)
+    batches = [(sk, kem.encaps_batch(pk, BATCH)[0]) for pk, sk in zip(pks[:4], sks, strict=False)]
+    _keypair, enc, dec = (library[symbol] for symbol in peer.symbols)
+    calls: dict[str, Call] = {
+        "keygen": kem.keygen,
+        "encaps": in_turn(kem.encaps, zip(pks)),
+        "decaps": in_turn(kem.decaps, zip(sks, cts, strict=True)),
+        "decaps_batch": in_turn(kem.decaps_batch, batches),
+        "decaps_each": functools.partial(kem.decaps_each, sks, cts),
+        "their keygen": peer.calls["keygen"],
+        "their encaps": in_turn(functools.partial(enc, peer._ct, peer._ss), zip(pks)),
+        "their decaps": in_turn(functools.partial(dec, peer._ss), zip(cts, sks, strict=True)),
+    }
+    for call in [*calls.values()] * 3:  # so that `auto` has raced
+        call()
+    best = {name: times.min() for name, times in seconds(race(calls, ROUNDS)).items()}
+    for index, (operation, count) in enumerate(COUNTS.items()):
+        ours, theirs = best[operation] / count, best[f"their {operation.partition('_')[0]}"]
+        targets = {cpu: each[peer.params.generator][index] for cpu, each in TARGETS.items()}
+        yield {"set": peer.params.name, "operation": operation, "µs": ours * 1e6, "speed-up": theirs / ours, **targets}
 
-threaded = frodolab.benchmark(batch=1024, threads=2, rounds=15).query("threads == 2").assign(target=OVER_ONE_THREAD)
-show("Measured gain of two threads, beside that of a bare loop", threaded, "thread_speedup", "machine_speedup")
+
+def main() -> None:
+    for path in sys.argv[1:]:
+        rows = [row for peer in load_peers(path, None).values() for row in beside(peer)]
+        print("Measured speed-up over the library, and our targets")
+        print(pd.DataFrame(rows).round(2).to_string(index=False))
+    if len(sys.argv) == 1:
+        threaded = frodolab.benchmark(batch=1024, threads=2, rounds=15).query("threads == 2")
+        columns = ["params", "operation", "microseconds", "thread_speedup", "machine_speedup"]
+        print("Measured gain of two threads, for which our target is 1.6, beside that of a bare loop")
+        print(threaded[columns].round(2).to_string(index=False))
+
+
+if __name__ == "__main__":
+    main()

@@ -28,7 +28,7 @@ from frodolab.strategies.auto import Auto
 Writer = Callable[[Program], object]
 
 ROUNDS = 41
-_KECCAK = 24 * 90  # instructions in a permutation, with rotations and three-input logic
+_KECCAK = 24 * 95  # instructions in a permutation, with rotations and three-input logic
 _REPEATS = 50  # of the short kernels, so that the call itself does not count
 
 
@@ -72,7 +72,7 @@ def _kernels(p: Params) -> Iterator[Kernel]:
         lambda w: aes_loop(w, n * n),
     )
     yield Kernel(
-        "Generate A with SHAKE, of 90 instructions a round",
+        "Generate A with SHAKE, of 95 instructions a round",
         lambda w: list(ShakeSource(w.scratch(1, LEN_SEED_A, 1), n).row_panels(w, 8)),
         lambda w: vector_loop(w, n // 8 * -(-2 * n // RATES[128]) * _KECCAK),
     )
@@ -82,9 +82,9 @@ def _kernels(p: Params) -> Iterator[Kernel]:
         lambda w: vector_loop(w, -(-2 * words // RATES[p.shake]) * _KECCAK),
     )
     yield Kernel(
-        "Sample, of 2 instructions a table entry and 5 more",
+        "Sample, of 16 instructions a vector",
         repeated(lambda w, x, y: sample(w, p, x, y)),
-        lambda w: vector_loop(w, _REPEATS * words // lanes * (2 * len(p.table) + 3)),
+        lambda w: vector_loop(w, _REPEATS * words // lanes * 16),
     )
     yield Kernel("Pack, of a copy", repeated(lambda w, x, y: pack(w, p, x)), repeated(copy))
 

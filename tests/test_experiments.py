@@ -10,7 +10,11 @@ from frodolab.simd import isa
 
 pytestmark = pytest.mark.slow
 REPO = Path(__file__).parent.parent
-ARGUMENTS = {"tuned_auto": ["640"], "against_release": [REPO, "--only", "columns 640|keygen.*640-AES", "--pairs", "1"]}
+ARGUMENTS = {
+    "tuned_auto": ["640"],
+    "untuned_auto": ["640"],
+    "against_release": [REPO, "--only", "columns 640|keygen.*640-AES", "--pairs", "1"],
+}
 
 
 @pytest.mark.parametrize("path", sorted(REPO.glob("experiments/*.py")), ids=lambda path: path.name)

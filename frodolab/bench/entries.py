@@ -24,6 +24,7 @@ from frodolab.program.steps import Packing, Program
 from frodolab.race import Call
 from frodolab.results.cells import ECB, Cell, Contender, Place
 from frodolab.simd.isa import resolve
+from frodolab.strategies import racing
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.catalogue import ALL_ROUNDER
 from frodolab.strategies.own.base import own_parts
@@ -32,7 +33,7 @@ from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.registry import BUILT_IN, parse
 from frodolab.strategies.with_ecb import WithEcb
-from frodolab.terms import OPERATIONS, PRODUCTS, SOURCES
+from frodolab.terms import MANY_KEYS, PRODUCTS, SOURCES, WHOLE, single
 
 _SLOWEST = 10**7  # multiplications a second; a strategy that does fewer is taken to hang
 
@@ -71,7 +72,7 @@ def problem_at(place: Place, operation: str, strategy: Strategy = ALL_ROUNDER) -
     A stored A counts as prepared only for a strategy that cannot do without packing it.
     """
     isa, rows, n = resolve(place.isa), NBAR * place.batch, place.n
-    product, shape = ("as", (n, n, rows)) if operation in ("as", "keygen") else ("sa", (rows, n, n))
+    product, shape = ("as", (n, n, rows)) if single(operation) in ("as", "keygen") else ("sa", (rows, n, n))
     problem = Problem(isa, product, place.source, *shape, q=strategy.modulus, small_s=True)
     return problem._replace(prepared=place.source == "stored" and strategy.packing(problem) is not None)
 
@@ -85,7 +86,9 @@ def _strategy(who: Contender) -> Strategy:
 
 def program_for(place: Place, who: Contender) -> Program:
     strategy = _strategy(who)
-    return write_product(problem_at(place, who.operation, strategy), strategy, reduced=False)
+    problem = problem_at(place, who.operation, strategy)
+    racing.settle(strategy.review(problem))
+    return write_product(problem, strategy, reduced=False)
 
 
 def _set_name(source: str, n: int, ephemeral: bool = False) -> str:
@@ -100,6 +103,8 @@ def _kem(cell: Cell, who: Contender) -> KEM:
         raise InputError(f"Whole operations need n = {', '.join(map(str, SIZES))}, got {cell.n}.")
     if (who.operation, cell.source) == ("keygen", "stored"):
         raise InputError("KeyGen makes a new A, so it cannot use a stored one. Choose the source aes or shake.")
+    if who.operation in MANY_KEYS and cell.source == "stored":
+        raise InputError("Every key has its own A, so none is stored. Choose the source aes or shake.")
     return KEM(_set_name(cell.source, cell.n, ephemeral=cell.experiment != "sweep"), _strategy(who), isa=cell.isa)
 
 
@@ -107,12 +112,12 @@ def validate(cells: Sequence[Cell], given: Mapping[str, Entry]) -> None:
     """Raise whatever would stop a cell from being measured. The largest batch of each kind speaks for the others."""
     by_batch = sorted(cells, key=lambda cell: cell.batch)
     for cell in reversed({(each.source, each.isa, each.n, each.contenders): each for each in by_batch}.values()):
-        if cell.source not in SOURCES or any(who.operation not in PRODUCTS | OPERATIONS for who in cell.contenders):
+        if cell.source not in SOURCES or any(who.operation not in PRODUCTS | WHOLE for who in cell.contenders):
             raise InputError(f"Cannot measure {cell}: its source or one of its operations is unknown.")
         needed = 10 * cell.n**2 + 32 * NBAR * cell.batch * cell.n
         memory.require(needed, f"Measuring n = {cell.n} at batch {cell.batch}")
         for who in cell.contenders:
-            if who.operation in OPERATIONS:
+            if who.operation in WHOLE:
                 _kem(cell, who)
             if who.strategy not in given:
                 strategy = _strategy(who)
@@ -163,7 +168,7 @@ class Example:
 
 
 def _checked(cell: Cell, who: Contender, example_at: Callable[[Place], Example]) -> Entry:
-    if who.operation in OPERATIONS:
+    if who.operation in WHOLE:
         return checked_operation(_kem(cell, who), who.operation, cell.batch, prepared=cell.source == "stored")
     return example_at(cell.place).checked(who)
 

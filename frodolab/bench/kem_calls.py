@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from frodolab import reference
-from frodolab.batch.kem import KEM
+from frodolab.batch.kem import CHUNK, KEM
 from frodolab.errors import CheckError
 from frodolab.params import Params
+from frodolab.strategies import racing
+from frodolab.terms import MANY_KEYS, single
 
 
 class _Record(NamedTuple):
@@ -74,9 +76,55 @@ class WholeOperation(NamedTuple):
         return _quiet(functools.partial(kem.decaps_batch, sk, cts, threads=self.threads))
 
 
+class ManyKeys(NamedTuple):
+    """`batch` operations in one call, each with a key of its own."""
+
+    kem: KEM
+    operation: str
+    batch: int
+    threads: int
+    scratch_bytes: None = None
+
+    def call(self, operands: object = None) -> Callable[..., Any]:
+        pks, sks = self.kem.keygen_batch(self.batch)
+        cts, _ = self.kem.encaps_each(pks)
+        arguments = {"keygen_batch": (self.batch,), "encaps_each": (pks,), "decaps_each": (sks, cts)}
+        call = functools.partial(getattr(self.kem, self.operation), *arguments[self.operation], threads=self.threads)
+        call()
+        return call
+
+    def is_right(self) -> bool:
+        """The reference speaks for the first key, and single calls with RWCF for the others."""
+        p, kem, rng = self.kem.params, self.kem, np.random.default_rng(self.batch)
+        first, one_by_one = _from_reference(p), KEM(p, "rwcf")
+        seeds = [first.keygen_coins, *(rng.bytes(p.length("keygen coins")) for _ in range(1, self.batch))]
+        coins = first.coins + [rng.bytes(p.length("encaps coins")) for _ in seeds[1:]]
+        pks, sks = map(list, zip((first.pk, first.sk), *map(one_by_one.keygen, seeds[1:]), strict=True))
+        others = map(one_by_one.encaps, pks[1:], coins[1:])
+        cts, secrets = map(list, zip((first.cts[0], first.secrets[0]), *others, strict=True))
+        if self.operation == "keygen_batch":
+            return kem.keygen_batch(self.batch, seeds, self.threads) == (pks, sks)
+        if self.operation == "encaps_each":
+            return kem.encaps_each(pks, coins, self.threads) == (cts, secrets)
+        return kem.decaps_each(sks, cts, self.threads) == secrets
+
+
 def checked_operation(
     kem: KEM, operation: str, batch: int, *, prepared: bool = False, threads: int = 1
-) -> WholeOperation:
+) -> WholeOperation | ManyKeys:
+    """`auto` has made up its mind by then."""
+    product, sharing = "as" if single(operation) == "keygen" else "sa", operation in ("encaps", "decaps")
+    for count in {min(batch, CHUNK), batch % CHUNK or CHUNK} if sharing else {1}:
+        problem = kem._setting.problem(product, count, prepared=sharing and (prepared or batch > CHUNK))
+        racing.settle(kem._setting.strategy.review(problem))
+    if operation not in MANY_KEYS:
+        return _checked_with_one_key(kem, operation, batch, prepared, threads)
+    if not (entry := ManyKeys(kem, operation, batch, threads)).is_right():
+        raise CheckError(f"{kem} gave a wrong result in {operation}, so it was not timed.")
+    return entry
+
+
+def _checked_with_one_key(kem: KEM, operation: str, batch: int, prepared: bool, threads: int) -> WholeOperation:
     known = _expected(kem.params, batch)
     entry = WholeOperation(kem, operation, batch, prepared, threads, known.pk, known.sk, known.cts[0])
     call = entry.call_on(known.cts)

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from frodolab.batch.kem import KEM
+from frodolab.batch.writer import Keys
 from frodolab.bench.campaign import Campaign, Effort, checked_budget
-from frodolab.bench.kem_calls import WholeOperation, checked_operation
+from frodolab.bench.kem_calls import ManyKeys, WholeOperation, checked_operation
 from frodolab.bench.peer import Peer, PeerOperation, load_peers
 from frodolab.bench.progress import Progress
 from frodolab.bench.timer import Entry
@@ -31,7 +32,7 @@ from frodolab.results.statistics import MIN_ROUNDS, MOST_ROUNDS
 from frodolab.results.timings import Timings, timings_by
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import FUSED
-from frodolab.terms import OPERATIONS
+from frodolab.terms import MANY_KEYS, OPERATIONS, WHOLE, single
 
 STAGES = (GENERATE, "multiply", FUSED, "hash", "sample", "pack", "other")
 
@@ -43,6 +44,7 @@ class _Options(NamedTuple):
     threads: int
     prepared: bool
     rounds: int
+    keys: int
 
 
 class _Load(NamedTuple):
@@ -55,7 +57,7 @@ class _ProfiledKEM(KEM):
         super().__init__(p, options.strategy, isa=options.isa)
         self._profiles: dict[tuple[object, ...], Profile] = {}
 
-    def _executable(self, write: Callable[..., Program], *options: int | bool) -> Any:
+    def _executable(self, write: Callable[..., Program], *options: int | Keys) -> Any:
         if (write, options) not in self._profiles:
             self._profiles[write, options] = Profile(write(self._setting, *options))
         return self._profiles[write, options]
@@ -98,7 +100,7 @@ class _Race(NamedTuple):
 
     p: Params
     operation: str
-    loads: dict[_Load, WholeOperation]
+    loads: dict[_Load, WholeOperation | ManyKeys]
     others: dict[str, Entry]  # "peer", and the bare loop as "serial" and "parallel"
     shares: dict[_Load, dict[str, float]]
 
@@ -112,12 +114,15 @@ class _Race(NamedTuple):
 
 
 def _race(p: Params, operation: str, peer: Peer | None, options: _Options) -> _Race:
-    """One operation; and unless it is KeyGen, the batch on one thread and on all."""
+    """One operation; and unless it is KeyGen, the batch on one thread and on all. Or many keys, likewise."""
     kem, profiled = KEM(p, options.strategy, isa=options.isa), _ProfiledKEM(p, options)
     loads = [_Load(1, 1)]
-    if operation != "keygen" and options.batch > 1:
+    if operation in ("encaps", "decaps") and options.batch > 1:
         loads += [_Load(options.batch, threads) for threads in sorted({1, options.threads})]
-    race = _Race(p, operation, {}, {"peer": PeerOperation(peer.path, peer.symbols, operation)} if peer else {}, {})
+    if operation in MANY_KEYS:
+        loads = [_Load(options.keys, threads) for threads in sorted({1, options.threads})]
+    peers: dict[str, Entry] = {"peer": PeerOperation(peer.path, peer.symbols, single(operation))} if peer else {}
+    race = _Race(p, operation, {}, peers, {})
     for load in loads:
         entry = checked_operation(kem, operation, load.batch, prepared=options.prepared, threads=load.threads)
         race.loads[load] = entry
@@ -135,7 +140,11 @@ def _races(sets: list[Params], library: str | None, symbols: str | None, options
     if peers:
         sets = list(dict.fromkeys(_counterpart(p, peers) for p in sets or peers))
     sets = sets or [p for p in SETS if p.len_salt]
-    return [_race(p, operation, peers.get(p), options) for p in sets for operation in OPERATIONS]
+    return [
+        _race(p, operation, peers.get(p), options)
+        for p in sets
+        for operation in (WHOLE if options.keys else OPERATIONS)
+    ]
 
 
 def _interval(name: str, ratios: Timings, factor: int = 1) -> dict[str, float]:
@@ -152,7 +161,7 @@ def _rows(race: _Race, samples: pd.DataFrame) -> Iterator[dict[str, Any]]:
         row["cycles"] = cycles[str(load)].estimate().value / load.batch if load.threads == 1 else np.nan
         row |= {"cycles_from": cycles_from(samples), "core": ours.core}
         if isinstance(peer := race.others.get("peer"), PeerOperation):
-            row["peer_symbol"] = peer.symbols[list(OPERATIONS).index(race.operation)]
+            row["peer_symbol"] = peer.symbols[list(OPERATIONS).index(single(race.operation))]
             row["peer_microseconds"] = times["peer"].estimate().value * 1e6
             row |= _interval("speedup", times["peer"].over(ours), load.batch)
         if load.threads > 1:
@@ -193,16 +202,25 @@ def benchmark(
     peer: str | os.PathLike[str] | None = None,
     symbols: str | None = None,
     budget: float = 0,
+    keys: int = 0,
 ) -> pd.DataFrame:
     """A row for each set, operation and batch size: microseconds for one operation, and each stage's share of them.
 
     `peer` is a shared library to time in the same rounds; `symbols` is a pattern for its names if they are unusual.
     The sets default to the library's, or else to the six salted ones. For up to `budget` seconds, rounds are added
-    while intervals are wide. `frame.attrs["notes"]` tells the state of the machine.
+    while intervals are wide. `frame.attrs["notes"]` tells the state of the machine. With `keys`, it also times
+    `keygen_batch`, `encaps_each` and `decaps_each` on that many.
     """
     sets = [lookup(p) for p in ([params] if isinstance(params, str | Params) else params)]
     counts = integer("batch", batch, 1), integer("threads", threads, 1, 256)
-    options = _Options(strategy, isa, *counts, prepared, integer("rounds", rounds, MIN_ROUNDS, MOST_ROUNDS))
+    options = _Options(
+        strategy,
+        isa,
+        *counts,
+        prepared,
+        integer("rounds", rounds, MIN_ROUNDS, MOST_ROUNDS),
+        integer("keys", keys, 0, 10**4),
+    )
     memory.require(batch * 3 * SETS[-1].length("ct"), f"A batch of {batch:,}")
     if peer is None and symbols is not None:
         raise InputError("A pattern of symbols needs a library: give --peer too.")

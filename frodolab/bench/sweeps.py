@@ -16,7 +16,7 @@ from frodolab.results.statistics import MIN_ROUNDS, MOST_ROUNDS
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.registry import all_named, named
-from frodolab.terms import OPERATIONS, PRODUCTS, SOURCES
+from frodolab.terms import PRODUCTS, SOURCES, WHOLE
 
 BATCHES = (1, 2, 4, 8, 16, 32, 64, 128)
 ROUNDS = 15
@@ -67,11 +67,14 @@ def sweep(
     """Check and then time the strategies, on one thread, for each n, batch size and source of A.
 
     A list of values for an option, as in "rwcf(panel=[4, 8])", makes a grid. `source` is "stored", "aes" or "shake".
-    `operation` is "sa" for S'A + E', "as" for AS + E, or a whole "keygen", "encaps" or "decaps". With `out`, every
-    finished round is kept in that folder, and the same call with `resume=True` goes on after an interruption. For up
-    to `budget` seconds, rounds are added while intervals are wide. `baseline` is what the ratios refer to by default.
+    `operation` is "sa" for S'A + E', "as" for AS + E, or a whole "keygen", "encaps" or "decaps"; with a key for each
+    operation, "keygen_batch", "encaps_each" or "decaps_each".
+
+    With `out`, every finished round is kept in that folder, and the same call with `resume=True` goes on after an
+    interruption. For up to `budget` seconds, rounds are added while intervals are wide. `baseline` is what the ratios
+    refer to by default.
     """
-    operation = choice("operation", operation, PRODUCTS | OPERATIONS)
+    operation = choice("operation", operation, PRODUCTS | WHOLE)
     names = all_named(several("strategies", strategies))
     cells = grid(tuple(Contender(operation, name) for name in names), n, batches, source, isa, rounds)
     recorded = "" if baseline is None else str(choice("baseline", named(baseline), names))

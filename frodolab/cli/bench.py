@@ -14,6 +14,7 @@ from frodolab.params import lookup, marked
 @click.option("--symbols", metavar="PATTERN", help="Its names, if unusual: such as 'mylib_{n}_{gen}_{op}'.")
 @click.option("--strategy", default="auto", show_default=True, metavar="SPEC", help="For the products with A.")
 @click.option("--batch", type=int, default=128, show_default=True, help="Ciphertexts in a batch.")
+@click.option("--keys", type=int, help="Keys in a call with one for each operation.  [default: 64, or 0 with --json]")
 @click.option("--threads", type=int, default=1, show_default=True, help="Also time the batch on this many threads.")
 @click.option("--prepared", is_flag=True, help="Use prepared keys, not key bytes.")
 @click.option("--rounds", type=int, default=21, show_default=True, help="Samples of each measurement.")
@@ -26,6 +27,8 @@ def command(as_json: bool, **settings: Any) -> None:
     Times include Python's overhead. A peer is first checked to interoperate both ways, then timed in the same rounds.
     """
     click.echo("Checking against the reference, then measuring…", err=True)
+    if settings["keys"] is None:
+        settings["keys"] = 0 if as_json else 64  # a script that reads the JSON gets the rows that it knows
     frame = frodolab.benchmark(**given(settings))
     if as_json:
         print_json(

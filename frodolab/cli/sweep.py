@@ -9,12 +9,13 @@ import frodolab
 from frodolab.cli import sweep_file
 from frodolab.cli.options import budget_option, given, grid_options, isa_option, run_folder, run_options
 from frodolab.cli.output import json_option, print_json, print_table
+from frodolab.terms import PRODUCTS, WHOLE
 
 
 @click.command("sweep", short_help="Measure chosen strategies over sizes and batches.")
 @click.argument("strategies", nargs=-1)
 @grid_options("stored")
-@click.option("--operation", default="sa", show_default=True, metavar="NAME", help="sa, as, keygen, encaps or decaps.")
+@click.option("--operation", default="sa", show_default=True, metavar="NAME", help=", ".join(PRODUCTS | WHOLE))
 @click.option("--rounds", type=int, default=15, show_default=True, help="Samples of each measurement.")
 @click.option("--baseline", metavar="STRATEGY", help="What ratios refer to.  [default: rwcf, if it is swept]")
 @budget_option("0")

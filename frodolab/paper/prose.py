@@ -10,7 +10,7 @@ from frodolab.paper.verdicts import CONFIRMED, DIRECTION, NOT_CONFIRMED, SIZE, W
 from frodolab.results import analysis
 from frodolab.results.cells import ECB
 from frodolab.results.record import cells_of
-from frodolab.results.timings import ALONE, SHARED
+from frodolab.terms import ALONE, SHARED
 
 _MOST_CAUSES = 3
 

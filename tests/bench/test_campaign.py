@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pytest
 
 from frodolab.bench.campaign import Campaign, Effort
-from frodolab.bench.probe import judge
 from frodolab.bench.progress import Progress
+from frodolab.program.core_state import judge
 from frodolab.results.cells import Cell, Contender
 
 ONE, OTHER = Contender("sa", "one"), Contender("sa", "other")
