@@ -29,29 +29,33 @@ from frodolab.strategies.problem import Problem
 from frodolab.terms import ALONE
 
 SWITCH = "FRODOLAB_RACING"
-VERSION = 1  # of an outcome in the cache; it is part of the key
+VERSION = 2  # of an outcome in the cache; it is part of the key
 
 _LEAST_N, _MOST_N, _MOST_ROWS = 128, 1536, 1024  # a larger problem is raced at this size
 _ENOUGH_SECONDS, _MOST_SECONDS, _ENOUGH_ROUNDS, _LEAST_ROUNDS = 0.2, 0.8, 9, 3
 _CLEAR_GAIN, _MOSTLY = 0.98, 0.7  # the median ratio that a challenger needs, and its share of the rounds
-_FIRST_RETRY, _LATEST_RETRY = 60, 24 * 3600  # seconds until a race on a shared core is run again
+_FIRST_RETRY, _LATEST_RETRY = 60, 24 * 3600  # seconds until an outcome that is not final is raced again
 
 
 class Outcome(NamedTuple):
     winner: str
     gain: float  # its time over that of the choice before it
-    shared_races: int  # in a row; 0 if the core was ours alone, and then it is final
+    alone: bool  # whether the core was ours alone
     time: float
+    races: int = 1
+    final: bool = False  # a later race, on a core of our own, has had the same winner
 
     @property
     def due(self) -> float:
         """When to race again."""
-        wait = min(_FIRST_RETRY * 4 ** min(self.shared_races - 1, 10), _LATEST_RETRY)
-        return self.time + wait if self.shared_races else math.inf
+        wait = min(_FIRST_RETRY * 4 ** min(self.races - 1, 10), _LATEST_RETRY)
+        return math.inf if self.final else self.time + wait
 
     def __str__(self) -> str:
         won = f"it won a race here, in {self.gain:.2f} of the time" if self.gain < 1 else "no rival beat it in a race"
-        return won + "; the core was shared, so the race will be run again" * bool(self.shared_races)
+        if self.final:
+            return won
+        return won + ("; a later race will check that" if self.alone else "; the core was shared, so it will run again")
 
 
 _times_posed: collections.Counter[str] = collections.Counter()
@@ -141,7 +145,10 @@ def _race(problem: Problem, choice: Strategy, kind: str) -> None:
         calls = {str(each): functools.partial(link(write_product(raced, each)).run, **addresses) for each in rivals}
         rounds = _rounds(calls)
     winner, gain, alone = verdict(str(choice), rounds)
-    outcome = Outcome(winner, gain, 0 if alone else 1 + (before.shared_races if before else 0), time.time())
+    outcome = Outcome(winner, gain, alone, time.time())
+    if before:
+        # The probe can miss a neighbour, so one race is never enough.
+        outcome = outcome._replace(races=before.races + 1, final=alone and winner == before.winner)
     _outcomes[kind] = outcome
     cache.write(kind, json.dumps(outcome._asdict()).encode())
     executables.forget()

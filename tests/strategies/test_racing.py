@@ -19,14 +19,14 @@ def rounds(alone, count=9, **seconds):
 
 @pytest.fixture
 def races(monkeypatch):
-    """Each race that has been run. In it, `rwcf(panel=4)` needs half of the time of the others."""
+    """Each race that has been run. In it, the winner needs half of the time of the others."""
 
     class Races(list):
-        alone = True
+        alone, winner = True, "rwcf(panel=4)"
 
     def made_up(calls):
         run.append(list(calls))
-        return rounds(run.alone, **{name: 1 if name == "rwcf(panel=4)" else 2 for name in calls})
+        return rounds(run.alone, **{name: 1 if name == run.winner else 2 for name in calls})
 
     run, stored, read, write = Races(), {}, cache.read, cache.write
     monkeypatch.delenv(racing.SWITCH)
@@ -62,14 +62,27 @@ def test_a_problem_is_raced_when_it_first_recurs_and_the_winner_is_kept(races):
     assert "won a race here, in 0.50 of the time" in str(frodolab.plan(S, A))
 
 
-def test_a_race_on_a_shared_core_is_run_again_later(races, monkeypatch):
-    races.alone = False
-    multiply(4)
-    assert (len(races), "run again" in frodolab.plan(S, A).reason) == (1, True)
-    races.alone, later = True, racing.time.time() + 61
+def wait(monkeypatch, seconds):
+    later = racing.time.time() + seconds
     monkeypatch.setattr(racing.time, "time", lambda: later)
+
+
+def test_a_race_on_a_shared_core_is_never_final(races, monkeypatch):
+    races.alone = False
+    for count, pause in enumerate((61, 241, 961), 1):
+        multiply(4)
+        assert (len(races), "shared" in frodolab.plan(S, A).reason) == (count, True)
+        wait(monkeypatch, pause)
+
+
+def test_a_choice_is_final_only_when_a_later_race_agrees(races, monkeypatch):
     multiply(4)
-    assert (len(races), "run again" in frodolab.plan(S, A).reason) == (2, False)
+    races.winner = "tiled"
+    for _ in range(4):
+        wait(monkeypatch, 10**6)
+        multiply(4)
+    assert (len(races), str(frodolab.plan(S, A).strategy)) == (3, "tiled")
+    assert frodolab.plan(S, A).reason == "no rival beat it in a race"
 
 
 def test_racing_can_be_turned_off(races, monkeypatch):
