@@ -109,3 +109,10 @@ def test_a_step_of_mixed_has_32_additions_and_32_multiplications_and_no_spill():
     blocks = re.split(r"(?m)^\.LBB\w+:|^\s+j\w+\s.*", routine.assembly(step.action, target, step.signature))
     loop = max(blocks, key=lambda block: block.count("vpdpwssd"))
     assert [loop.count(word) for word in ("vpaddw", "vpdpwssd", "vpbroadcastd", "vmov", "rsp")] == [32, 32, 24, 6, 0]
+
+
+@pytest.mark.skipif(isa.architecture() != "x86_64", reason="reads x86 assembly")
+def test_spills_go_to_an_aligned_stack():
+    text = assembly(isa.offered_by(frozenset(["avx", "avx2"]))["avx2"], "rwcf", "shake")
+    assert re.search(r"vmovdqa\s+%ymm\d+, \d*\(%rsp\)", text)
+    assert not re.search(r"vmov(dqu|ups)\s+%ymm\d+, -?\d*\(%r[sb]p\)", text)
