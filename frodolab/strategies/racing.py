@@ -34,6 +34,7 @@ VERSION = 2  # of an outcome in the cache; it is part of the key
 _LEAST_N, _MOST_N, _MOST_ROWS = 128, 1536, 1024  # a larger problem is raced at this size
 _ENOUGH_SECONDS, _MOST_SECONDS, _ENOUGH_ROUNDS, _LEAST_ROUNDS = 0.2, 0.8, 9, 3
 _CLEAR_GAIN, _MOSTLY = 0.98, 0.7  # the median ratio that a challenger needs, and its share of the rounds
+_FAR_BEHIND = 1.1  # where time is short, a rival that needs this much of the best time drops out
 _FIRST_RETRY, _LATEST_RETRY = 60, 24 * 3600  # seconds until an outcome that is not final is raced again
 
 
@@ -143,7 +144,7 @@ def _race(problem: Problem, choice: Strategy, kind: str) -> None:
     with _operands(raced) as addresses:
         rivals = dict.fromkeys([choice, *catalogue.worth_racing(raced)])
         calls = {str(each): functools.partial(link(write_product(raced, each)).run, **addresses) for each in rivals}
-        rounds = _rounds(calls)
+        rounds = _rounds(calls, str(choice))
     winner, gain, alone = verdict(str(choice), rounds)
     outcome = Outcome(winner, gain, alone, time.time())
     if before:
@@ -170,7 +171,7 @@ class Timing(NamedTuple):
     alone: bool
 
 
-def _rounds(calls: Mapping[str, Call]) -> list[dict[str, Timing]]:
+def _rounds(calls: Mapping[str, Call], holder: str) -> list[dict[str, Timing]]:
     probe, start = Probe(), time.monotonic()
     readings: list[dict[str, tuple[float, int]]] = []
     with racing() as racer:
@@ -182,8 +183,19 @@ def _rounds(calls: Mapping[str, Call]) -> list[dict[str, Timing]]:
                 if time.monotonic() - start > _MOST_SECONDS:
                     break
             readings.append(this)
+            if (time.monotonic() - start) / len(readings) > _MOST_SECONDS / _ENOUGH_ROUNDS:
+                best = {name: min(each[name][0] for each in readings if name in each) for name in readings[0]}
+                calls = {name: calls[name] for name in finalists(best, holder) if name in calls}
     core_for = judge([state for each in readings for _, state in each.values()])
-    return [{name: Timing(t, core_for(state) == ALONE) for name, (t, state) in each.items()} for each in readings]
+    return [
+        {name: Timing(seconds, core_for(state) == ALONE) for name, (seconds, state) in each.items() if name in calls}
+        for each in readings
+    ]
+
+
+def finalists(best_seconds: Mapping[str, float], holder: str) -> set[str]:
+    limit = _FAR_BEHIND * min(best_seconds.values())
+    return {holder} | {name for name, seconds in best_seconds.items() if seconds <= limit}
 
 
 def verdict(holder: str, rounds: list[dict[str, Timing]]) -> tuple[str, float, bool]:

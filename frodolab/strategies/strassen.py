@@ -42,8 +42,8 @@ class Strassen(Recursive):
 
     @classmethod
     def worth_racing(cls, problem: Problem) -> list[Strategy]:
-        """Winograd's form does the same with fewer additions."""
-        return cls.worth_trying(problem) if issubclass(cls, StrassenWinograd) else []
+        """Over `tiled`, Winograd's form does the same with fewer additions."""
+        return [each for each in cls.worth_trying(problem) if each not in (Strassen(1, _TILED), Strassen(2, _TILED))]
 
 
 @dataclass(frozen=True, repr=False)

@@ -24,7 +24,7 @@ def races(monkeypatch):
     class Races(list):
         alone, winner = True, "rwcf(panel=4)"
 
-    def made_up(calls):
+    def made_up(calls, holder):
         run.append(list(calls))
         return rounds(run.alone, **{name: 1 if name == run.winner else 2 for name in calls})
 
@@ -114,3 +114,7 @@ def test_a_real_race_leaves_the_kem_exact(monkeypatch, tmp_path):
 )
 def test_only_a_clear_gain_counts_and_a_core_of_our_own_comes_first(measured, expected):
     assert racing.verdict("old", measured) == expected
+
+
+def test_where_time_is_short_the_holder_stays_with_those_near_the_best():
+    assert racing.finalists({"old": 150, "near": 108, "best": 100, "far": 115}, "old") == {"old", "near", "best"}
