@@ -51,7 +51,7 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
     _library_class = codegen.AOTCodeLibrary
 
     def __init__(self, isa: Isa, vectorise: bool) -> None:
-        self.isa, self._vectorise = isa, vectorise
+        self._isa, self._vectorise = isa, vectorise
         super().__init__(f"frodolab.{isa.name}")
 
     def _init(self, module: Any) -> None:
@@ -59,7 +59,7 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
         super()._init(module)
         llvm.initialize_all_targets()
         llvm.initialize_all_asmprinters()
-        isa, x86 = self.isa, architecture(self.isa.triple) == "x86_64"
+        isa, x86 = self._isa, architecture(self._isa.triple) == "x86_64"
         # Without this hint LLVM splits vpdpwssd into two instructions, which halves the throughput.
         hints = {"fast-dpwssd"} if isa.has_vnni else set()
         self._tm_features = ",".join(f"+{name}" for name in sorted(isa.features | hints))
@@ -77,7 +77,7 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
     def _create_empty_module(self, name: str) -> Any:
         module = super()._create_empty_module(name)
         if self._data_layout:  # before that, it is the module of numba's own engine
-            module.triple = self.isa.triple
+            module.triple = self._isa.triple
         return module
 
     def _pass_builder(self, **options: Any) -> Any:
@@ -119,7 +119,7 @@ def finish(result: Any, signature: Signature, symbol: str, *, may_raise: bool = 
     """Give a lowered function its entry point, and optimise them as one."""
     library, name = result.library, result.fndesc.llvm_func_name
     library.get_function(name).add_function_attribute("alwaysinline")
-    library.add_ir_module(_entry_point(result, library.codegen.isa, signature, symbol, may_raise))
+    library.add_ir_module(_entry_point(result, signature, symbol, may_raise))
     library.get_function(name).linkage = "internal"
     library.finalize()
 
@@ -132,15 +132,10 @@ def numba_type(kind: Kind) -> Any:
     return types.int64 if kind is None else types.UniTuple(numba_type(kind[0]), len(kind))
 
 
-def _entry_point(result: Any, isa: Isa, signature: Signature, symbol: str, may_raise: bool) -> Any:
+def _entry_point(result: Any, signature: Signature, symbol: str, may_raise: bool) -> Any:
     context, described = result.target_context, result.fndesc
     module = result.library.create_ir_module(symbol)
     step = ir.Function(module, _STEP, symbol)
-    if isa.lanes > 8:
-        # LLVM would spill to a stack that is aligned to 16 bytes. Where a spill then straddles two pages, which
-        # depends on the process and the caller, Keccak takes half as long again.
-        step.attributes.alignstack = 2 * isa.lanes
-        step.attributes.add("noinline")  # llvmlite prints the alignment only beside another attribute
     builder = ir.IRBuilder(step.append_basic_block())
     record, bases = step.args
     positions = (builder.gep(record, [_WORD(i)]) for i in itertools.count(1))

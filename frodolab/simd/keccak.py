@@ -33,7 +33,19 @@ def _round(e: Emitter, state: list[Value], iota: Value) -> list[Value]:
     return [e.ir.xor(result[0], e.splat(iota, result[0].type.count)), *result[1:]]
 
 
+def _align_the_stack(e: Emitter, vector: ir.VectorType) -> None:
+    """LLVM aligns it for a variable, but not for spills. One that straddles two pages costs half as much time again.
+
+    This takes a register, so the other kernels go without.
+    """
+    binding.initialize_native_asmparser()
+    variable = cgutils.alloca_once(e.ir, vector)
+    e.ir.asm(ir.FunctionType(ir.VoidType(), [variable.type]), "", "r", [variable], side_effect=True)
+
+
 def _in_a_loop(e: Emitter, words: list[Value], constants: Value) -> list[Value]:
+    if words[0].type.count > 2:
+        _align_the_stack(e, words[0].type)
     slots = [cgutils.alloca_once_value(e.ir, word) for word in words]
     with cgutils.for_range_slice(e.ir, I64(0), I64(ROUNDS), I64(_ROUNDS_IN_A_TURN)) as (first, _):
         state = [e.ir.load(slot) for slot in slots]

@@ -112,7 +112,10 @@ def test_a_step_of_mixed_has_32_additions_and_32_multiplications_and_no_spill():
 
 
 @pytest.mark.skipif(isa.architecture() != "x86_64", reason="reads x86 assembly")
-def test_spills_go_to_an_aligned_stack():
-    text = assembly(isa.offered_by(frozenset(["avx", "avx2"]))["avx2"], "rwcf", "shake")
-    assert re.search(r"vmovdqa\s+%ymm\d+, \d*\(%rsp\)", text)
-    assert not re.search(r"vmov(dqu|ups)\s+%ymm\d+, -?\d*\(%r[sb]p\)", text)
+def test_keccak_spills_to_an_aligned_stack():
+    target = isa.offered_by(frozenset(["avx", "avx2"]))["avx2"]
+    steps = write_product(Problem(target, "sa", "shake", 8, 64, 64), parse("rwcf")).steps
+    sponge = next(step for step in steps if step.action.name == "_sponge")
+    text = routine.assembly(sponge.action, target, sponge.signature)
+    assert set(re.findall(r"(vmov\w+)\s+%ymm\d+, -?\d*\(%r[sb]p\)", text)) <= {"vmovdqa", "vmovaps"}
+    assert "(%rsp)" in text
