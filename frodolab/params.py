@@ -27,7 +27,8 @@ class Params:
     generator: str  # of A: "aes", "shake", "cshake" or "xoshiro"
     shake: int  # the hash is SHAKE128 or SHAKE256
     table: tuple[int, ...]  # the sampler's cumulative distribution
-    round1: bool = False  # the scheme as first submitted to NIST: it hashes with cSHAKE, and has d and no pkh
+    round1: bool = False  # the scheme of NIST Round 1: it hashes with cSHAKE, and has d and no pkh
+    of_2017: bool = False  # Round 1 before its revision of March 2018: each sampled matrix has a stream of its own
 
     @property
     def non_standard(self) -> bool:
@@ -95,7 +96,12 @@ _ROUND1_SETS = tuple(
 _XOSHIRO_SETS = tuple(
     replace(p, name=p.name.replace("AES", "xoshiro"), generator="xoshiro") for p in (_ROUND1_SETS[0], *SETS[:6:2])
 )
-ALL_SETS = SETS + _ROUND1_SETS + _XOSHIRO_SETS
+_SETS_OF_2017 = tuple(replace(p, name=p.name.replace("Round1", "Round1-2017"), of_2017=True) for p in _ROUND1_SETS)
+ALL_SETS = SETS + _ROUND1_SETS + _XOSHIRO_SETS + _SETS_OF_2017
+
+# The sets of ISO/IEC 18033-2, by the object identifiers of draft-smyslov-lamps-frodokem-certificates.
+_ISO_ORDER = [(generator, salted, n) for generator in ("shake", "aes") for salted in (True, False) for n in SIZES[1:]]
+IDENTIFIERS = {p: f"1.0.18033.2.2.7.{_ISO_ORDER.index((p.generator, p.len_salt > 0, p.n)) + 1}" for p in SETS if p.n > 640}
 
 NAMES = tuple(p.name for p in SETS)  # of the current specification
 ALL_NAMES = tuple(p.name for p in ALL_SETS)
@@ -107,15 +113,19 @@ def _fold(name: str) -> str:
 
 
 _BY_NAME = {_fold(p.name): p for p in ALL_SETS}
+_BY_NAME |= {_fold(name): p for p, oid in IDENTIFIERS.items() for name in (oid, f"id-kem-{p}")}
 
 
 def lookup(name: str | Params) -> Params:
-    """The set of that name, in any letter case, with or without `-` and `_`."""
+    """The set of that name, in any letter case, with or without `-` and `_`; or that of an ISO identifier."""
     if isinstance(name, Params):
         return name
     if not isinstance(name, str):
         raise InputTypeError(f"A parameter set is a name such as {NAMES[0]!r}, got {name!r}.")
     if _fold(name) not in _BY_NAME:
+        if _fold(name).startswith(("idkem", "1.0.18033")):
+            known = ", ".join(f"{oid} ({p})" for p, oid in sorted(IDENTIFIERS.items(), key=lambda item: item[1]))
+            raise InputError(f"Unknown identifier {name!r}. ISO has no set of n = 640, and only these: {known}.")
         raise unknown("parameter set", name, ALL_NAMES, lambda known: marked(lookup(known)))
     return _BY_NAME[_fold(name)]
 

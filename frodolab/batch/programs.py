@@ -26,7 +26,7 @@ def keygen(setting: Setting, count: int = 1) -> Program:
     for group in w.groups(count):
         s, seedSE, z = split(coins.part(group), p.len_sec, p.len_se)  # line 1
         seedA = w.hash([z], LEN_SEED_A, "seedA")  # line 2
-        r = w.hash([seedSE], 4 * n * NBAR, "S and E").cast(2)  # line 4
+        r = w.words_to_sample(seedSE, "S and E", n * NBAR, n * NBAR)  # line 4
         sample(program, p, r, r)  # lines 5 and 6
         ST, B = split(r, n * NBAR)  # B starts as E
         for i in range(r.rows):

@@ -25,6 +25,8 @@ def _check_scheme(p: Params) -> None:
         raise InputError(f"64 entries of B = {p.B} bits carry {8 * p.B} bytes of mu, but len_sec is {p.len_sec}.")
     if p.shake not in (128, 256):
         raise InputError(f"shake must be 128 or 256, got {p.shake!r}.")
+    if p.of_2017 and not p.round1:
+        raise InputError("of_2017 is a revision of Round 1, so it needs round1.")
     if p.round1 and p.len_salt:
         raise InputError(f"Round 1 has no salt, but len_salt is {p.len_salt}.")
     if p.len_c1 % 2:

@@ -26,6 +26,7 @@ from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
 # How the schemes keep their hashes apart, by what each hash is for.
 _PREFIXES = {"S and E": 0x5F, "S' and E'": 0x96}
 _ROUND1_CUSTOMISATIONS = {"seedA": 0, "S and E": 1, "seedSE": 2, "S' and E'": 3, "ss": 4}
+_CUSTOMISATIONS_OF_2017 = {"seedA": 0, "S and E": 1, "seedSE": 3, "S' and E'": 4, "ss": 7}  # of the first matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +150,7 @@ class Writer:
         with program.scope():
             Sp = program.dense_scratch(count, NBAR * p.n)
             for group in self.groups(count):
-                r = self.hash([seedSE.part(group)], 2 * (Sp.cols + Bp.cols + C.cols), "S' and E'").cast(2)
+                r = self.words_to_sample(seedSE.part(group), "S' and E'", Sp.cols, Bp.cols, C.cols)
                 for matrix, words in zip((Sp, Bp, C), split(r, Sp.cols, Bp.cols), strict=True):
                     sample(program, p, matrix.part(group), words)  # B' starts as E', and C as E''
                 its_keys = keys[group] if len(keys) > 1 else keys
@@ -177,8 +178,20 @@ class Writer:
         p, program = self.p, self.program
         with program.stage("hash"):
             if p.round1:
-                return shake(program, p.shake, parts, length, _ROUND1_CUSTOMISATIONS[purpose])
+                customisations = _CUSTOMISATIONS_OF_2017 if p.of_2017 else _ROUND1_CUSTOMISATIONS
+                return shake(program, p.shake, parts, length, customisations[purpose])
             return shake(program, p.shake, self._prefixed(parts, purpose), length)
+
+    def words_to_sample(self, seedSE: View, purpose: str, *entries: int) -> View:
+        """r, for matrices with that many entries."""
+        p, program, first = self.p, self.program, _CUSTOMISATIONS_OF_2017[purpose]
+        if not p.of_2017:
+            return self.hash([seedSE], 2 * sum(entries), purpose).cast(2)
+        r = program.scratch(seedSE.rows, sum(entries))
+        for i, words in enumerate(split(r, *entries[:-1])):
+            with program.stage("hash"), program.scope():
+                copy(program, words, shake(program, p.shake, [seedSE], 2 * words.cols, first + i).cast(2))
+        return r
 
     def message(self, parts: list[View], purpose: str) -> View:
         """What `hash` would absorb for one operation, with its padding."""

@@ -1,7 +1,7 @@
-"""KeyGen, Encaps and Decaps of NIST Round 1, as in the official code of March 2018. Lay it beside `kem.py`.
+"""KeyGen, Encaps and Decaps of NIST Round 1, as submitted in December 2017 and as revised in March 2018.
 
 Every hash is cSHAKE with a number of its own. There is no pkh and no salt, and a ciphertext ends with the hash d.
-The numbers are those of the lines that do the same job there.
+The line numbers are those of the lines that do the same job in `kem.py`.
 """
 
 from frodolab.params import LEN_SEED_A, NBAR
@@ -10,12 +10,20 @@ from frodolab.reference.kem import Values
 from frodolab.reference.matrices import add, subtract, transpose
 
 
+def _streams(f: Functions, seedSE: bytes, first: int, *entries: int) -> list[int]:
+    """In 2017 each matrix had a stream of its own, and these had successive numbers."""
+    return [word for i, count in enumerate(entries) for word in f.words(f.cshake(seedSE, first + i, 2 * count))]
+
+
 def keygen(f: Functions, coins: bytes) -> Values:
     p, n, q = f.p, f.p.n, f.p.q
     s, seedSE, z = split(coins, p.len_sec, p.len_se)  # line 1
     seedA = f.cshake(z, 0, LEN_SEED_A)  # line 2
     A = f.gen(seedA)  # line 3
-    r = f.words(f.cshake(seedSE, 1, 2 * (2 * n * NBAR)))  # line 4
+    if p.of_2017:
+        r = _streams(f, seedSE, 1, n * NBAR, n * NBAR)  # line 4
+    else:
+        r = f.words(f.cshake(seedSE, 1, 2 * (2 * n * NBAR)))  # line 4
     ST = f.sample_matrix(r[: n * NBAR], n)  # line 5
     E = f.sample_matrix(r[n * NBAR :], NBAR)  # line 6
     B = add(f.multiply(A, transpose(ST)), E, q)  # line 7
@@ -29,8 +37,12 @@ def _encrypt(f: Functions, pk: bytes, mu: bytes) -> Values:
     """What Encaps does and Decaps repeats, with the numbers of Encaps."""
     p, n, q = f.p, f.p.n, f.p.q
     seedA, b = split(pk, LEN_SEED_A)
-    seedSE, k, d = split(f.cshake(pk + mu, 2, p.len_se + 2 * p.len_sec), p.len_se, p.len_sec)  # line 3
-    r = f.words(f.cshake(seedSE, 3, 2 * (2 * NBAR * n + NBAR * NBAR)))  # line 4
+    derived = f.cshake(pk + mu, 3 if p.of_2017 else 2, p.len_se + 2 * p.len_sec)  # line 3
+    seedSE, k, d = split(derived, p.len_se, p.len_sec)
+    if p.of_2017:
+        r = _streams(f, seedSE, 4, NBAR * n, NBAR * n, NBAR * NBAR)  # line 4
+    else:
+        r = f.words(f.cshake(seedSE, 3, 2 * (2 * NBAR * n + NBAR * NBAR)))  # line 4
     Sp = f.sample_matrix(r[: NBAR * n], n)  # line 5
     Ep = f.sample_matrix(r[NBAR * n : 2 * NBAR * n], n)  # line 6
     A = f.gen(seedA)  # line 7
@@ -47,7 +59,7 @@ def encaps(f: Functions, pk: bytes, coins: bytes) -> Values:
     c1 = f.pack(made["Bp"])  # line 9
     c2 = f.pack(made["C"])  # line 14
     ct = c1 + c2 + made["d"]  # line 16
-    ss = f.cshake(c1 + c2 + made["k"] + made["d"], 4, f.p.len_sec)  # line 15
+    ss = f.cshake(c1 + c2 + made["k"] + made["d"], 7 if f.p.of_2017 else 4, f.p.len_sec)  # line 15
     return made | locals()
 
 
@@ -64,5 +76,5 @@ def decaps(f: Functions, sk: bytes, ct: bytes) -> Values:
     Bpp, Cp, dp = again["Bp"], again["C"], again["d"]
     accepted = Bp == Bpp and Cp == C and d == dp  # line 15
     kbar = again["k"] if accepted else s  # line 15
-    ss = f.cshake(c1 + c2 + kbar + dp, 4, p.len_sec)  # line 16: d', not the d that was received
+    ss = f.cshake(c1 + c2 + kbar + dp, 7 if p.of_2017 else 4, p.len_sec)  # line 16: d', not the d that was received
     return again | locals()

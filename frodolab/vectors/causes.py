@@ -112,6 +112,7 @@ def relation(p: Params, other: Params) -> str:
     generators = sorted({each.name.rpartition("-")[2] for each in (p, other)})
     differences = {
         "Round 1 against the current scheme": p.round1 != other.round1,
+        "Round 1 of December 2017 against that of March 2018": p.round1 == other.round1 and p.of_2017 != other.of_2017,
         "salted against ephemeral": p.len_salt != other.len_salt and p.round1 == other.round1,
         " against ".join(generators): len(generators) > 1,
     }

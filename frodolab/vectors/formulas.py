@@ -54,6 +54,13 @@ _ROUND1_BY_OPERATION = {
         "ss": "cSHAKE(c1 ‖ c2 ‖ kbar ‖ d', 4)",
     },
 }
+_DERIVED_IN_2017 = {"k": "the middle of cSHAKE(pk ‖ mu, 3)"} | dict.fromkeys(("d", "dp"), "the end of cSHAKE(pk ‖ mu, 3)")
+_STREAMS_OF_2017 = {"r": "cSHAKE(seedSE, 4) ‖ cSHAKE(seedSE, 5) ‖ cSHAKE(seedSE, 6), one for each matrix"}
+_OF_2017 = {
+    "keygen": {"r": "cSHAKE(seedSE, 1) ‖ cSHAKE(seedSE, 2), one for each matrix"},
+    "encaps": _DERIVED_IN_2017 | _STREAMS_OF_2017 | {"ss": "cSHAKE(c1 ‖ c2 ‖ k ‖ d, 7)"},
+    "decaps": _DERIVED_IN_2017 | _STREAMS_OF_2017 | {"d": "the end of ct", "ss": "cSHAKE(c1 ‖ c2 ‖ kbar ‖ d', 7)"},
+}
 
 
 def formula(p: Params, operation: str, name: str) -> str | None:
@@ -61,4 +68,6 @@ def formula(p: Params, operation: str, name: str) -> str | None:
     formulas = _COMMON | _BY_OPERATION[operation]
     if p.round1:
         formulas |= _ROUND1_COMMON | _ROUND1_BY_OPERATION[operation]
+    if p.of_2017:
+        formulas |= _OF_2017[operation]
     return formulas.get(name)

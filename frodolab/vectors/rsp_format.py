@@ -25,6 +25,7 @@ _HEX = re.compile(r"[0-9a-fA-F]+")
 
 def rsp(p: Params, cases: Iterable[Case]) -> Iterator[str]:
     official = p.name[p.name.index("FrodoKEM") :]  # the official files give all variants one header
+    official = official.removesuffix("-AES") if p.of_2017 else official
     yield f"# {marked(p) if p.non_standard else official}\n\n"
     for count, case in enumerate(cases):
         values = {"seed": case.inputs["seed"], **case.outputs}

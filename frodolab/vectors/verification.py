@@ -136,7 +136,7 @@ def _named_by(header: str | None) -> list[Params]:
     """The sets that a header allows, the literal one first: "FrodoKEM" also heads ephemeral and Round 1 files."""
     folded = re.sub(r"[^a-z0-9]", "", (header or "?").lower()) or "?"
     names = {p: p.name.lower().replace("-", "") for p in ALL_SETS}
-    return [p for prefix in ("", "e", "round1") for p in ALL_SETS if names[p].startswith(prefix + folded)]
+    return [p for prefix in ("", "e", "round1", "round12017") for p in ALL_SETS if names[p].startswith(prefix + folded)]
 
 
 def _candidates(record: Record, previous: Params | None) -> list[Params]:

@@ -8,7 +8,7 @@ from frodolab import KEM, reference
 NAME = "Round1-FrodoKEM-640-cSHAKE"
 
 
-@pytest.mark.parametrize("name", [NAME, "Round1-FrodoKEM-976-AES"])
+@pytest.mark.parametrize("name", [NAME, "Round1-FrodoKEM-976-AES", "Round1-2017-FrodoKEM-640-AES"])
 def test_batches_and_prepared_keys_equal_the_reference(name, rng):
     kem, slow = KEM(name), reference.KEM(name)
     pk, sk = kem.keygen()

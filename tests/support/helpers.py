@@ -37,7 +37,8 @@ def kat_records(kem, count):
 
 
 def kat_file(name, records):
-    text = f"# {name.removeprefix('e').removeprefix('Round1-')}\n\n"
+    header = name[name.index("FrodoKEM") :]
+    text = f"# {header.removesuffix('-AES') if '2017' in name else header}\n\n"
     for count, record in enumerate(records):
         text += f"count = {count}\n" + "".join(f"{k} = {v.hex().upper()}\n" for k, v in record.items()) + "\n"
     return text.encode()

@@ -158,4 +158,24 @@ OFFICIAL = {
             124943: "356a168c3126c1a1568b98fe338bfbf7ddef4541cc7182d3",
         },
     ),
+    "Round1-2017-FrodoKEM-640-AES": Official(
+        "edc32de1837f81a8af5990916e3b9810e2cd2c11e635bbefa8a7eec698718ff3",
+        "1e8a188ef7de4ead46f85903863b8fa7523dc77308f487756094a00f2a05abbc",
+        {},
+    ),
+    "Round1-2017-FrodoKEM-640-cSHAKE": Official(
+        "cfd892678be1b98fcd1353d3be45ba45707eb2b06c4f75765846f30f3acdf7b7",
+        "a67867988f3943c4a9fa01c60aa94ad3a4851e7ccc21c0236772fbf1ed291811",
+        {},
+    ),
+    "Round1-2017-FrodoKEM-976-AES": Official(
+        "45831821c930bb9daf5176cb2e892730dc1dfd5c8899224d84813af757d55fc1",
+        "017d1372503ed0c92a672c826618b3ee64d4a0e904bb21e49f813743b3830e17",
+        {},
+    ),
+    "Round1-2017-FrodoKEM-976-cSHAKE": Official(
+        "30e9cff747fddaeec05a319c7c9617ecbf832648f09f0acadfa6e84f4acdd3e4",
+        "35d4055b5264a8bd0a0bcb9e2da5293de55374f1c90b14b3424aa8d445ff50b0",
+        {},
+    ),
 }

@@ -30,3 +30,10 @@ def test_trace_and_diff_follow_round_1():
     assert "decaps.dp" in cli("vectors", "diff", NAME, "-", input=traced).stdout
     report = cli("vectors", "diff", NAME, "-", input="[encaps]\nd = " + "00" * 16, status=1).stdout
     assert "It is computed as the end of cSHAKE(pk ‖ mu, 2)" in report
+
+
+def test_the_two_revisions_are_told_apart_by_content():
+    names = ["Round1-2017-FrodoKEM-640-cSHAKE", NAME]
+    texts = [cli("vectors", "generate", name, "--count", 1).stdout for name in names]
+    assert list(vectors.verify(io.BytesIO("".join(texts).encode())).sets) == names
+    assert "December 2017 against" in cli("vectors", "verify", "-", "--params", NAME, input=texts[0], status=1).stdout
