@@ -42,9 +42,9 @@ class _Unpickler(pickle.Unpickler):
 
 
 def _numbers(data: bytes, dtype: np.dtype[Any], shape: Any, fortran: bool) -> NDArray[Any]:
-    if dtype.kind not in "iufb":
+    if dtype.kind not in "iufbc" or (array := np.frombuffer(data, dtype)).imag.any():
         raise InputError(f"it holds {dtype}, not real numbers")
-    return np.frombuffer(data, dtype).reshape(shape, order="F" if fortran else "C")
+    return array.real.reshape(shape, order="F" if fortran else "C")
 
 
 def _rebuilt(array: _StandIn) -> NDArray[Any]:
@@ -63,26 +63,30 @@ def _readable() -> Iterator[None]:
 
 
 @_readable()
-def read_entry(path: Path, key: str | None) -> bytes:
-    """`key` may be left out if there is no other."""
+def read_entries(path: Path, key: str | None) -> tuple[bytes, ...]:
+    """One entry, or the arrays u, v and w. `key` may be left out if there is no other."""
     with zipfile.ZipFile(path) as archive:
         members = {name.removesuffix(".npy").replace(" ", ""): name for name in archive.namelist()}
-        if key is None and len(members) != 1:
+        apart = next((list(names) for names in ("uvw", "UVW") if members.keys() >= set(names)), None)
+        if key is None and len(members) != 1 and not apart:
             raise InputError(f"it has {len(members)} entries. Pick one with key=, from: {'; '.join(members)}")
-        wanted = next(iter(members)) if key is None else key.replace(" ", "")
-        if wanted not in members:
+        wanted = (apart or list(members)) if key is None else [key.replace(" ", "")]
+        if wanted[0] not in members:
             raise unknown("key", key, members)
-        if archive.getinfo(members[wanted]).file_size > MOST_BYTES:
+        if sum(archive.getinfo(members[name]).file_size for name in wanted) > MOST_BYTES:
             raise InputError(TOO_LARGE)
-        with archive.open(members[wanted]) as member:
-            return member.read(MOST_BYTES)
+        return tuple(archive.open(members[name]).read(MOST_BYTES) for name in wanted)
 
 
-@_readable()
-def matrices_in(entry: bytes) -> list[NDArray[Any]]:
+def _array(entry: bytes) -> Any:
     stream, header = io.BytesIO(entry), np.lib.format
     reader = header.read_array_header_1_0 if header.read_magic(stream) == (1, 0) else header.read_array_header_2_0
     shape, fortran, dtype = reader(stream)
     if dtype.kind == "O":
         return [_rebuilt(item) for item in _Unpickler(stream).load().state[-1]]
-    return list(_numbers(stream.read(), dtype, shape, fortran))
+    return _numbers(stream.read(), dtype, shape, fortran)
+
+
+@_readable()
+def matrices_in(entries: tuple[bytes, ...]) -> list[NDArray[Any]]:
+    return list(_array(entries[0])) if len(entries) == 1 else [np.asarray(_array(entry)) for entry in entries]

@@ -1,0 +1,101 @@
+"""One scheme, written here in each layout. It is not square, so a transposition shows."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from frodolab.strategies.schemes import STRASSEN
+from frodolab.strategies.schemes.files import load_scheme
+
+SHARED = Path(__file__).parents[4] / "shared/faults/schemes"
+# Strassen's scheme on blocks that are themselves split 1 × 1 by 1 × 2, with a factor moved from W to U.
+PICKS = np.eye(2, dtype=int).reshape(2, 1, 2)
+U = -np.kron(np.reshape(STRASSEN.u, (7, 2, 2)), np.ones((2, 1, 1), int))
+V = np.kron(np.reshape(STRASSEN.v, (7, 2, 2)), PICKS)
+W = -np.kron(np.reshape(STRASSEN.w, (7, 2, 2)), PICKS)
+WT = W.transpose(0, 2, 1)
+
+
+def flat(table):
+    return table.reshape(len(table), -1)
+
+
+def products(term="{:+}*{}{}{}", line="({})*({})*({})"):
+    def total(name, matrix):
+        return "".join(term.format(x, name, i + 1, j + 1) for (i, j), x in np.ndenumerate(matrix) if x)
+
+    return "\n".join(line.format(*map(total, "abc", product)) for product in zip(U, V, WT, strict=True))
+
+
+def with_a_common_sum(rows):
+    """The first row becomes a further variable."""
+    return np.vstack([np.eye(1, rows.shape[1] + 1, rows.shape[1], int), np.pad(rows[1:], ((0, 0), (0, 1)))]), rows[:1]
+
+
+def sparse():
+    document = {"n": [2, 2, 4]}
+    for name, rows in {"u": flat(U), "v": flat(V), "w": flat(WT).T}.items():
+        for key, table in zip((name, f"{name}_fresh"), with_a_common_sum(rows), strict=True):
+            document[key] = [[{"index": i, "value": int(x)} for i, x in enumerate(row) if x] for row in table]
+    return json.dumps(document)
+
+
+def substituted():
+    def text(*tables):
+        return "\n#\n".join("\n".join(" ".join(map(str, row)) for row in table) for table in tables)
+
+    (u, of_u), (w, of_w) = with_a_common_sum(flat(U)), with_a_common_sum(flat(W).T)
+    return f"# a title\n{text(u.T, flat(V).T, w)}\n# Substitution information\n{text(of_u, [], of_w)}"
+
+
+LAYOUTS = {
+    "products": products(),
+    "products without stars": products(" {:+} {}_{}_{}", "({}) ({}) ({}))"),
+    "products with factors": products(line="-3*({})*(-({}))*({})/3"),
+    "mathematica": str([[m.tolist() for m in each] for each in zip(U, V, WT, strict=True)]).translate({91: 123, 93: 125}),
+    "sparse": sparse(),
+    "substituted": substituted(),
+}
+
+
+def assert_ours(path, factor=1):
+    scheme = load_scheme(str(path))
+    assert (scheme.a, scheme.b, scheme.c, scheme.rank) == (2, 2, 4, 14)
+    assert np.array_equal(scheme.u, factor * flat(U))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_each_layout(tmp_path, layout, encoding, end):
+    (tmp_path / "scheme").write_text(LAYOUTS[layout] + "\n\n", encoding, newline=end)
+    assert_ours(tmp_path / "scheme", -3 if layout == "products with factors" else 1)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float32, np.complex64])
+def test_an_archive_with_three_arrays(tmp_path, dtype):
+    np.savez(tmp_path / "s.npz", **{name: flat(t).T.astype(dtype) for name, t in zip("uvw", (U, V, WT), strict=True)})
+    assert_ours(tmp_path / "s.npz")
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("A:=Matrix(2,2,[[a_1_1,a_1_2],[a_2_1,a_2_2]]):", "Maple's, which is unsupported"),
+        ("(a11)*(b11)*(c11)/2", "divides by two"),
+        ("(a11)*(b11)", "line 1 needs a factor"),
+        ("a11*b11*c11\na11*x*c11", "line 2 has 'x'"),
+        (sparse().replace('"index": 4', '"index": 99', 1), "variable 99"),
+        ("{{{{1}}, {{1}}}}", "three matrices for each product"),
+    ],
+)
+def test_a_refusal_gives_its_reason(tmp_path, text, reason):
+    (tmp_path / "scheme").write_text(text)
+    with pytest.raises(ValueError, match=reason):
+        load_scheme(str(tmp_path / "scheme"))
+
+
+@pytest.mark.parametrize("path", sorted(SHARED.glob("*")), ids=lambda path: path.name)
+def test_public_files(path):
+    assert load_scheme(str(path)).rank == (15 if "323" in path.name else 7)
