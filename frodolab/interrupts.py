@@ -1,4 +1,4 @@
-"""Ctrl-C, around work that must not be cut in two."""
+"""Ctrl-C and other signals, around work that must not be cut in two."""
 
 import contextlib
 import signal
@@ -24,6 +24,30 @@ def deferred() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
         if arrived:
             handler(signal.SIGINT, arrived[0])
+
+
+@contextlib.contextmanager
+def unwinding() -> Iterator[None]:
+    """A signal to terminate first runs the block's `finally` clauses, and then ends the process as it would have."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers, arrived = [each for each in numbers if signal.getsignal(each) is signal.SIG_DFL], []
+
+    def unwind(number: int, _: FrameType | None) -> None:
+        arrived.append(number)
+        raise SystemExit(128 + number)
+
+    try:
+        for number in numbers:
+            signal.signal(number, unwind)
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+        if arrived:
+            signal.raise_signal(arrived[0])
 
 
 def deferred_while_numba_compiles(function: object) -> contextlib.AbstractContextManager[None]:

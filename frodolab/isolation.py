@@ -63,7 +63,7 @@ def forked(function: Callable[..., Result], *arguments: object) -> Result:
                 os._exit(1)
         try:
             return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, SystemExit):
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
             raise
@@ -116,7 +116,7 @@ def _serve(folder: Path, function: Callable[..., object], arguments: tuple[objec
     _folder = folder
     os.dup2(2, 1)  # whatever the foreign code prints must not mix with results
     faulthandler.disable()
-    for name in ("SIGINT", "SIGALRM"):
+    for name in ("SIGINT", "SIGALRM", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_DFL)
     try:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from frodolab.errors import InputError
+from frodolab.interrupts import unwinding
 
 __all__: list[str] = []
 
@@ -47,14 +48,15 @@ def partial_beside(path: Path) -> Path:
 def appearing(path: Path) -> Iterator[IO[bytes]]:
     """Write a new file that takes this name only when it is complete."""
     partial = partial_beside(path)
-    try:
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with unwinding():
+        try:
+            with partial.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
