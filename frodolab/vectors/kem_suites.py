@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from frodolab.params import ALL_SETS, NBAR, SETS, Params
+from frodolab.params import ALL_SETS, LEN_SEED_A, NBAR, SETS, Params
 from frodolab.reference.drbg import record_coins, record_seeds
-from frodolab.reference.functions import Functions, split
+from frodolab.reference.functions import split
 from frodolab.reference.matrices import flatten
 from frodolab.vectors.case import Case
-from frodolab.vectors.oracle import case
+from frodolab.vectors.oracle import ArrayFunctions, case, kem_for, unpacked
+
+_MOST_ATTEMPTS = 5000  # one in a few hundred succeeds with the standard sets
 
 
 def known_answers(p: Params, master_seed: bytes) -> Iterator[Case]:
@@ -45,30 +47,86 @@ def _changes(p: Params, even: int) -> Iterator[tuple[str, dict[int, int], bool]]
     yield "the low bits of B'[0,0] and B'[0,32], which cancel in an XOR", {0: 1, 32: 1}, True
 
 
+def _near_misses(p: Params, entries: list[int]) -> Iterator[tuple[str, list[int]]]:
+    """One more or less, in the first or last entry of each row of B' and of C."""
+    for name, start, cols in (("B'", 0, p.n), ("C", NBAR * p.n, NBAR)):
+        for row in range(NBAR):
+            col, step = (0, -1) if row % 2 else (cols - 1, 1)
+            changed = list(entries)
+            changed[start + row * cols + col] += step
+            yield f"{name}[{row},{col}] {'+' if step > 0 else '-'} 1", changed
+
+
+def _flipped(data: bytes, byte: int) -> bytes:
+    return data[:byte] + bytes([data[byte] ^ 1 << byte % 8]) + data[byte + 1 :]
+
+
+def _on_the_edge(p: Params, honest_sk: bytes) -> Iterator[Case]:
+    """A valid ciphertext with an entry of M exactly half a step below an odd digit, which only rounding up decodes.
+
+    An honest key never has that much noise. This one has S = 0, so that M = C, and one large entry in E.
+    """
+    f, half = ArrayFunctions(p), p.q >> p.B + 1
+    B = np.zeros((p.n, NBAR), int)
+    B[0, 0] = half // (4 if len(p.table) > 8 else 2)  # a sample that is common reaches the edge
+    s, seedA, _ = split(honest_sk, p.len_sec, LEN_SEED_A)
+    pk = seedA + f.pack(B.tolist())
+    sk = s + pk + bytes(2 * NBAR * p.n) + (b"" if p.round1 else f.shake(pk, p.len_sec))
+    key = kem_for(p).prepare(pk)
+    for attempt in range(_MOST_ATTEMPTS):
+        coins = f.shake(s + attempt.to_bytes(4, "little"), p.length("encaps coins"))
+        ct, mu = kem_for(p).encaps(key, coins)[0], coins[: p.len_sec]
+        C, encoded = unpacked(p, ct[p.len_c1 : p.len_c1 + p.len_c2]), np.ravel(f.encode(mu))
+        on_the_edge = ((encoded - C) % p.q == half) & (encoded // (2 * half) % 2 == 1)
+        if on_the_edge.any() and f.decode(C.reshape(NBAR, NBAR).tolist()) == mu:
+            yield case(p, "decaps", "a valid ciphertext whose noise is half a step of Decode", "Boundary", sk=sk, ct=ct)
+            return
+
+
 def rejection(p: Params, master_seed: bytes) -> Iterator[Case]:
+    """The order matters too: a Decaps may keep a verdict or a key from its last call."""
     records = known_answers(p, master_seed)
     record = next(each for each in records if _even_columns(p, each.outputs["sk"])).outputs
-    sk, ct, f = record["sk"], record["ct"], Functions(p)
+    sk, ct, f = record["sk"], record["ct"], ArrayFunctions(p)
     packed, tail = split(ct, p.len_c1 + p.len_c2)
     entries = flatten(f.unpack(packed, NBAR))
 
     def invalid(comment: str, ct: bytes, same_message: bool = False) -> Case:
         return case(p, "decaps", comment, "ImplicitRejection" + " SameMessage" * same_message, sk=sk, ct=ct)
 
-    yield case(p, "decaps", "the unchanged ciphertext", "Normal", sk=sk, ct=ct)
+    def valid(comment: str, values: dict[str, bytes] = record) -> Case:
+        return case(p, "decaps", comment, "Normal", sk=values["sk"], ct=values["ct"])
+
+    yield valid("the unchanged ciphertext")
+    yield valid("the same again")
     for comment, masks, same_message in _changes(p, _even_columns(p, sk)[0]):
         changed = [entry ^ masks.get(index, 0) for index, entry in enumerate(entries)]
         yield invalid(f"flipped: {comment}", f.pack([changed]) + tail, same_message)
     shifted = [entries[0] + 1, entries[1] - 1, *entries[2:]]
     yield invalid("B'[0,0] + 1 and B'[0,1] - 1, which cancel in a sum", f.pack([shifted]) + tail, True)
+    yield from (
+        invalid(f"a near miss: {comment}", f.pack([near]) + tail, True) for comment, near in _near_misses(p, entries)
+    )
+    yield valid("the unchanged ciphertext, after an invalid one")
     if tail:
         name = "d" if p.round1 else "the salt"
         first, last = packed + bytes([tail[0] ^ 0x80]) + tail[1:], ct[:-1] + bytes([tail[-1] ^ 1])
         yield invalid(f"flipped: the top bit of {name}'s first byte", first, p.round1)
         yield invalid(f"flipped: the low bit of {name}'s last byte", last, p.round1)
+    for i in range(1, len(tail) - 1):
+        yield invalid(f"flipped: a bit in byte {i} of {name}", _flipped(ct, len(packed) + i), p.round1)
+    for i in range(p.len_sec):
+        comment = f"flipped: a bit in byte {i} of s, and the low bit of C[7,7]"
+        off_by_one = f.pack([[*entries[:-1], entries[-1] ^ 1]]) + tail
+        yield case(p, "decaps", comment, "ImplicitRejection SameMessage", sk=_flipped(sk, i), ct=off_by_one)
+    yield valid("the unchanged ciphertext, with another s", record | {"sk": _flipped(sk, 0)})
     yield invalid("all zeros", bytes(len(ct)))
     yield invalid("all ones", b"\xff" * len(ct))
-    yield invalid("a ciphertext for another key", next(records).outputs["ct"])
+    other = next(records).outputs
+    yield invalid("a ciphertext for another key", other["ct"])
+    yield valid("that ciphertext under its own key", other)
+    yield valid("the unchanged ciphertext, after a change of key")
+    yield from _on_the_edge(p, sk)
 
 
 def lengths(p: Params, master_seed: bytes) -> Iterator[Case]:

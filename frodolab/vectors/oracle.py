@@ -7,8 +7,10 @@ functions are the reference's own.
 import functools
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from frodolab.batch.kem import KEM
 from frodolab.errors import InputError, integer
@@ -30,9 +32,34 @@ def kem_for(p: Params) -> KEM:
 class QuickFunctions(Functions):
     """The reference's functions with fast products, for trying many variants of the scheme."""
 
-    def multiply(self, X: Matrix, Y: Matrix) -> Matrix:
-        product: Matrix = matmul(np.array(X), np.array(Y), q=self.p.q).tolist()
+    def multiply(self, X: Any, Y: Any) -> Matrix:
+        product: Matrix = matmul(np.asarray(X), np.asarray(Y), q=self.p.q).tolist()
         return product
+
+
+class ArrayFunctions(QuickFunctions):
+    """The same with all the large steps in numpy, so that an operation takes milliseconds. A stays an array."""
+
+    def gen(self, seedA: bytes) -> Any:
+        return np.asarray(PublicMatrix(self.p, seedA))
+
+    def sample_matrix(self, r: list[int], columns: int) -> Matrix:
+        words = np.array(r).reshape(-1, columns)
+        matrix: Matrix = (np.searchsorted(np.sort(self.p.table), words >> 1) * (1 - 2 * (words & 1))).tolist()
+        return matrix
+
+    def pack(self, C: Matrix) -> bytes:
+        bits = np.unpackbits(np.array(C).astype(">u2").view(np.uint8)).reshape(-1, 16)
+        return np.packbits(bits[:, 16 - self.p.D :]).tobytes()
+
+    def unpack(self, b: bytes, columns: int) -> Matrix:
+        matrix: Matrix = unpacked(self.p, b).reshape(-1, columns).tolist()
+        return matrix
+
+
+def unpacked(p: Params, data: bytes) -> NDArray[np.int64]:
+    bits = np.unpackbits(np.frombuffer(data, np.uint8)).reshape(-1, p.D)
+    return bits @ (1 << np.arange(p.D, dtype=np.int64)[::-1])
 
 
 def to_bytes(entries: Sequence[int] | Matrix | Words) -> bytes:

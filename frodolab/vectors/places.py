@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frodolab.params import LEN_SEED_A, NBAR, Params
+from frodolab.vectors.oracle import unpacked
 
 
 class _Part(NamedTuple):
@@ -38,8 +39,7 @@ def _layout(p: Params, field: str, length: int) -> list[_Part]:
 
 def _entries(p: Params, kind: str, data: bytes) -> NDArray[np.int64]:
     if kind == "packed":
-        bits = np.unpackbits(np.frombuffer(data, np.uint8)).reshape(-1, p.D).astype(np.int64)
-        return bits @ (1 << np.arange(p.D)[::-1])
+        return unpacked(p, data)
     return np.frombuffer(data, {"bytes": "u1", "words": "<u2", "signed": "<i2"}[kind]).astype(np.int64)
 
 

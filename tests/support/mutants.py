@@ -175,6 +175,11 @@ def _any_length(self, field, data):
     return data[: self.p.length(field)].ljust(self.p.length(field), b"\0")
 
 
+def _first_call_only(self, *matrices):
+    self.calls = getattr(self, "calls", 0) + 1
+    return self.calls == 1 and Correct.equal(self, *matrices)
+
+
 def sampler_mutant(index, step):
     def init(self):
         Correct.__init__(self)
@@ -202,6 +207,8 @@ MUTANTS = [
         equal=lambda self, B, Bpp, C, Cp: (B.sum() - Bpp.sum() + (C - Cp).sum()) % self.q == 0,
     ),
     mutant("Matrices are compared before reduction modulo q", differences=lambda self, B, Bpp, C, Cp: C ^ Cp % 2**16),
+    mutant("Decaps rejects everything after its first call", equal=_first_call_only),
+    mutant("Rejection takes only half of s", reject=lambda self, ct, s, k, again: self.hash(ct + s[:8] * 2, len(s))),
     mutant("Rejection uses k' for s", reject=lambda self, ct, s, k, again: self.hash(ct + k, len(s))),
     mutant(
         "Rejection hashes the re-encrypted ciphertext",

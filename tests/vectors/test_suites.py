@@ -54,11 +54,11 @@ def test_the_manual_says_which_mutants_the_official_files_catch():
 @pytest.mark.parametrize("name", ["eFrodoKEM-640-SHAKE", "FrodoKEM-976-SHAKE"])
 def test_the_reference_agrees_with_the_rejection_suite_and_its_flags(name):
     f = Functions(params.lookup(name))
-    valid, *others = [(case, decaps(f, **case.inputs)) for case in vectors.cases(name, "rejection")]
-    assert (valid[1]["accepted"], valid[1]["ss"]) == (True, valid[0].outputs["ss"])
-    for case, values in others:
-        assert (values["accepted"], values["ss"]) == (False, case.outputs["ss"])
-        assert "SameMessage" not in case.flags or values["mu"] == valid[1]["mu"]
+    f.gen = functools.cache(f.gen)
+    answers = [(case, decaps(f, **case.inputs)) for case in vectors.cases(name, "rejection")]
+    for case, values in answers:
+        assert (values["accepted"], values["ss"]) == ("ImplicitRejection" not in case.flags, case.outputs["ss"])
+        assert "SameMessage" not in case.flags or values["mu"] == answers[0][1]["mu"]
 
 
 def test_the_reference_refuses_every_wrong_length():
