@@ -101,7 +101,9 @@ ALL_SETS = SETS + _ROUND1_SETS + _XOSHIRO_SETS + _SETS_OF_2017
 
 # The sets of ISO/IEC 18033-2, by the object identifiers of draft-smyslov-lamps-frodokem-certificates.
 _ISO_ORDER = [(generator, salted, n) for generator in ("shake", "aes") for salted in (True, False) for n in SIZES[1:]]
-IDENTIFIERS = {p: f"1.0.18033.2.2.7.{_ISO_ORDER.index((p.generator, p.len_salt > 0, p.n)) + 1}" for p in SETS if p.n > 640}
+IDENTIFIERS = {
+    p: f"1.0.18033.2.2.7.{_ISO_ORDER.index((p.generator, p.len_salt > 0, p.n)) + 1}" for p in SETS if p.n > 640
+}
 
 NAMES = tuple(p.name for p in SETS)  # of the current specification
 ALL_NAMES = tuple(p.name for p in ALL_SETS)

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 import click
 
 from frodolab.errors import InputError
-from frodolab.text import read_text
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -45,15 +44,18 @@ def new_folder(kind: str) -> Path:
     return _RESULTS / f"{kind}-{datetime.datetime.now():%Y%m%d-%H%M%S}"
 
 
-def hexadecimal(_context: click.Context, _option: click.Parameter, text: str | None) -> bytes | None:
+def hexadecimal(_context: click.Context, option: click.Parameter, text: str | None) -> bytes | None:
     """The callback for an option that takes hex digits or @FILE."""
     if text is None:
         return None
-    digits = "".join((read_text(Path(text[1:])) if text.startswith("@") else text).split())
+    if text.startswith("@"):
+        from frodolab.vectors.entries import value_in
+
+        return value_in(text[1:], option.name or "")
     try:
-        return bytes.fromhex(digits.lower().removeprefix("0x"))
+        return bytes.fromhex("".join(text.split()).lower().removeprefix("0x"))
     except ValueError:
-        raise click.BadParameter("expected an even number of hex digits, or @FILE with them.") from None
+        raise click.BadParameter("expected an even number of hex digits, or @FILE.") from None
 
 
 def _unfinished(record: Path) -> bool:

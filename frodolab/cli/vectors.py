@@ -35,6 +35,18 @@ def _input_options(function: Command) -> Command:
     return function
 
 
+def _layout_options(function: Command) -> Command:
+    """For values without a known label."""
+    options = [
+        click.option("--fields", metavar="LIST", help="Unlabelled values in order (ct,sk,ss), or labels (c=ct,tmp=-)."),
+        click.option("--word-bits", type=int, help="The width of their words. Each field starts on a new one."),
+        click.option("--byte-order", help="little if a word's first byte is its lowest.  [default: big]"),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
 @click.group("vectors", short_help="Generate, verify, trace and diff test vectors.")
 def command() -> None:
     """Generate and verify test vectors, and find an implementation's fault."""
@@ -43,7 +55,9 @@ def command() -> None:
 @command.command()
 @click.argument("params", metavar="SET")
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="For mem, a folder.  [default: stdout]")
-@click.option("--format", metavar="F", help="rsp, req, digest, json, c or mem.  [default: by suffix, else rsp or json]")
+@click.option(
+    "--format", metavar="F", help="rsp, req, digest, json, wycheproof, c, mem, der or pem.  [default: by suffix]"
+)
 @click.option(
     "--suite", multiple=True, metavar="NAME", help="kat (default), rejection, lengths, functions, all, … Repeatable."
 )
@@ -65,12 +79,13 @@ def generate(params: str, out: Path | None, **options: Any) -> None:
 @command.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--params", metavar="SET", help="[default: worked out from the content]")
+@_layout_options
 @json_option
-def verify(files: tuple[str, ...], params: str | None, as_json: bool) -> None:
+def verify(files: tuple[str, ...], params: str | None, as_json: bool, **layout: Any) -> None:
     """Recompute every record of each FILE. `-` is standard input."""
     results = []
     for file in files:
-        results.append(frodolab.vectors.verify(file, params))
+        results.append(frodolab.vectors.verify(file, params, **given(layout)))
         if not as_json:
             click.echo(results[-1])
     if as_json:
@@ -82,17 +97,21 @@ def verify(files: tuple[str, ...], params: str | None, as_json: bool) -> None:
 
 @command.command()
 @click.argument("params", metavar="SET")
+@click.argument("file", required=False)
 @_input_options
 @click.option("--only", multiple=True, metavar="NAME", help="Print just this value, such as Sp. Repeatable.")
 @json_option
 def trace(params: str, only: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Print every intermediate value, from the reference. With A, that is several megabytes."""
-    from frodolab.vectors import dumps, tracing
+    """Print every intermediate value, from the reference. With A, that is several megabytes.
+
+    FILE gives the inputs of its first record, as one that `conform` has saved does.
+    """
+    from frodolab.vectors import labels, tracing
 
     traced = frodolab.vectors.trace(params, **given(options))
     if only:
         known = dict.fromkeys(name for values in traced.values() for name in values)
-        names = {name if name in known else choice("value", name, known) for name in map(dumps.canonical, only)}
+        names = {name if name in known else choice("value", name, known) for name in map(labels.canonical, only)}
         traced = {key: {name: values[name] for name in values if name in names} for key, values in traced.items()}
     if as_json:
         click.echo(json.dumps(traced, default=bytes.hex))
@@ -104,6 +123,7 @@ def trace(params: str, only: tuple[str, ...], as_json: bool, **options: Any) -> 
 @click.argument("params", metavar="SET")
 @click.argument("dump")
 @_input_options
+@_layout_options
 @json_option
 def diff(params: str, dump: str, as_json: bool, **options: Any) -> None:
     """Name the first value in DUMP that differs from the reference's.

@@ -10,8 +10,10 @@ from frodolab.reference.kem import Values
 from frodolab.reference.matrices import add, subtract, transpose
 
 
-def _streams(f: Functions, seedSE: bytes, first: int, *entries: int) -> list[int]:
-    """In 2017 each matrix had a stream of its own, and these had successive numbers."""
+def _words(f: Functions, seedSE: bytes, first: int, *entries: int) -> list[int]:
+    """For matrices with that many entries. In 2017 each had a stream of its own, with the next number."""
+    if not f.p.of_2017:
+        return f.words(f.cshake(seedSE, first, 2 * sum(entries)))
     return [word for i, count in enumerate(entries) for word in f.words(f.cshake(seedSE, first + i, 2 * count))]
 
 
@@ -20,10 +22,7 @@ def keygen(f: Functions, coins: bytes) -> Values:
     s, seedSE, z = split(coins, p.len_sec, p.len_se)  # line 1
     seedA = f.cshake(z, 0, LEN_SEED_A)  # line 2
     A = f.gen(seedA)  # line 3
-    if p.of_2017:
-        r = _streams(f, seedSE, 1, n * NBAR, n * NBAR)  # line 4
-    else:
-        r = f.words(f.cshake(seedSE, 1, 2 * (2 * n * NBAR)))  # line 4
+    r = _words(f, seedSE, 1, n * NBAR, n * NBAR)  # line 4
     ST = f.sample_matrix(r[: n * NBAR], n)  # line 5
     E = f.sample_matrix(r[n * NBAR :], NBAR)  # line 6
     B = add(f.multiply(A, transpose(ST)), E, q)  # line 7
@@ -39,10 +38,7 @@ def _encrypt(f: Functions, pk: bytes, mu: bytes) -> Values:
     seedA, b = split(pk, LEN_SEED_A)
     derived = f.cshake(pk + mu, 3 if p.of_2017 else 2, p.len_se + 2 * p.len_sec)  # line 3
     seedSE, k, d = split(derived, p.len_se, p.len_sec)
-    if p.of_2017:
-        r = _streams(f, seedSE, 4, NBAR * n, NBAR * n, NBAR * NBAR)  # line 4
-    else:
-        r = f.words(f.cshake(seedSE, 3, 2 * (2 * NBAR * n + NBAR * NBAR)))  # line 4
+    r = _words(f, seedSE, 4 if p.of_2017 else 3, NBAR * n, NBAR * n, NBAR * NBAR)  # line 4
     Sp = f.sample_matrix(r[: NBAR * n], n)  # line 5
     Ep = f.sample_matrix(r[NBAR * n : 2 * NBAR * n], n)  # line 6
     A = f.gen(seedA)  # line 7

@@ -5,7 +5,7 @@ from frodolab.vectors.differences import Comparison, diff
 from frodolab.vectors.generation import generate
 from frodolab.vectors.json_format import schema
 from frodolab.vectors.suites import cases
-from frodolab.vectors.tracing import trace
+from frodolab.vectors.traces import trace
 from frodolab.vectors.verification import Mismatch, Verification, verify
 
 __all__ = ["Case", "Comparison", "Mismatch", "Verification", "cases", "diff", "generate", "schema", "trace", "verify"]

@@ -7,42 +7,78 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 from Crypto.Cipher import AES
 
-from frodolab.matrix.public import PublicMatrix
-from frodolab.params import LEN_SEED_A, NBAR, Params, marked
+from frodolab.params import ALL_SETS, LEN_SEED_A, NBAR, Params, marked
 from frodolab.reference.api import algorithms
 from frodolab.reference.drbg import DRBG
 from frodolab.reference.matrices import Matrix, flatten, reshape, transpose
-from frodolab.vectors.oracle import QuickFunctions, outputs, to_bytes
+from frodolab.vectors.oracle import ArrayFunctions, QuickFunctions, outputs, to_bytes
 
 
-class _Correct(QuickFunctions):
-    def gen(self, seedA: bytes) -> Matrix:
-        A: Matrix = np.asarray(PublicMatrix(self.p, seedA)).tolist()
-        return A
-
-
-class _StoredS(_Correct):
+class _StoredS(ArrayFunctions):
     """S is not transposed: the secret key holds S (n × 8) where it must hold its transpose (8 × n)"""
 
     def store_secret(self, ST: Matrix) -> bytes:
         return super().store_secret(transpose(ST))
 
 
-class _SwappedS(_Correct):
+class _SwappedS(ArrayFunctions):
     """swapped byte order: the words of S in the secret key are big-endian"""
 
     def store_secret(self, ST: Matrix) -> bytes:
         return swap_bytes(super().store_secret(ST))
 
 
-class _ReducedS(_Correct):
+class _ReducedS(ArrayFunctions):
     """S is stored modulo q, where it must be stored as signed 16-bit words"""
 
     def store_secret(self, ST: Matrix) -> bytes:
         return to_bytes([s % self.p.q for s in flatten(ST)])
 
 
-class _SampledS(_Correct):
+class _PackedS(ArrayFunctions):
+    """S^T went through Pack, where the secret key must hold it as signed 16-bit words"""
+
+    def store_secret(self, ST: Matrix) -> bytes:
+        return self.pack(ST)
+
+
+class _NarrowS(ArrayFunctions):
+    """S^T is stored as bytes, where the secret key must hold it as signed 16-bit words"""
+
+    def store_secret(self, ST: Matrix) -> bytes:
+        return to_bytes(ST)[::2]
+
+
+class _LowBitsFirst(ArrayFunctions):
+    """Pack's order of bits: it writes the least significant first, where the most significant must come first"""
+
+    def pack(self, C: Matrix) -> bytes:
+        bits = np.array(C).reshape(-1, 1) >> np.arange(self.p.D) & 1
+        return np.packbits(bits, bitorder="little").tobytes()
+
+
+class _BytesFromBelow(ArrayFunctions):
+    """Pack's order of bits: it fills each byte from its lowest bit, where it must start at the top"""
+
+    def pack(self, C: Matrix) -> bytes:
+        return np.packbits(np.unpackbits(np.frombuffer(super().pack(C), np.uint8)), bitorder="little").tobytes()
+
+
+class _ReversedMu(ArrayFunctions):
+    """Encode reads mu big-endian"""
+
+    def encode(self, mu: bytes) -> Matrix:
+        return super().encode(mu[::-1])
+
+
+class _ShortIndex(QuickFunctions):
+    """Gen keeps only the low byte of the row number"""
+
+    def gen_row(self, seedA: bytes, i: int) -> bytes:
+        return super().gen_row(seedA, i % 256)
+
+
+class _SampledS(ArrayFunctions):
     """S is not transposed: KeyGen fills S (n × 8) row by row where it must fill its transpose (8 × n)"""
 
     def sample_matrix(self, r: list[int], columns: int) -> Matrix:
@@ -50,14 +86,14 @@ class _SampledS(_Correct):
         return transpose(reshape(flatten(matrix), NBAR)) if columns == self.p.n else matrix
 
 
-class _SwappedPack(_Correct):
+class _SwappedPack(ArrayFunctions):
     """swapped byte order: Pack writes 16-bit words with the low byte first"""
 
     def pack(self, C: Matrix) -> bytes:
         return swap_bytes(super().pack(C))
 
 
-class _SwappedNoise(_Correct):
+class _SwappedNoise(ArrayFunctions):
     """swapped byte order: the sampler's words are read big-endian"""
 
     def words(self, data: bytes) -> list[int]:
@@ -89,17 +125,19 @@ class _SwappedIndex(QuickFunctions):
         )
 
 
-class _TransposedA(_Correct):
+class _TransposedA(ArrayFunctions):
     """A is transposed"""
 
     def gen(self, seedA: bytes) -> Matrix:
-        return transpose(super().gen(seedA))
+        return transpose(super().gen(seedA).tolist())
 
 
-_VARIANTS = {
-    "pk": (_SampledS, _SwappedPack, _SwappedNoise, _TransposedA, _SwappedA, _SwappedWords, _SwappedIndex),
-    "sk": (_StoredS, _SwappedS, _ReducedS),
-    "ct": (_SwappedPack, _SwappedNoise, _TransposedA, _SwappedA),
+_OF_PACK = _SwappedPack, _LowBitsFirst, _BytesFromBelow
+_OF_A = _TransposedA, _SwappedA, _SwappedWords, _SwappedIndex, _ShortIndex
+_VARIANTS: dict[str, tuple[type[QuickFunctions], ...]] = {
+    "pk": (_SampledS, *_OF_PACK, _SwappedNoise, *_OF_A),
+    "sk": (_StoredS, _SwappedS, _ReducedS, _PackedS, _NarrowS),
+    "ct": (*_OF_PACK, _ReversedMu, _SwappedNoise, *_OF_A),
 }
 
 
@@ -137,13 +175,30 @@ def diagnose(p: Params, inputs: Mapping[str, bytes], field: str, matches: Callab
     for what, coins in _coins_in_pieces(p, inputs["seed"]) if "seed" in inputs else ():
         if matches(outputs(p, "kem", coins)[field]):
             return f"coins drawn in pieces: {what} must come from a single call of randombytes"
+    if field == "ct":
+        return usual_mistake(p, field, matches, correct["pk"], inputs["encapsCoins"])
+    return usual_mistake(p, field, matches, inputs["keygenCoins"])
+
+
+def variants(p: Params, field: str) -> Iterator[QuickFunctions]:
+    """Each has its mistake as its docstring."""
     for variant in _VARIANTS.get(field, ()):
-        if "gen_row" in vars(variant) and p.generator not in ("aes", "shake"):
-            continue
-        if field == "ct":
-            values = algorithms(p).encaps(variant(p), correct["pk"], inputs["encapsCoins"])
-        else:
-            values = algorithms(p).keygen(variant(p), inputs["keygenCoins"])
-        if matches(values[field]):
-            return variant.__doc__
-    return None
+        if "gen_row" not in vars(variant) or p.generator in ("aes", "shake"):
+            yield variant(p)
+
+
+def usual_mistake(p: Params, field: str, matches: Callable[[bytes], bool], *inputs: bytes) -> str | None:
+    """The one with which the operation that makes this field gives a value that matches."""
+    operation = algorithms(p).encaps if field == "ct" else algorithms(p).keygen
+    return next((f.__doc__ for f in variants(p, field) if matches(operation(f, *inputs)[field])), None)
+
+
+def wrong_length(field: str, got: bytes, expected: bytes) -> str:
+    if expected.startswith(got) or got.startswith(expected):
+        return f"{field} is right as far as it goes, so it was written with a wrong length"
+    fitting = [p.name for p in ALL_SETS if field in ("pk", "sk", "ct", "ss") and p.length(field) == len(got)]
+    return (
+        f"that is the length for {fitting[0]}"
+        if fitting
+        else f"a part of {field} is missing, added or stored otherwise"
+    )

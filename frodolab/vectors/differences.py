@@ -1,25 +1,25 @@
 """Find the first value in an implementer's dump that differs from the reference's."""
 
-import contextlib
 import difflib
-import itertools
-from collections import Counter
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from frodolab.errors import InputError
 from frodolab.params import Params, lookup
-from frodolab.reference.matrices import transpose
-from frodolab.vectors import dumps, tracing
-from frodolab.vectors.dumps import Entry
+from frodolab.vectors import labels, notation, own_inputs, records, tracing
+from frodolab.vectors.entries import BARE, MOST_CHARACTERS, Entry, as_bytes
 from frodolab.vectors.formulas import formula
+from frodolab.vectors.layout import layout
+from frodolab.vectors.matching import Match, homes, match, match_own, traced_name
+from frodolab.vectors.oracle import ArrayFunctions
 from frodolab.vectors.reading import Source, Text, open_text
+from frodolab.vectors.records import Values
 from frodolab.vectors.tracing import INPUTS, order
-from frodolab.vectors.values import Outcome, compare
 
-_MOST_NOTES = 10
+_MOST_NOTES = 12
+_TELLING = 8  # bytes that agree with an official record, which no chance explains
 
 
 @dataclass
@@ -35,6 +35,7 @@ class Comparison:
     detail: str | None = None
     cause: str | None = None
     step: str | None = None  # how the specification computes that value
+    skipped: list[str] = field(default_factory=list)  # what had no known name, and so was not compared
 
     @property
     def ok(self) -> bool:
@@ -45,7 +46,9 @@ class Comparison:
 
     def __str__(self) -> str:
         if self.operation is None or self.name is None:
-            return "\n".join([*self.notes, f"OK: {', '.join(self.agreed)} agree with the reference."])
+            verdict = f"{', '.join(self.agreed)} agree with the reference."
+            rest = f"Not compared: {', '.join(self.skipped)}."
+            return "\n".join([*self.notes, f"{verdict} {rest}" if self.skipped else f"OK: {verdict}"])
         lines = [
             f"First difference: {self.name} in {self.operation} (line {self.line}): {self.place} {self.detail}",
             self.step and f"  It is computed as {self.step}.",
@@ -55,106 +58,118 @@ class Comparison:
         return "\n".join([*self.notes, *(line for line in lines if isinstance(line, str))])
 
 
-class _Compared(NamedTuple):
-    operation: str
-    entry: Entry
-    outcome: Outcome
+class _Options(NamedTuple):
+    wanted: list[str]
+    record: int | None
+    seed: bytes | None
+    flip: int | None
+    given: dict[str, dict[str, bytes]]
 
 
-def _traced_name(entry: Entry) -> str:
-    return "ST" if entry.name == "S" else entry.name
+def _usable(text: Text, p: Params, record: Values, wanted: list[str]) -> list[Entry]:
+    """The values to compare. If one operation is wanted, it serves as the heading."""
+    entries = []
+    for entry in record.entries:
+        entry = own_inputs.with_coins_named(p, entry)
+        if entry.name in ("seed", "count"):
+            continue
+        if not homes(p, entry):
+            raise text.error(entry.line, f"{entry.name} is not a value of {p}.")
+        headed = len(wanted) == 1 and not entry.operation and traced_name(entry) in order(p)[wanted[0]]
+        entries.append(entry._replace(operation=wanted[0]) if headed else entry)
+    for entry in record.skipped:
+        if (name := labels.mentioned(entry.name)) and notation.holds_data(entry.value):
+            advice = f"Say so with --fields '{entry.name}={name}', or ignore it with '{entry.name}=-'."
+            raise text.error(entry.line, f"is {entry.name!r} the value {name}? {advice}")
+    return entries
 
 
-def _homes(p: Params, entry: Entry, wanted: list[str]) -> list[str]:
-    """The operations to which an entry may belong."""
-    name = _traced_name(entry)
-    return [operation for operation in wanted if name in order(p)[operation] and entry.operation in (None, operation)]
-
-
-def _reference(
-    text: Text, p: Params, entries: list[Entry], wanted: list[str], options: dict[str, Any]
-) -> tracing.Trace:
-    """Inputs come from the options, else from the dump, else from the official record."""
-    record, seed, flip = (options.pop(name) for name in ("record", "seed", "flip"))
-    given = tracing.given_inputs(wanted, **options)
+def _under_headings(p: Params, entries: list[Entry], options: _Options) -> tuple[own_inputs.Given, set[Entry]]:
+    """The options, and else each operation's own inputs under its heading, with the entries that gave them."""
+    given, sources = {operation: dict(options.given.get(operation, {})) for operation in INPUTS}, set()
     for entry in entries:
-        operation = entry.operation or (wanted[0] if len(wanted) == 1 else "")
-        if (
-            operation in wanted
-            and entry.name in INPUTS[operation]
-            and not entry.at
-            and not (flip is not None and entry.name == "ct")
-        ):
-            value = dumps.as_bytes(text, entry)
-            if len(value) == p.length(f"{operation} coins" if entry.name == "coins" else entry.name):
-                given[operation].setdefault(entry.name, value)
-    found = {entry.name: entry for entry in reversed(entries)}
-    if seed is None and record is None and "seed" in found:
-        seed = dumps.as_bytes(text, found["seed"])
-    if record is None and "count" in found:
-        with contextlib.suppress(ValueError):
-            record = int(found["count"].value)
-    needed = [operation for operation in wanted if any(operation in _homes(p, entry, wanted) for entry in entries)]
-    traced = tracing.run(p, tracing.record_seed(record or 0) if seed is None else seed, needed, given, flip)
-    for values in traced.values():
-        values |= {"S": transpose(values["ST"])} if "ST" in values else {}
-        values |= {name: np.array(value, np.int64) for name, value in values.items() if isinstance(value, list)}
-    return traced
+        operation, name = entry.operation or "", entry.name
+        if name in INPUTS.get(operation, ()) and not (options.flip is not None and name == "ct"):
+            value = own_inputs.whole(entry, p.length(f"{operation} coins" if name == "coins" else name))
+            if value and given[operation].setdefault(name, value) == value:
+                sources.add(entry)
+    return given, sources
 
 
-def _unused_note(p: Params, entry: Entry) -> str:
-    close = difflib.get_close_matches(
-        entry.name, {name for names in order(p).values() for name in names} - {entry.name}, 1
-    )
-    hint = f" Did you mean {close[0]}?" if close and not entry.known else ""
-    home = entry.operation or "the operation"
-    return f"Note: {entry.name} (line {entry.line}) is not a value of {home}, so it was skipped.{hint}"
+def _seed(text: Text, p: Params, record: Values, options: _Options) -> bytes | None:
+    """The one that the options or the file name."""
+    if options.seed is not None or options.record is not None:
+        return options.seed if options.seed is not None else tracing.record_seed(options.record or 0)
+    entry = record.first("seed")
+    return as_bytes(text, entry) if entry and own_inputs.with_coins_named(p, entry) == entry else None
 
 
-def _compared(text: Text, p: Params, entry: Entry, homes: list[str], traced: tracing.Trace) -> _Compared:
-    """Without a heading, a name such as r belongs to the operation that it resembles the most."""
-    if not entry.value.strip("[]{}(),; ") and (entry.name != "salt" or p.len_salt):
-        raise text.error(entry.line, f"{entry.name} has no value.")
-    readings = [_Compared(home, entry, compare(text, p, entry, traced[home][entry.name])) for home in homes]
-    return min(readings, key=lambda reading: reading.outcome.distance)
+def _count(text: Text, record: Values) -> int:
+    entry = record.first("count")
+    return text.number(entry.line, "count", entry.value) if entry else 0
 
 
-def _in_order(p: Params, compared: list[_Compared]) -> list[_Compared]:
-    """As the values arise."""
-    names = [(operation, name) for operation, names in order(p).items() for name in names]
-    return sorted(compared, key=lambda each: (names.index((each.operation, _traced_name(each.entry))), each.entry.line))
+def _is_official(official: Match, *operations: str) -> bool:
+    """Whether some value of those operations begins as in the official record."""
+    for operation, entry, outcome in official.compared:
+        expected = official.traced[operation][traced_name(entry)]
+        if operation in operations and entry not in official.inputs:
+            start = expected[:_TELLING].hex() if isinstance(expected, bytes) else "?"
+            begins_so = "".join(notation.tokens(entry.value[:200])).lower().startswith(start)
+            if begins_so or (outcome.covered >= _TELLING and outcome.wrong < 0.5):
+                return True
+    return False
 
 
-def _agreed(agreeing: list[_Compared], traced: tracing.Trace) -> list[str]:
-    """Each value's name, and how much of it was compared if that is not all."""
-    covered = Counter[tuple[str, str]]()
-    for operation, entry, outcome in agreeing:
-        covered[operation, entry.name] += outcome.covered
-    names = []
-    for (operation, name), count in covered.items():
-        value = traced[operation][name]
-        size = len(value) if isinstance(value, bytes) else np.size(value)
-        names.append(f"{operation}.{name}" + (f" ({count:,} of {size:,} entries)" if count < size else ""))
-    return names
+def _matched(text: Text, p: Params, record: Values, options: _Options, quick: bool) -> Match:
+    """An official record is assumed only if the file has no inputs of its own, or if its values are that record's."""
+    entries = _usable(text, p, record, options.wanted)
+    given, sources = _under_headings(p, entries, options)
+    seed, count = _seed(text, p, record, options), _count(text, record)
+    needed = [operation for operation in INPUTS if any(operation in homes(p, entry) for entry in entries)]
+    has_inputs = bool(own_inputs.inputs_of(p, entries, given).entries)
+    functions = ArrayFunctions(p) if quick or (has_inputs and seed is None) else None
+    from_seed = tracing.record_seed(min(count, 10**4)) if seed is None else seed
+    official = match(text, p, entries, tracing.run(p, from_seed, needed, given, options.flip, functions))
+    official.inputs, wrong = sources, official.difference
+    if seed is None and wrong and not any(options.given.values()):
+        official.notes.append(f"Note: the inputs are taken to be those of the official record {count}.")
+    if seed is not None or options.flip is not None or not wrong or not has_inputs:
+        return official
+    if wrong.operation == "keygen" and _is_official(official, "keygen"):
+        return official
+    own = match_own(text, p, entries, given)
+    own.inputs |= sources
+    if own.checks_something and not own.open and not own.difference:
+        return own
+    if _is_official(official, wrong.operation) or (any(options.given.values()) and not own.difference):
+        return official
+    if own.open and not own.difference:
+        problem = f"{own.open[0].name} cannot be recomputed from the inputs in this file."
+        raise text.error(own.open[0].line, f"{problem} Add its keys and coins, or name an official --record.")
+    return own
 
 
-def _first_difference(p: Params, compared: list[_Compared], traced: tracing.Trace, notes: list[str]) -> Comparison:
-    agreeing = list(itertools.takewhile(lambda each: not each.outcome.wrong, compared))
-    if len(agreeing) == len(compared):
-        return Comparison(_agreed(agreeing, traced), notes)
-    operation, entry, outcome = compared[len(agreeing)]
-    others = [each for each in agreeing if (each.operation, each.entry.name) != (operation, entry.name)]
-    return Comparison(
-        _agreed(others, traced),
-        notes,
-        operation=operation,
-        name=entry.name,
-        line=entry.line,
-        place=outcome.place,
-        detail=outcome.detail,
-        cause=outcome.cause,
-        step=formula(p, operation, entry.name),
-    )
+def _skipped_note(p: Params, entry: Entry) -> str:
+    if entry.name == BARE:
+        return f"Note: line {entry.line} has numbers without a name, so they were skipped. --fields can name them."
+    close = difflib.get_close_matches(entry.name, {name for names in order(p).values() for name in names}, 1)
+    hint = f" Did you mean {close[0]}?" if close else ""
+    return f"Note: {entry.name} (line {entry.line}) is not the name of a value, so it was skipped.{hint}"
+
+
+def _add(result: Comparison, p: Params, record: Values, matched: Match) -> None:
+    """One more record."""
+    skipped = [entry for entry in record.skipped if re.search(r"\d", entry.value) or entry.name == BARE]
+    result.skipped += [f"{entry.name or 'numbers'} (line {entry.line})" for entry in skipped]
+    notes = [*result.notes, *(_skipped_note(p, entry) for entry in skipped), *matched.notes]
+    result.notes, result.skipped = list(dict.fromkeys(notes))[:_MOST_NOTES], result.skipped[:_MOST_NOTES]
+    wrong = matched.difference
+    result.agreed = matched.agreed() if wrong else list(dict.fromkeys(result.agreed + matched.agreed()))
+    if wrong:
+        result.operation, result.name, result.line = wrong.operation, wrong.entry.name, wrong.entry.line
+        result.place, result.detail, result.cause = wrong.outcome.place, wrong.outcome.detail, wrong.outcome.cause
+        result.step = formula(p, wrong.operation, wrong.entry.name)
 
 
 def diff(
@@ -169,24 +184,43 @@ def diff(
     sk: bytes | None = None,
     ct: bytes | None = None,
     flip: int | None = None,
+    fields: str | Iterable[str] | None = None,
+    word_bits: int | None = None,
+    byte_order: str = "big",
 ) -> Comparison:
     """Compare a dump of any subset of the values of `trace` with the reference, in the order in which they arise.
 
-    The options are those of `trace`. Inputs that they do not give are taken from the dump, or else from record 0.
+    The options are those of `trace` and `verify`. Inputs that they do not give are taken from the dump, and only if it
+    has none, from the official record 0. A known value that cannot be read or recomputed raises InputError.
     """
-    p, wanted = lookup(params), tracing.operations(operation)
-    options = {"record": record, "seed": seed, "flip": flip, "coins": coins, "pk": pk, "sk": sk, "ct": ct}
+    p, wanted, result = lookup(params), tracing.operations(operation), Comparison()
+    options = _Options(wanted, record, seed, flip, tracing.given_inputs(p, wanted, coins=coins, pk=pk, sk=sk, ct=ct))
+    how, checked = layout(fields, word_bits, byte_order), 0
     with open_text(file) as text:
-        entries = dumps.read(text)
-        traced = _reference(text, p, entries, wanted, options)
-        compared: list[_Compared] = []
-        notes: list[str] = []
-        for entry in entries:
-            if homes := _homes(p, entry, wanted):
-                compared.append(_compared(text, p, entry, homes, traced))
-            elif entry.name not in ("seed", "count") and len(notes) < _MOST_NOTES:
-                notes.append(_unused_note(p, entry))
-    if all(each.entry.name in INPUTS[each.operation] and not each.outcome.wrong for each in compared):
+        for index, values in enumerate(records.read(text, how, p, MOST_CHARACTERS // 4)):
+            if record is not None and {"count", "seed"} <= values.names and _count(text, values) != record:
+                continue
+            matched = _matched(text, p, values, options, quick=index > 0)
+            _add(result, p, values, matched)
+            checked += matched.checks_something
+            if not result:
+                return result
+    if not checked:
         advice = f"{text.name} has no value to compare. `frodolab vectors trace` shows the names."
-        raise InputError(" ".join([advice, *notes]))
-    return _first_difference(p, _in_order(p, compared), traced, notes)
+        raise InputError(" ".join([advice, *result.notes]))
+    return result
+
+
+def inputs_in(p: Params, file: Source) -> tuple[bytes | None, own_inputs.Given]:
+    """The seed and the inputs of the file's first record, for `trace`."""
+    options = _Options(list(INPUTS), None, None, None, {})
+    with open_text(file) as text:
+        record = next(records.read(text, layout(None, None, "big"), p, MOST_CHARACTERS // 4), Values())
+        entries = _usable(text, p, record, options.wanted)
+        seed, (headed, _) = _seed(text, p, record, options), _under_headings(p, entries, options)
+    own = {} if seed else own_inputs.inputs_of(p, entries, headed).values
+    if not (seed or own):
+        raise InputError(f"{text.name} has no inputs of {p}: no seed, coins, key or ciphertext.")
+    traced = own_inputs.trace_of(p, own, headed, shows_encaps=False)
+    given = {key: {name: traced[key][name] for name in names if name in traced[key]} for key, names in INPUTS.items()}
+    return seed, {operation: given[operation] | dict(headed[operation]) for operation in INPUTS}

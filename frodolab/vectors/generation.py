@@ -8,13 +8,23 @@ from pathlib import Path
 from typing import IO
 
 from frodolab.errors import InputError, choice, integer
+from frodolab.interrupts import unwinding
 from frodolab.params import Params, lookup
 from frodolab.reference.drbg import MASTER_SEED
 from frodolab.text import followed, partial_beside
-from frodolab.vectors import exports, json_format, rsp_format, suites
+from frodolab.vectors import exports, json_format, keys, rsp_format, suites, wycheproof
+from frodolab.vectors.case import Case
 
-FORMATS = ("rsp", "req", "digest", "json", "c", "mem")
-_BY_SUFFIX = {".rsp": "rsp", ".req": "req", ".digest": "digest", ".json": "json", ".h": "c"}
+FORMATS = ("rsp", "req", "digest", "json", "wycheproof", "c", "mem", "der", "pem")
+_BY_SUFFIX = {
+    ".rsp": "rsp",
+    ".req": "req",
+    ".digest": "digest",
+    ".json": "json",
+    ".h": "c",
+    ".der": "der",
+    ".pem": "pem",
+}
 
 
 def generate(
@@ -31,16 +41,18 @@ def generate(
 ) -> None:
     """Write vectors to a path or a binary stream; by default the official .rsp file, byte for byte.
 
-    `format` is "rsp", "req", "digest", "json", "c" or "mem", and otherwise follows the path's suffix. "mem" makes a
-    folder of `$readmemh` files, with `word_bits` and `byte_order`. A path appears only when it is complete, and one
-    with other content is replaced only with `overwrite`. For `suite`, `count` and `seed`, see `cases`.
+    `format` is "rsp", "req", "digest", "json", "wycheproof", "c", "mem", "der" or "pem", and otherwise follows the
+    path's suffix. "mem" makes a folder of `$readmemh` files, with `word_bits` and `byte_order`. "wycheproof" and "der"
+    make a folder of a path without a suffix. A path appears only when it is complete, and one with other content is
+    replaced only with `overwrite`. For `suite`, `count` and `seed`, see `cases`.
     """
     p, names = lookup(params), suites.expand(suite)
     path = Path(out) if isinstance(out, str | os.PathLike) else None
     kind = format or _BY_SUFFIX.get(path.suffix.lower() if path else "") or ("rsp" if names == ["kat"] else "json")
     kind = choice("format", kind, FORMATS)
-    if kind in ("rsp", "req", "digest") and names != ["kat"]:
+    if kind in ("rsp", "req", "digest", "der", "pem") and names != ["kat"]:
         raise InputError(f"The {kind} format holds only the kat suite. Choose json, c or mem.")
+    count = 1 if count is None and kind in ("der", "pem") else count
     cases, records = suites.cases(p, names, count=count, seed=seed), suites.record_count(names, count)
     if kind == "mem":
         if path is None:
@@ -50,26 +62,45 @@ def generate(
         order = choice("byte order", byte_order, ("little", "big"))
         _create(path, overwrite, lambda folder: exports.memory_files(p, cases, folder, word_bits, order), folder=True)
         return
-    pieces = {
+    if kind in ("wycheproof", "der") and path and (path.is_dir() or not (path.suffix or path.exists())):
+        fill = wycheproof.write_folder if kind == "wycheproof" else _key_files
+        _create(path, overwrite, lambda folder: fill(p, cases, folder), folder=True)
+        return
+    if kind == "der" and records > 1:
+        raise InputError("A DER file holds one secret key. For more, name a folder with --out.")
+    writers: dict[str, Iterator[str | bytes]] = {
         "rsp": rsp_format.rsp(p, cases),
         "req": rsp_format.req(seed, records),
         "digest": rsp_format.digest(p, cases, seed, records),
         "json": json_format.write(p, cases),
+        "wycheproof": wycheproof.write(p, cases),
         "c": exports.c_header(p, cases),
-    }[kind]
+        "der": (keys.as_der(p, "sk", case.outputs["sk"]) for case in cases),
+        "pem": (keys.as_pem(p, name, case.outputs[name]) for case in cases for name in ("sk", "pk")),
+    }
+    content = (piece.encode() if isinstance(piece, str) else piece for piece in writers[kind])
     if not isinstance(out, str | os.PathLike):
-        out.writelines(piece.encode() for piece in pieces)
+        out.writelines(content)
     elif Path(out).is_char_device() or Path(out).is_fifo():
-        _write(Path(out), pieces)
+        _write(Path(out), content)
     else:
-        _create(Path(out), overwrite, lambda file: _write(file, pieces), folder=False)
+        _create(Path(out), overwrite, lambda file: _write(file, content), folder=False)
 
 
-def _write(path: Path, pieces: Iterator[str]) -> None:
+def _write(path: Path, content: Iterator[bytes]) -> None:
     with path.open("wb") as file:
-        file.writelines(piece.encode() for piece in pieces)
+        file.writelines(content)
 
 
+def _key_files(p: Params, cases: Iterable[Case], folder: Path) -> None:
+    for count, case in enumerate(cases):
+        for name, value in case.outputs.items():
+            is_key = name in keys.PEM_LABELS
+            content = keys.as_der(p, name, value) if is_key else value
+            (folder / f"{count}-{name}.{'der' if is_key else 'bin'}").write_bytes(content)
+
+
+@unwinding()
 def _create(path: Path, overwrite: bool, fill: Callable[[Path], None], *, folder: bool) -> None:
     """Fill a hidden neighbour, then move it into place."""
     target = followed(path)

@@ -8,6 +8,7 @@ from typing import Any
 
 from frodolab.params import ALL_NAMES, NON_STANDARD, Params
 from frodolab.vectors.case import FLAGS, FUNCTIONS, Case
+from frodolab.vectors.notation import hexadecimal
 from frodolab.vectors.reading import Record, Text
 
 VERSION = 1
@@ -67,17 +68,24 @@ def write(p: Params, cases: Iterable[Case]) -> Iterator[str]:
     head = {"algorithm": "FrodoKEM", "schema": SCHEMA_NAME, "formatVersion": VERSION, "notes": notes}
     if p.non_standard:
         head["warning"] = f"{p} is non-standard: {NON_STANDARD}."
+    groups = itertools.groupby(cases, lambda case: case.function)
+    yield from document(head, (({"type": function, "parameterSet": p.name}, group) for function, group in groups))
+
+
+def document(head: dict[str, Any], groups: Iterable[tuple[dict[str, Any], Iterable[Case]]]) -> Iterator[str]:
+    """Each group has its own fields, and its cases."""
+
+    def members(fields: dict[str, Any], indent: int) -> str:
+        return ",\n".join(f'{" " * indent}"{name}": {json.dumps(value)}' for name, value in fields.items())
+
     yield json.dumps(head, indent=2).removesuffix("\n}") + ',\n  "testGroups": ['
     numbers = itertools.count(1)
-    for g, (function, group) in enumerate(itertools.groupby(cases, lambda case: case.function)):
-        yield f'{"," if g else ""}\n    {{\n      "type": "{function}",\n      "parameterSet": "{p}",\n      "tests": ['
-        for t, case in enumerate(group):
-            test = {"tcId": next(numbers), "function": function, "comment": case.comment, "flags": case.flags}
-            test |= {name: value.hex() for name, value in (case.inputs | case.outputs).items()} | {
-                "result": case.result
-            }
-            members = ",\n".join(f'          "{name}": {json.dumps(value)}' for name, value in test.items())
-            yield f"{',' if t else ''}\n        {{\n{members}\n        }}"
+    for g, (fields, cases) in enumerate(groups):
+        yield f'{"," if g else ""}\n    {{\n{members(fields, 6)},\n      "tests": ['
+        for t, case in enumerate(cases):
+            test = {"tcId": next(numbers), "function": case.function, "comment": case.comment, "flags": case.flags}
+            test |= {name: value.hex() for name, value in (case.inputs | case.outputs).items()}
+            yield f"{',' if t else ''}\n        {{\n{members(test | {'result': case.result}, 10)}\n        }}"
         yield "\n      ]\n    }"
     yield f'\n  ],\n  "numberOfTests": {next(numbers) - 1}\n}}\n'
 
@@ -159,6 +167,8 @@ def read(text: Text) -> Iterator[Record]:
                         yield record
             elif (value := scanner.value()) != VERSION and key == "formatVersion":
                 raise text.error(scanner.line, f"format version {value!r} is not {VERSION}. Upgrade frodolab.")
+            elif key == "schema" and re.fullmatch(r"frodokem_\w+_schema_v(?!1\.)\d+\.json", str(value)):
+                raise text.error(scanner.line, f"the schema {value} is not of version 1. Upgrade frodolab.")
             elif key == "numberOfTests":
                 head[key] = value
         if head.get("numberOfTests", found) != found:
@@ -188,7 +198,8 @@ def _record(text: Text, line: int, test: Any, source: str, header: str | None) -
     for name in inputs + outputs * record.valid:
         record.lines[name] = line + source.count("\n", 0, max(source.find(f'"{name}"'), 0))
         if isinstance(test.get(name), str):
-            record.values[name] = text.hexadecimal(record.lines[name], name, test[name])
+            with text.blaming(record.lines[name]):
+                record.values[name] = hexadecimal(name, test[name])
         elif name != "seed":  # with explicit coins, it only says where they came from
             raise text.error(line, f"the test lacks {name} as a string of hex digits.")
     return record

@@ -1,11 +1,17 @@
 """Opening a user's file as text, and what the readers make of it."""
 
+import bz2
 import contextlib
 import gzip
 import io
 import itertools
+import lzma
 import os
+import re
+import shutil
 import sys
+import tempfile
+import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +21,14 @@ from frodolab.errors import InputError, InputTypeError
 from frodolab.text import encoding_of
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]  # "-" is standard input
+
+_COMPRESSIONS: dict[bytes, tuple[str, Any]] = {
+    b"\x1f\x8b": ("gzip", gzip.open),
+    b"\xfd7zXZ\0": ("xz", lzma.open),
+    b"BZh": ("bz2", bz2.open),
+}
+_ZIP = b"PK\x03\x04"
+_VECTOR_FILES = (".rsp", ".kat", ".vec", ".json", ".digest")  # in an archive that also holds others
 
 
 @dataclass
@@ -34,8 +48,27 @@ class Record:
 class Text:
     """A stream of text that knows its name."""
 
-    def __init__(self, stream: IO[str], name: str, start: str) -> None:
-        self.stream, self.name, self.start = stream, name, start  # `start` is its beginning, without leading space
+    def __init__(self, stream: Any, name: str) -> None:
+        """Read either `stream`, which takes any Unicode form and any line ends, or `raw`."""
+        rewound = _Rewound(stream)
+        encoding = encoding_of(rewound.start)
+        self.name, self.raw = name, io.BufferedReader(rewound)
+        self.stream = io.TextIOWrapper(self.raw, encoding, errors="replace")
+        self.start = rewound.start.decode(encoding, "replace").lstrip()
+        self.is_binary = len(re.findall(r"[\0-\x08\ufffd]", self.start)) > len(self.start) / 4
+
+    @contextlib.contextmanager
+    def blaming(self, line: int) -> Iterator[None]:
+        """An InputError gets the file and the line."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(line, str(error)) from None
+
+    def number(self, line: int, name: str, value: str) -> int:
+        if not re.fullmatch(r"[0-9]{1,12}[,;]?", value):
+            raise self.error(line, f"{name} must be a decimal number, got {value[:20]!r}.")
+        return int(value.rstrip(",;"))
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {problem}")
@@ -48,21 +81,6 @@ class Text:
             if not line:
                 return
             yield number, line.replace("\ufeff", "")  # joined files have a mark in the middle
-
-    def hexadecimal(self, line: int, name: str, digits: str) -> bytes:
-        digits = "".join(digits.split())
-        digits = digits[2:] if digits[:2] in ("0x", "0X") else digits
-        try:
-            return bytes.fromhex(digits)
-        except ValueError:
-            for position, digit in enumerate(digits, 1):
-                if digit not in "0123456789abcdefABCDEF":
-                    raise self.error(
-                        line, f"digit {position} of {name} is {digit!r}, which is not hexadecimal."
-                    ) from None
-            raise self.error(
-                line, f"{name} has an odd number of hex digits ({len(digits)}). Is it truncated?"
-            ) from None
 
 
 class _Rewound(io.RawIOBase):
@@ -84,29 +102,56 @@ class _Rewound(io.RawIOBase):
         return len(data)
 
 
+def _opened(source: Source, stack: contextlib.ExitStack) -> tuple[Any, str]:
+    if source == "-":
+        return sys.stdin.buffer, "standard input"
+    if isinstance(source, str | os.PathLike):
+        try:
+            return stack.enter_context(open(source, "rb")), os.fspath(source)
+        except OSError as error:
+            raise InputError(f"Cannot read {os.fspath(source)}: {error.strerror}.") from None
+    if not hasattr(source, "read"):
+        raise InputTypeError(f"Expected a path or a binary file, got {type(source).__name__}.")
+    return source, str(getattr(source, "name", "the input"))
+
+
+def _members(stream: Any, name: str, copy: IO[bytes]) -> Iterator[Text]:
+    """A zip file is read from its end, which a pipe cannot do. So it goes to a `copy` first."""
+    shutil.copyfileobj(stream, copy)
+    archive = zipfile.ZipFile(copy)
+    files = [each for each in archive.namelist() if not re.search(r"/$|(^|/)(\.[^./]|__MACOSX)", each)]
+    for member in [each for each in files if each.lower().endswith(_VECTOR_FILES)] or files:
+        try:
+            opened = archive.open(member)
+        except (RuntimeError, NotImplementedError) as error:  # a password, or an unknown method
+            raise InputError(f"Cannot unpack {name}: {error}.") from None
+        yield Text(opened, f"{name} ({member})")
+
+
+@contextlib.contextmanager
+def open_texts(source: Source) -> Iterator[tuple[str, Iterator[Text]]]:
+    """Its name, and the file itself or those that it holds. Unpacking streams, so the limits of a plain file apply."""
+    with contextlib.ExitStack() as stack:
+        stream, name = _opened(source, stack)
+        raw = _Rewound(stream)
+        kind, unpack = next((each for mark, each in _COMPRESSIONS.items() if raw.start.startswith(mark)), ("", None))
+        try:
+            if raw.start.startswith(_ZIP):
+                kind = "zip"
+                yield name, _members(raw, name, stack.enter_context(tempfile.TemporaryFile()))
+            else:
+                buffered = io.BufferedReader(raw)
+                yield name, iter([Text(unpack(buffered) if unpack else buffered, name)])
+        except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+            if not kind:
+                raise
+            raise InputError(f"{name} is a damaged or truncated {kind} file: {error}.") from None
+
+
 @contextlib.contextmanager
 def open_text(source: Source) -> Iterator[Text]:
-    """Unpack gzip, and decode any Unicode form and any line ends."""
-    with contextlib.ExitStack() as stack:
-        stream: Any = source
-        if source == "-":
-            stream, name = sys.stdin.buffer, "standard input"
-        elif isinstance(source, str | os.PathLike):
-            name = os.fspath(source)
-            try:
-                stream = stack.enter_context(open(source, "rb"))
-            except OSError as error:
-                raise InputError(f"Cannot read {name}: {error.strerror}.") from None
-        elif hasattr(source, "read"):
-            name = str(getattr(source, "name", "the input"))
-        else:
-            raise InputTypeError(f"Expected a path or a binary file, got {type(source).__name__}.")
-        try:
-            raw = _Rewound(stream)
-            if raw.start.startswith(b"\x1f\x8b"):
-                raw = _Rewound(gzip.GzipFile(fileobj=io.BufferedReader(raw)))
-            encoding = encoding_of(raw.start)
-            decoded = io.TextIOWrapper(io.BufferedReader(raw), encoding, errors="replace")
-            yield Text(decoded, name, raw.start.decode(encoding, "replace").lstrip())
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"{name} is a damaged or truncated gzip file: {error}.") from None
+    with open_texts(source) as (name, texts):
+        found = list(itertools.islice(texts, 2))
+        if len(found) != 1:
+            raise InputError(f"{name} must hold exactly one file. Unpack the one that you mean.")
+        yield found[0]

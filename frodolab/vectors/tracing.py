@@ -1,14 +1,15 @@
-"""Every intermediate value of the reference's operations."""
+"""Running the reference for all its intermediate values."""
 
 import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 from frodolab.errors import InputError, choice, integer
-from frodolab.params import Params, checked, lookup, warn_if_non_standard
+from frodolab.params import Params, checked, warn_if_non_standard
 from frodolab.reference.api import algorithms
 from frodolab.reference.drbg import record_coins, record_seeds
 from frodolab.reference.functions import Functions
+from frodolab.vectors import keys
 
 Trace: TypeAlias = dict[str, dict[str, Any]]
 
@@ -34,9 +35,16 @@ def record_seed(record: int) -> bytes:
     return next(itertools.islice(record_seeds(), integer("record", record, 0, 10**6), None))
 
 
-def run(p: Params, seed: bytes, wanted: list[str], given: Mapping[str, Mapping[str, bytes]], flip: int | None) -> Trace:
+def run(
+    p: Params,
+    seed: bytes,
+    wanted: list[str],
+    given: Mapping[str, Mapping[str, bytes]],
+    flip: int | None,
+    functions: Functions | None = None,
+) -> Trace:
     """The `wanted` operations. An input that is not `given` for one comes from the record of that seed."""
-    f, done = Functions(p), {}
+    f, done = functions or Functions(p), {}
     warn_if_non_standard(p)
     coins = dict(zip(("keygen", "encaps"), record_coins(p, seed), strict=True))
 
@@ -67,38 +75,16 @@ def operations(operation: str) -> list[str]:
     return list(ORDER) if operation == "all" else [operation]
 
 
-def given_inputs(wanted: list[str], **inputs: bytes | None) -> dict[str, dict[str, bytes]]:
+def given_inputs(p: Params, wanted: list[str], **inputs: bytes | None) -> dict[str, dict[str, bytes]]:
     """Hand each input to the operation that takes it."""
     given = {name: value for name, value in inputs.items() if value is not None}
     if "coins" in given and len(wanted) > 1:
         raise InputError("KeyGen and Encaps have different coins. Say which operation these are for.")
     if unused := given.keys() - {name for operation in wanted for name in INPUTS[operation]}:
         raise InputError(f"{wanted[0]} takes {' and '.join(INPUTS[wanted[0]])}, not {' or '.join(sorted(unused))}.")
+    given |= {name: keys.unwrapped(p, name, value) for name, value in given.items() if name != "coins"}
+    given |= {"coins": checked(p, f"{wanted[0]} coins", given["coins"])} if "coins" in given else {}
     return {operation: {name: given[name] for name in INPUTS[operation] if name in given} for operation in wanted}
-
-
-def trace(
-    params: str | Params,
-    operation: str = "all",
-    *,
-    record: int = 0,
-    seed: bytes | None = None,
-    coins: bytes | None = None,
-    pk: bytes | None = None,
-    sk: bytes | None = None,
-    ct: bytes | None = None,
-    flip: int | None = None,
-) -> Trace:
-    """For "keygen", "encaps", "decaps" or "all": each variable by name, as bytes or a list of rows.
-
-    Inputs that are not given are those of the official `record`, or of the record with that `seed`. `flip` changes a
-    bit of the ciphertext before Decaps; bit 0 is the top bit of byte 0. Decaps's decision is in "accepted".
-    """
-    wanted = operations(operation)
-    if flip is not None and "decaps" not in wanted:
-        raise InputError("flip changes the ciphertext that Decaps gets, so trace decaps.")
-    given = given_inputs(wanted, coins=coins, pk=pk, sk=sk, ct=ct)
-    return run(lookup(params), record_seed(record) if seed is None else seed, wanted, given, flip)
 
 
 def lines(traced: Trace) -> Iterator[str]:

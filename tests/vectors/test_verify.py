@@ -214,11 +214,10 @@ def test_damage_anywhere_gives_a_result_or_a_clear_error(kind, data, junk, drop)
     [
         (lambda t: t.replace("pk = A3", "pk = AG"), "line 5: digit 2 of pk is 'G'"),
         (lambda t: t.replace("pk = A3", "pk = A"), "line 5: pk has an odd number"),
-        (lambda t: t.replace("pk = A3", "pk = "), "line 5: pk has 9615 bytes"),
+        (lambda t: t.rstrip()[:-2], "line 15: ss has 15 bytes, and then the file ends"),
         (lambda t: re.sub("sk = .*\n", "", t, count=1), "line 3: .* lacks sk"),
         (lambda t: t.replace("count = 1", "count = x"), "line 10: count must be"),
         (lambda t: re.sub(r"(pk|sk|ct|ss) = .*", r"\1 =", t), r"line 3: .*\.req"),
-        (lambda t: re.sub(r"(sk = .*).{30}\n", r"\1\n", t), "line 6: sk has 19873 bytes"),
         (lambda t: "", "no records"),
         (lambda t: "# FrodoKEM-640-AES\n", "no records"),
         (lambda t: b"\x89PNG\x00\xff" * 99, "no records"),

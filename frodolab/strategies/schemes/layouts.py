@@ -86,7 +86,8 @@ def _from_tables(text: str) -> Factors:
         return _expanded(sums[0], sums[1], len(rows[0]) - len(further))
 
     u, v, w = tables
-    of_u, of_v, of_w, *_ = [*_sections(rest[0]), [], []]
+    none: list[Rows] = [[], []]  # a table may be missing
+    of_u, of_v, of_w = (_sections(rest[0]) + none)[:3]
     return Factors(
         [expanded(_transposed(u), of_u), expanded(_transposed(v), of_v), _transposed(expanded(w, of_w))],
         w_is_transposed=False,

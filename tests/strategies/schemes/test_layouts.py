@@ -54,7 +54,9 @@ LAYOUTS = {
     "products": products(),
     "products without stars": products(" {:+} {}_{}_{}", "({}) ({}) ({}))"),
     "products with factors": products(line="-3*({})*(-({}))*({})/3"),
-    "mathematica": str([[m.tolist() for m in each] for each in zip(U, V, WT, strict=True)]).translate({91: 123, 93: 125}),
+    "mathematica": str([[m.tolist() for m in each] for each in zip(U, V, WT, strict=True)]).translate(
+        {91: 123, 93: 125}
+    ),
     "sparse": sparse(),
     "substituted": substituted(),
 }

@@ -1,0 +1,173 @@
+"""Recompute one record of a standard form, and say where and why it differs."""
+
+import functools
+import hashlib
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from frodolab.errors import InputError
+from frodolab.params import ALL_SETS, Params
+from frodolab.reference.drbg import record_coins, record_seeds
+from frodolab.vectors import causes, rsp_format, suites
+from frodolab.vectors.case import FUNCTIONS
+from frodolab.vectors.oracle import outputs
+from frodolab.vectors.places import locate
+from frodolab.vectors.reading import Record
+
+
+class Finding(NamedTuple):
+    line: int
+    field: str
+    place: str
+    detail: str
+    cause: str | None = None
+
+
+class Verdict(NamedTuple):
+    p: Params
+    label: str
+    findings: list[Finding]
+    notes: list[str]
+
+
+class _Attempt:
+    """A record recomputed under one parameter set."""
+
+    def __init__(self, record: Record, p: Params) -> None:
+        self.p, self.record, self.inputs = p, record, dict(record.values)
+        self.refusal: InputError | None = None
+        self.expected: dict[str, bytes] = {}
+        try:
+            self.expected = self._recompute()
+        except InputError as error:
+            self.refusal = error
+        self.wrong = [name for name, value in self.expected.items() if not self.matches(name, value)]
+        self.passed = (not self.wrong and not self.refusal) if record.valid else bool(self.refusal)
+
+    def _recompute(self) -> dict[str, bytes]:
+        p, record = self.p, self.record
+        if record.function == "digest":
+            return rsp_format.accumulate(p, suites.cases(p, count=record.count, seed=record.values["master_seed"]))
+        drawn = {}
+        if "seed" in record.values:
+            drawn = dict(zip(("keygenCoins", "encapsCoins"), record_coins(p, record.values["seed"]), strict=True))
+            self.inputs |= drawn
+        expected = drawn | outputs(p, record.function, self.inputs)
+        return {name: value for name, value in expected.items() if name in record.values}
+
+    def shown(self, name: str, value: bytes) -> bytes:
+        """The value as the file would have it."""
+        digested = _has_digests(self.record) and name in ("pk", "sk", "ct")
+        return hashlib.shake_256(value).digest(rsp_format.BOTAN_BYTES) if digested else value
+
+    def matches(self, name: str, value: bytes) -> bool:
+        return self.shown(name, value) == self.record.values[name]
+
+    @property
+    def likeness(self) -> int:
+        """The number of equal blocks. Even a faulty implementation gets some right under its own set."""
+        pairs = [(self.shown(name, value), self.record.values[name]) for name, value in self.expected.items()]
+        blocks = sum(a[i : i + 16] == b[i : i + 16] for a, b in pairs for i in range(0, len(a), 16))
+        return -1 if self.refusal else blocks
+
+
+def _has_digests(record: Record) -> bool:
+    return (
+        record.function == "kem"
+        and sum(len(record.values[name]) == rsp_format.BOTAN_BYTES for name in ("pk", "sk", "ct")) > 1
+    )
+
+
+def named_by(header: str | None) -> list[Params]:
+    """The sets that a header allows, the literal one first: "FrodoKEM" also heads ephemeral and Round 1 files."""
+    folded = re.sub(r"[^a-z0-9]", "", (header or "?").lower()) or "?"
+    names = {p: p.name.lower().replace("-", "") for p in ALL_SETS}
+    return [p for prefix in ("", "e", "round1", "round12017") for p in ALL_SETS if names[p].startswith(prefix + folded)]
+
+
+def candidates_for(record: Record, previous: Params | None) -> list[Params]:
+    """The sets that could have made the record, the likeliest first."""
+    named = named_by(record.header)
+    if named and (not record.valid or record.function not in ("kem", "encaps", "decaps")):
+        return named[:1]  # such a record would pass under several sets, so its content cannot speak
+    order = dict.fromkeys([*([previous] if previous in named or (previous and not named) else []), *named, *ALL_SETS])
+    sized = [name for name in ("pk", "sk", "ct", "ss") if name in record.values]
+    fit = {p: sum(len(record.values[name]) == p.length(name) for name in sized) for p in order if p}
+    return [p for p in fit if fit[p] == max(fit.values())]
+
+
+def _best(record: Record, candidates: list[Params]) -> _Attempt:
+    attempts = []
+    for p in candidates:
+        attempts.append(_Attempt(record, p))
+        if attempts[-1].passed:
+            return attempts[-1]
+    return max(attempts, key=lambda attempt: attempt.likeness)
+
+
+@functools.cache
+def _official_seeds() -> dict[bytes, int]:
+    return {seed: count for count, seed in enumerate(itertools.islice(record_seeds(), 100))}
+
+
+def _wrong_seed(attempt: _Attempt) -> tuple[str, str] | None:
+    """If not even s, the first coins, follows from the seed, then the seed is the place to look."""
+    p, values = attempt.p, attempt.record.values
+    if "seed" not in values or len(attempt.wrong) < len(attempt.expected):
+        return None
+    if values["sk"][: p.len_sec] == attempt.expected["sk"][: p.len_sec]:
+        return None
+    for official, count in _official_seeds().items():
+        if 0 < sum(a != b for a, b in zip(official, values["seed"], strict=True)) <= 2:
+            place, detail = locate(p, "seed", values["seed"], official)
+            return place, f"{detail}, going by the official record {count}"
+    if _has_digests(attempt.record):  # s is hidden, so any fault in KeyGen would look the same
+        return None
+    return "all bytes", "lead to other coins than this record used: the seed or the DRBG is wrong"
+
+
+def _cause(attempt: _Attempt) -> str | None:
+    record, p = attempt.record, attempt.p
+    if record.function in ("kem", "encaps", "decaps") and (other := _best(record, candidates_for(record, None))).passed:
+        return causes.relation(p, other.p)
+    first = next((name for name in attempt.wrong if name in FUNCTIONS["kem"].outputs), None)
+    if record.function != "kem" or first is None:
+        return None
+    return causes.diagnose(p, attempt.inputs, first, functools.partial(attempt.matches, first))
+
+
+def _findings(attempt: _Attempt, diagnose: bool) -> Iterator[Finding]:
+    """Everything that is wrong."""
+    record, p = attempt.record, attempt.p
+
+    def finding(name: str, place: str, detail: str, cause: str | None = None) -> Finding:
+        return Finding(record.lines.get(name, record.line), name, place, detail, cause)
+
+    if attempt.passed:
+        official = _official_seeds().get(record.values.get("seed", b""), record.count)
+        if record.count not in (None, official):
+            yield finding("count", "the number", f"is {record.count}, but this is the official record {official}")
+    elif not record.valid:
+        yield finding("result", "the verdict", "is invalid, but the inputs have the right lengths")
+    else:
+        cause = _cause(attempt) if diagnose else None
+        if attempt.refusal:
+            yield finding("inputs", "length", f"is wrong: {attempt.refusal}", cause)
+        elif not cause and (seed := _wrong_seed(attempt)):
+            yield finding("seed", *seed)
+        else:
+            for name in attempt.wrong:
+                got, expected = record.values[name], attempt.shown(name, attempt.expected[name])
+                if expected != attempt.expected[name]:
+                    yield finding(name, "its digest", f"is {got.hex()}, expected {expected.hex()}", cause)
+                else:
+                    cause = cause or (causes.wrong_length(name, got, expected) if len(got) != len(expected) else None)
+                    yield finding(name, *locate(p, name, got, expected), cause)
+                cause = None
+
+
+def check(record: Record, forced: Params | None, previous: Params | None, diagnose: bool) -> Verdict:
+    attempt = _best(record, [forced] if forced else candidates_for(record, previous))
+    return Verdict(attempt.p, record.label, list(_findings(attempt, diagnose)), [])

@@ -1,0 +1,206 @@
+"""A file as a run of named values, whatever its layout. `verify` and `diff` both read it so."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from frodolab.errors import InputError
+from frodolab.vectors import keys, labels, notation
+from frodolab.vectors.labels import Label
+from frodolab.vectors.reading import Source, Text, open_text
+
+BARE, HEADER = "", "the set"  # in the place of a name
+MOST_CHARACTERS = 2**26  # in a record; three copies of A at n = 1344 take half of that
+
+_SET = re.compile(
+    r"(?:Round1[-_ ]?(?:2017[-_ ]?)?|e)?FrodoKEM[-_ ]?\d{3,4}(?:[-_ ]?(?:AES|c?SHAKE|xoshiro))?", re.IGNORECASE
+)
+_GLUED = re.compile(r"(?<=[0-9a-f])(?=count\s*=)", re.IGNORECASE)  # the next file, after one without a final newline
+_COMMENT = re.compile(r'#|//(?![\w+/=]*")|^\s*;|;\s*[g-zG-Z]')  # base64 in quotes may have //
+_SEPARATOR = re.compile(r":=|=>|->|[=:]")
+_RUST_TYPE = re.compile(r":\s*(?:&?\[[^=]{1,40}\]|Vec<[\w<>]+>)\s*(?==)")
+_NEXT_LABEL = re.compile(r"""[\s,;]["']?([^\W\d][\w'′]{0,20}?)["']?\s*[=:]""")
+_MOST_IN_A_LABEL = 160  # characters
+
+
+class Entry(NamedTuple):
+    line: int
+    operation: str | None
+    name: str  # the reference's, if it is known
+    at: tuple[int, ...]  # a row, or a row and a column
+    value: str  # with a line end wherever the file has one
+    at_the_end: bool = False  # the file stops right after it, so it may have been cut
+
+    @property
+    def known(self) -> bool:
+        return self.name in labels.NAMES
+
+
+def as_bytes(text: Text, entry: Entry) -> bytes:
+    """Its likeliest reading."""
+    with text.blaming(entry.line):
+        return notation.as_bytes(entry.name, entry.value)[0]
+
+
+def read(text: Text, names: Mapping[str, Label], limit: int) -> Iterator[Entry]:
+    """`names` are the user's for other labels. A line or a value may have `limit` characters."""
+    if text.is_binary or "-----BEGIN" in text.start:
+        return _from_key_file(text)
+    if re.match(r'\{\s*("|\}|$)|\[\s*\{\s*"', text.start):
+        return _from_json(text, names, limit)
+    return _Lines(text, names, limit).entries()
+
+
+def _label(text: str, names: Mapping[str, Label]) -> Label:
+    return names.get(text.strip(" \t\"'"), None) or labels.label(text)
+
+
+class _Lines:
+    """A value begins with its label, and goes on over all following lines that hold nothing but numbers."""
+
+    def __init__(self, text: Text, names: Mapping[str, Label], limit: int) -> None:
+        self._text, self._names, self._limit = text, names, limit
+        self._operation: str | None = None
+        self._open: Entry | None = None
+        self._parts: list[str] = []
+        self._size, self._needs_a_value = 0, False
+
+    def entries(self) -> Iterator[Entry]:
+        whole = "\n"
+        for number, whole in self._text.lines(self._limit):
+            for line in _GLUED.split(whole) if "count" in whole.lower() else [whole]:
+                if not whole.endswith("\n") and line.strip().lower() in ("co", "cou", "coun", "count"):
+                    raise self._text.error(number, "the file ends in the middle of a line. Is it truncated?")
+                if line.strip():
+                    yield from self._take(number, notation.without_literals(line.strip()))
+        yield from (entry._replace(at_the_end=not whole.endswith("\n")) for entry in self._close())
+
+    def _take(self, number: int, line: str) -> Iterator[Entry]:
+        code = re.sub(r"/\*.*?\*/", " ", line) if "/*" in line else line
+        code = notation.without_types(_COMMENT.split(code, 1)[0].strip())
+        short = line if len(line) <= _MOST_IN_A_LABEL else ""
+        if operation := labels.operation_named(short):
+            self._operation = operation
+            yield from self._close()
+        elif code and notation.is_data(code):
+            if notation.tokens(code.replace("-", "")) or self._open:
+                yield from self._go_on(number, code)
+        elif short and (alone := _label(short, self._names)).name in labels.VALUES:
+            yield from self._begin(number, alone, "", needs_a_value=True)
+        elif re.search(r"\w", code):
+            yield from self._take_labelled(number, code)
+        if named := _SET.search(line[:_MOST_IN_A_LABEL] + line[-_MOST_IN_A_LABEL:]):
+            yield from self._close()
+            yield Entry(number, None, HEADER, (), named[0])
+
+    def _take_labelled(self, number: int, code: str) -> Iterator[Entry]:
+        code = _RUST_TYPE.sub(" ", code[:_MOST_IN_A_LABEL]) + code[_MOST_IN_A_LABEL:]
+        label, value = self._split(code)
+        for following in _NEXT_LABEL.finditer(value) if label.known and _SEPARATOR.search(value) else ():
+            if not notation.is_data(following[1]) and _label(following[1], self._names).known:
+                yield from self._begin(number, label, value[: following.start()])
+                yield from self._take_labelled(number, value[following.start() + 1 :].strip())
+                return
+        if label.name != BARE or notation.holds_data(code):
+            yield from self._begin(number, label if label.name else Label(code[:40]), value)
+        else:
+            yield from self._close()
+
+    def _split(self, code: str) -> tuple[Label, str]:
+        """At the first separator after a known label, since a log may put its own before that."""
+        start, candidates = 0, []
+        for found in _SEPARATOR.finditer(code, 0, _MOST_IN_A_LABEL):
+            for first in (0, start):
+                candidates.append((_label(code[first : found.start()], self._names), code[found.end() :].strip()))
+            if notation.is_data(candidates[-1][1]):
+                break
+            start = found.end()
+        for found in re.finditer(r"\s+(?:is\s+)?", code[:40]) if not candidates else ():
+            if notation.is_data(code[found.end() :]):
+                label = _label(code[: found.start()], self._names)
+                if notation.holds_data(code[found.end() :]) or label.name in labels.VALUES:
+                    return label, code[found.end() :]
+        return next(
+            (each for each in candidates if each[0].known), candidates[0] if candidates else (Label(BARE), code)
+        )
+
+    def _begin(self, number: int, label: Label, value: str, needs_a_value: bool = False) -> Iterator[Entry]:
+        yield from self._close()
+        self._open = Entry(number, label.operation or self._operation, label.name, label.at, "")
+        self._parts, self._size, self._needs_a_value = [value], len(value), needs_a_value
+
+    def _go_on(self, number: int, code: str) -> Iterator[Entry]:
+        """Without a label, each line stands for itself."""
+        takes_more = (
+            self._open and self._open.name != "count" and notation.is_data(self._parts[-1][-80:].split(":")[-1])
+        )
+        if not self._open or not (takes_more or self._open.name in labels.VALUES):
+            yield from self._close()
+            yield Entry(number, self._operation, BARE, (), code)
+            return
+        self._parts.append(code)
+        self._size += len(code)
+        if self._size > self._limit:
+            problem = f"{self._open.name} is longer than {self._limit:,} characters, which no value needs."
+            raise self._text.error(self._open.line, problem)
+
+    def _close(self) -> Iterator[Entry]:
+        entry, self._open, value = self._open, None, "\n".join(self._parts).strip()
+        unspecified = entry and entry.name == "seed" and value.startswith("<")  # as liboqs writes it
+        if entry and (value or not self._needs_a_value) and not unspecified:
+            yield entry._replace(value=value)
+
+
+def _from_json(text: Text, names: Mapping[str, Label], limit: int) -> Iterator[Entry]:
+    def walk(label: Label, value: Any) -> Iterator[Entry]:
+        if isinstance(value, dict):
+            for key, item in sorted(value.items(), key=lambda pair: not _SET.fullmatch(str(pair[1])[:40])):
+                inner = label if label.known and key in ("value", "hex", "data", "bytes") else _label(key, names)
+                operation = inner.operation or labels.operation_named(key) or label.operation
+                yield from walk(inner._replace(operation=operation), item)
+        elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            yield from (entry for item in value for entry in walk(label, item))
+        elif isinstance(value, str) and _SET.fullmatch(value):
+            yield Entry(1, None, HEADER, (), value)
+        elif value is not None:
+            yield Entry(
+                1, label.operation, label.name, label.at, value if isinstance(value, str) else json.dumps(value)
+            )
+
+    rest = text.stream.read(4 * limit + 1).replace("\ufeff", "")
+    if len(rest) > 4 * limit:
+        raise text.error(1, f"the JSON is longer than {4 * limit:,} characters. Split it, or write lines.")
+    position = 0
+    try:
+        while following := re.compile(r"\S").search(rest, position):  # documents may be joined
+            document, position = json.JSONDecoder().raw_decode(rest, following.start())
+            yield from walk(Label("the document"), document)
+    except (ValueError, RecursionError) as error:
+        problem = f"the JSON is damaged: {getattr(error, 'msg', 'too deep')}."
+        raise text.error(getattr(error, "lineno", 1), problem) from None
+
+
+def _from_key_file(text: Text) -> Iterator[Entry]:
+    try:
+        found = keys.values_in(text.raw.read(MOST_CHARACTERS))
+    except InputError as error:
+        raise InputError(f"{text.name} has no records: {error}") from None
+    for each in found:
+        if each.params:
+            yield Entry(1, None, HEADER, (), each.params.name)
+        yield Entry(1, None, each.name, (), each.value.hex())
+
+
+def value_in(file: Source, name: str) -> bytes:
+    """For an option such as `--sk @FILE`. DER and PEM stay as they are, since they name their set."""
+    with open_text(file) as text:
+        if text.is_binary or "-----BEGIN" in text.start:
+            return text.raw.read(MOST_CHARACTERS)
+        found = list(itertools.islice(read(text, {}, MOST_CHARACTERS // 4), 10**5))
+        bare = [entry.value for entry in found if entry.name == BARE]
+        entry = next((entry for entry in found if entry.name == name), None)
+        if not entry and (not bare or len(bare) < len(found)):
+            raise InputError(f"{text.name} has no {name}. Expected bytes, hex digits, DER, PEM or a line `{name} = …`.")
+        return as_bytes(text, entry or Entry(1, None, name, (), "\n".join(bare)))

@@ -1,0 +1,116 @@
+"""Keys and ciphertexts as files hold them: raw, DER or PEM.
+
+A secret key is PKCS#8, with sk in a second OCTET STRING, and a public key is a SubjectPublicKeyInfo.
+"""
+
+import re
+from typing import Any, NamedTuple
+
+from Crypto.IO import PEM, PKCS8
+from Crypto.Util.asn1 import DerBitString, DerObject, DerObjectId, DerOctetString, DerSequence
+
+from frodolab.errors import InputError, UnsupportedError, octets
+from frodolab.params import ALL_SETS, IDENTIFIERS, Params, checked, lookup
+from frodolab.text import encoding_of
+from frodolab.vectors.oracle import kem_for
+
+PEM_LABELS = {"sk": "PRIVATE KEY", "pk": "PUBLIC KEY"}
+_SEQUENCE, _OCTET_STRING = 0x30, 0x04  # DER's tags
+
+
+class Value(NamedTuple):
+    name: str
+    value: bytes
+    params: Params | None = None  # if the file names it
+
+
+def name_by_length(length: int) -> str | None:
+    return next((name for name in ("pk", "sk", "ct", "ss") for p in ALL_SETS if p.length(name) == length), None)
+
+
+def as_der(p: Params, name: str, key: bytes) -> bytes:
+    if p not in IDENTIFIERS:
+        raise UnsupportedError(f"{p} has no identifier, so it has no DER or PEM. ISO has the sets of n = 976 and 1344.")
+    if name == "sk":
+        return bytes(PKCS8.wrap(DerOctetString(key).encode(), IDENTIFIERS[p], key_params=None))
+    algorithm = DerSequence([DerObjectId(IDENTIFIERS[p]).encode()])
+    return DerSequence([algorithm.encode(), DerBitString(key).encode()]).encode()
+
+
+def as_pem(p: Params, name: str, key: bytes) -> str:
+    return PEM.encode(as_der(p, name, key), PEM_LABELS[name]) + "\n"
+
+
+def _members(der: bytes) -> list[Any]:
+    return list(DerSequence().decode(der)[:])
+
+
+def _set_of(algorithm: bytes) -> Params:
+    identifier = DerObjectId().decode(_members(algorithm)[0]).value
+    if identifier not in IDENTIFIERS.values():
+        raise InputError(f"the key's algorithm is {identifier}, which is no set of FrodoKEM.")
+    return lookup(identifier)
+
+
+def _secret(p: Params, inner: bytes) -> bytes:
+    """The key, its seed, or a SEQUENCE of both. Some writers leave out the inner wrapping."""
+    if len(inner) in (p.length("sk"), p.length("keygen coins")):
+        return inner
+    return bytes(DerObject().decode(_members(inner)[-1] if inner[0] == _SEQUENCE else inner).payload)
+
+
+def _from_der(der: bytes) -> Value:
+    if der[0] == _OCTET_STRING:
+        return _from_bytes(bytes(DerOctetString().decode(der).payload))
+    members = _members(der)
+    if isinstance(members[0], int):
+        return Value("sk", _secret(p := _set_of(members[1]), DerOctetString().decode(members[2]).payload), p)
+    if len(members) == 3:  # a certificate, whose first field is its version unless that is 1
+        fields = _members(members[0])
+        return _from_der(fields[5 if isinstance(fields[0], int) else 6])
+    if members[1][0] == _OCTET_STRING:
+        raise InputError("the key is encrypted. Save it without a password.")
+    return Value("pk", DerBitString().decode(members[1]).value, _set_of(members[0]))
+
+
+def _from_bytes(content: bytes) -> Value:
+    if name := name_by_length(len(content)):
+        return Value(name, content)
+    if content[:1] not in (bytes([_SEQUENCE]), bytes([_OCTET_STRING])):
+        raise InputError(f"its {len(content):,} bytes are neither DER nor as many as a key or a ciphertext has.")
+    try:
+        return _from_der(content)
+    except InputError:
+        raise
+    except (ValueError, IndexError, TypeError, RecursionError) as error:
+        raise InputError(f"the DER is damaged or truncated ({error}).") from None
+
+
+def _pem_blocks(content: bytes) -> list[str]:
+    text = re.sub(r"\r\n?", "\n", content.decode(encoding_of(content), "replace"))
+    return [f"-----BEGIN {rest}" for rest in text.split("-----BEGIN ")[1:]]
+
+
+def values_in(content: bytes) -> list[Value]:
+    try:
+        blocks = [PEM.decode(re.sub(r"(?s)(-----END .*?-----).*", r"\1", each))[0] for each in _pem_blocks(content)]
+    except ValueError as error:
+        raise InputError(f"the PEM is damaged or truncated ({error}).") from None
+    return [_from_bytes(each) for each in blocks or [content]]
+
+
+def unwrapped(p: Params, name: str, given: bytes) -> bytes:
+    """The bytes of "pk", "sk" or "ct" from any of the forms. A secret key may also be KeyGen's coins."""
+    value, lengths = octets(name, given), (p.length(name), p.length("keygen coins") if name == "sk" else -1)
+    is_der = value[:2] in (b"\x30\x82", b"\x04\x82") or (value[:1] == b"\x30" and len(value) < 200)
+    if len(value) not in lengths and not name_by_length(len(value)) and (is_der or _pem_blocks(value)):
+        try:
+            found = values_in(value)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        chosen = next((each for each in found if each.name == name), None)
+        if chosen is None or chosen.params not in (None, p):
+            other = chosen or found[0]
+            raise InputError(f"Expected the {name} of {p}, got the {other.name} of {other.params or 'some set'}.")
+        value = chosen.value
+    return kem_for(p).keygen(value)[1] if len(value) == lengths[1] else checked(p, name, value)

@@ -1,0 +1,87 @@
+"""What people call the scheme's values."""
+
+import re
+from typing import NamedTuple
+
+from frodolab.vectors.tracing import ORDER, ROUND1_ORDER
+
+VALUES = {name for names in (*ORDER.values(), *ROUND1_ORDER.values()) for name in names} | {"S"}
+OF_A_DIGEST = {"digest_version", "records", "master_seed", "sha256_rsp", "shake128"}
+NAMES = VALUES | OF_A_DIGEST | {"seed", "count"}
+
+_SPELLINGS = {
+    "pk": "publickey pubkey pkey pub ek encapsulationkey",
+    "sk": "secretkey privatekey seckey privkey skey priv dk decapsulationkey",
+    "ct": "ciphertext encapsulatedkey",
+    "ss": "sharedsecret sharedkey sessionkey ss1 ssa ssb sse ssd keya keyb",
+    "mu": "u up mup μ μp",
+    "coins": "randomness",
+    "k": "kp",
+    "seedSE": "seedsep",
+    "M": "w",
+    "Bpp": "bbp",
+    "Cp": "cc",
+}
+_FOLDED = {name.replace("_", "").lower(): name for name in sorted(NAMES, reverse=True)}  # capitals come last, and stay
+_FOLDED |= {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_OPERATIONS = {
+    "keygen": "keygen|keypair|keygeneration",
+    "encaps": "enc|encap|encaps|encapsulate|encapsulation",
+    "decaps": "dec|decap|decaps|decapsulate|decapsulation",
+}
+_ANY_OPERATION = "|".join(sorted("|".join(_OPERATIONS.values()).split("|"), key=len, reverse=True))
+_QUALIFIED = re.compile(rf"({_ANY_OPERATION})[._ ]?(.+)|(.+?)[._ ]?({_ANY_OPERATION})", re.IGNORECASE)
+_DECLARATION = re.compile(
+    r"(?:(?:static|const|final|unsigned|signed|char|short|byte|u?int\d*(?:_t)?|let|mut|var|val|pub(?= \w))\b[\s*]*)+"
+)
+_DECORATION = re.compile(
+    r"^(?:(?:matrix|vector|debug|info|trace|expected|alice's|bob's)\s+)+|\s+matrix$", re.IGNORECASE
+)
+_BRACKETS = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|<[^<>]*>")
+
+
+class Label(NamedTuple):
+    name: str  # the reference's, if it is known
+    operation: str | None = None
+    at: tuple[int, ...] = ()  # a row, or a row and a column
+
+    @property
+    def known(self) -> bool:
+        return self.name in NAMES
+
+
+def canonical(name: str) -> str:
+    """S' and S_p are Sp, and S^T is ST. Letter case matters only between s and S, and between b and B."""
+    plain = re.sub(r"[-_^\s]", "", name).replace("prime", "p")
+    plain = plain.translate(str.maketrans({'"': "pp", "″": "pp", "'": "p", "′": "p", "’": "p", "ᵀ": "T", "µ": "μ"}))
+    return plain if plain in NAMES else _FOLDED.get(plain.lower(), name)
+
+
+def operation_named(text: str) -> str | None:
+    word = re.sub(r"[\W_]", "", text).lower()
+    return next((operation for operation, names in _OPERATIONS.items() if re.fullmatch(names, word)), None)
+
+
+def label(text: str) -> Label:
+    """From what stands before a value, such as `static const uint8_t ss[16]` or `[decaps] Shared secret (16 bytes)`."""
+    text = re.sub(r"^.*\{\s*|^[\s\-*>#]+", "", text).strip()
+    text = re.sub(r"""^(["'])(.+)\1$""", r"\2", text)
+    brackets = _BRACKETS.findall(text)
+    operation = next(filter(None, map(operation_named, brackets)), None)
+    index = re.search(r"(?<=\S)\s*((?:\[\s*\d{1,9}(?:\s*,\s*\d{1,9})?\s*\]){1,2})$", text)
+    name = _BRACKETS.sub(" ", text).strip()
+    if declared := _DECLARATION.match(name):
+        name, index = name[declared.end() :], None  # its brackets give a size
+    name = _DECORATION.sub("", name)
+    if canonical(name) not in NAMES and (qualified := _QUALIFIED.fullmatch(name)):
+        word, rest = qualified.group(1, 2) if qualified[1] else qualified.group(4, 3)
+        if canonical(rest) in NAMES:
+            name, operation = rest, operation_named(word)
+    return Label(canonical(name), operation, tuple(map(int, re.findall(r"\d+", index[1])))[:2] if index else ())
+
+
+def mentioned(name: str) -> str | None:
+    """The value of which an unknown label, such as `final ss`, may speak."""
+    words = re.split(r"[\s_.]+", name)
+    phrases = (" ".join(words[start : start + length]) for length in (2, 1) for start in range(len(words)))
+    return next((canonical(phrase) for phrase in phrases if len(phrase) > 1 and canonical(phrase) in VALUES), None)

@@ -1,0 +1,120 @@
+"""Names for the values that a file leaves without a known label."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from frodolab.errors import InputError, choice, integer, unknown
+from frodolab.params import ALL_SETS, LEN_SEED_A, NBAR, Params
+from frodolab.reference.drbg import LEN_SEED
+from frodolab.vectors import keys, labels, notation
+from frodolab.vectors.entries import BARE, MOST_CHARACTERS, Entry
+from frodolab.vectors.labels import Label
+from frodolab.vectors.reading import Text
+
+IGNORED = "-"
+
+
+class Layout(NamedTuple):
+    names: dict[str, Label]  # for labels that are not known
+    order: list[Label]  # of the values without labels, in each record
+    word_bytes: int | None
+    byte_order: str
+
+
+def layout(fields: str | Iterable[str] | None, word_bits: int | None, byte_order: str) -> Layout:
+    """From the user's options. A field is NAME, or LABEL=NAME."""
+    names, order = {}, []
+    for field in re.split(r"\s*,\s*", fields.strip()) if isinstance(fields, str) else fields or ():
+        theirs, _, ours = field.rpartition("=")
+        label = Label(IGNORED) if ours == IGNORED and theirs else labels.label(ours)
+        if not label.known and label.name != IGNORED:
+            raise unknown("field", ours, sorted(labels.VALUES | {"seed"}))
+        if theirs:
+            names[theirs.strip()] = label
+        else:
+            order.append(label)
+    if word_bits is not None and (integer("word_bits", word_bits, 8, 4096) % 8 or not order):
+        raise InputError(f"word_bits must be a multiple of 8, and needs the fields in their order. Got {word_bits}.")
+    order_of_bytes = choice("byte order", byte_order, ("big", "little"))
+    return Layout(names, order, word_bits and word_bits // 8, order_of_bytes)
+
+
+def named(text: Text, entries: Iterator[Entry], how: Layout, p: Params | None) -> Iterator[Entry]:
+    def with_names(bare: bool, run: Iterator[Entry]) -> Iterator[Entry]:
+        if not bare:
+            return (entry for entry in run if entry.name != IGNORED)
+        return _in_order(text, run, how, p) if how.order else _by_length(run)
+
+    runs = itertools.groupby(entries, lambda entry: entry.name == BARE)
+    return itertools.chain.from_iterable(itertools.starmap(with_names, runs))
+
+
+def _by_length(lines: Iterator[Entry]) -> Iterator[Entry]:
+    """As in pqm4's output, a key or a ciphertext fills a line. A line of 16 bytes is ss only after those."""
+    follows = False
+    for entry in lines:
+        name = keys.name_by_length(len(entry.value) // 2) if entry.value.isalnum() else None
+        follows = bool(name) and (follows or name != "ss")
+        yield entry._replace(name=name) if name and follows else entry
+
+
+def _length(p: Params, label: Label) -> int:
+    lengths = {name: p.length(name) for name in ("pk", "sk", "ct", "ss")}
+    lengths |= dict.fromkeys(("s", "mu", "k", "pkh", "d"), p.len_sec) | dict.fromkeys(("z", "seedA"), LEN_SEED_A)
+    lengths |= {"seed": LEN_SEED, "seedSE": p.len_se, "salt": p.len_salt, "c1": p.len_c1, "c2": p.len_c2}
+    if label.name == "coins" and label.operation in ("keygen", "encaps"):
+        return p.length(f"{label.operation} coins")
+    if label.name not in lengths:
+        raise InputError(f"Without labels, the fields are keygen.coins, encaps.coins or among {', '.join(lengths)}.")
+    return lengths[label.name]
+
+
+def _words(text: Text, entry: Entry, how: Layout) -> bytes:
+    with text.blaming(entry.line):
+        if not how.word_bytes and how.byte_order == "big":
+            return notation.as_bytes("the line", entry.value.replace(",", " "))[0]
+        width = 2 * (how.word_bytes or 0)
+        words = [token.removeprefix("0x").zfill(width) for token in notation.tokens(entry.value)]
+        if width and any(len(word) != width for word in words):
+            raise InputError(f"a word is wider than {4 * width} bits.")
+        step = 1 if how.byte_order == "big" else -1
+        return b"".join(notation.hexadecimal("the word", word)[::step] for word in words)
+
+
+def _has_a_secret_key(data: bytearray, order: list[Label], lengths: tuple[int, ...], strides: list[int]) -> bool:
+    """Whether these lengths put small numbers where the first record's S must be."""
+    for index in (index for index, label in enumerate(order) if label.name == "sk"):
+        p = next(p for p in ALL_SETS if p.length("sk") == lengths[index])
+        start = sum(strides[:index]) + p.len_sec + p.length("pk")
+        return set(data[start + 1 : start + 2 * NBAR * p.n : 2]) <= {0, 0xFF}
+    return False
+
+
+def _in_order(text: Text, lines: Iterator[Entry], how: Layout, p: Params | None) -> Iterator[Entry]:
+    """The lines are one stream of words, in which each field starts on a new word."""
+    data, line_at, word = bytearray(), {}, how.word_bytes or 1
+    for entry in lines:
+        line_at[len(data)] = entry.line
+        data += _words(text, entry, how)
+        if 2 * len(data) > MOST_CHARACTERS:
+            raise text.error(entry.line, f"values without labels may have {MOST_CHARACTERS:,} digits in all.")
+
+    def padded(length: int) -> int:
+        return -(-length // word) * word
+
+    plans = dict.fromkeys(tuple(_length(each, label) for label in how.order) for each in ([p] if p else ALL_SETS))
+    fitting = [plan for plan in plans if sum(plan) and len(data) % sum(map(padded, plan)) == 0]
+    if len(fitting) > 1:  # an ephemeral set and Round 1 have the same sum of sk and ct
+        fitting = [plan for plan in fitting if _has_a_secret_key(data, how.order, plan, list(map(padded, plan)))]
+    if len(fitting) != 1:
+        problem = "are no whole number of such records" + ("" if p else " of any one set. Name it with --params")
+        raise text.error(line_at[0], f"the {len(data):,} bytes from here on {problem}.")
+    start, line = 0, line_at[0]
+    for label, length in itertools.cycle(zip(how.order, fitting[0], strict=True)):
+        if start == len(data):
+            return
+        line = line_at.get(start, line)
+        yield Entry(line, label.operation, label.name, (), data[start : start + length].hex())
+        start += padded(length)

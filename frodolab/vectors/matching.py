@@ -1,0 +1,113 @@
+"""All the values of a record against a trace."""
+
+import itertools
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from frodolab.params import Params
+from frodolab.vectors import own_inputs
+from frodolab.vectors.entries import Entry
+from frodolab.vectors.own_inputs import Given
+from frodolab.vectors.reading import Text
+from frodolab.vectors.tracing import Trace, order
+from frodolab.vectors.values import Outcome, compare
+
+_MUST_REJECT = (
+    "ct is not what encrypting its mu gives, so Decaps must reject it. Either Encaps or the rejection is wrong"
+)
+
+
+class Compared(NamedTuple):
+    operation: str
+    entry: Entry
+    outcome: Outcome
+
+
+@dataclass
+class Match:
+    traced: Trace
+    compared: list[Compared]  # in the order in which the values arise
+    open: list[Entry]  # the values that the trace lacks
+    inputs: set[Entry] = field(default_factory=set)  # which agree only with themselves
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def agreeing(self) -> list[Compared]:
+        """Those before the first difference."""
+        return list(itertools.takewhile(lambda each: not each.outcome.wrong, self.compared))
+
+    @property
+    def difference(self) -> Compared | None:
+        return next((each for each in self.compared if each.outcome.wrong), None)
+
+    @property
+    def checks_something(self) -> bool:
+        return any(each.entry not in self.inputs or each.outcome.wrong for each in self.compared)
+
+    def agreed(self) -> list[str]:
+        """Each value's name, and how much of it was compared if that is not all."""
+        covered, wrong = Counter[tuple[str, str]](), self.difference
+        for operation, entry, outcome in self.agreeing:
+            if not wrong or (operation, entry.name) != (wrong.operation, wrong.entry.name):
+                covered[operation, entry.name] += outcome.covered
+        names = []
+        for (operation, name), count in covered.items():
+            value = self.traced[operation]["ST" if name == "S" else name]
+            size = len(value) if isinstance(value, bytes) else np.size(value)
+            names.append(f"{operation}.{name}" + (f" ({count:,} of {size:,} entries)" if count < size else ""))
+        return names
+
+
+def traced_name(entry: Entry) -> str:
+    return "ST" if entry.name == "S" else entry.name
+
+
+def homes(p: Params, entry: Entry) -> list[str]:
+    """The operations to which it may belong. A heading counts only if that operation has such a value."""
+    possible = [operation for operation, names in order(p).items() if traced_name(entry) in names]
+    return [entry.operation] if entry.operation in possible else possible
+
+
+def match(text: Text, p: Params, entries: list[Entry], traced: Trace) -> Match:
+    """Without a heading, a name such as r belongs to the operation that it resembles the most."""
+    for values in traced.values():
+        values |= {name: np.array(value, np.int64) for name, value in values.items() if isinstance(value, list)}
+    result = Match(traced, [], [])
+    for entry in entries:
+        name, readings = traced_name(entry), []
+        for home in (home for home in homes(p, entry) if name in traced.get(home, ())):
+            with text.blaming(entry.line):
+                expected = traced[home][name].T if entry.name == "S" else traced[home][name]
+                readings.append(Compared(home, entry, compare(p, entry, expected)))
+        if readings:
+            result.compared.append(min(readings, key=lambda reading: reading.outcome.distance))
+        else:
+            result.open.append(entry)
+    names = [(operation, name) for operation, names in order(p).items() for name in names]
+    result.compared.sort(key=lambda each: (names.index((each.operation, traced_name(each.entry))), each.entry.line))
+    result.notes += dict.fromkeys(f"Note: {each.outcome.note}." for each in result.agreeing if each.outcome.note)
+    return result
+
+
+def match_own(text: Text, p: Params, entries: list[Entry], given: Given) -> Match:
+    """Against what follows from the record's own inputs."""
+    own, sources = own_inputs.inputs_of(p, entries, given)
+    shows_encaps = any(entry.operation == "encaps" for entry in entries)
+    traced = own_inputs.trace_of(p, own, given, shows_encaps)
+    result = match(text, p, [entry for entry in entries if entry.name != "seed"], traced)
+    result.inputs, result.open = sources, [entry for entry in result.open if entry not in sources]
+    key = next((entry for entry in sources if entry.name == "sk" and entry.operation != "decaps"), None)
+    if key and (fault := own_inputs.fault_in_key(p, traced["keygen"])):
+        result.compared.insert(0, Compared("keygen", key, Outcome(1, 0, *fault, "sk is no key pair of this set")))
+    if "sk" in own:
+        unchecked = "KeyGen's coins are not given, so it went unchecked how S, E and seedA were drawn"
+        result.notes.append(f"Note: {unchecked}.")
+    if "ct" in own and traced["decaps"].get("accepted") is False:
+        result.notes.append("Note: ct is invalid, so Decaps gives the rejection secret.")
+        if (wrong := result.difference) and wrong.entry.name == "ss" and not wrong.entry.operation:
+            explained = wrong._replace(outcome=wrong.outcome._replace(cause=_MUST_REJECT))
+            result.compared[result.compared.index(wrong)] = explained
+    return result

@@ -1,0 +1,80 @@
+"""Cutting a file into records. Blank lines mean nothing: a record ends where an input recurs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from frodolab.params import Params
+from frodolab.vectors import entries, labels, layout, notation
+from frodolab.vectors.entries import BARE, HEADER, MOST_CHARACTERS, Entry
+from frodolab.vectors.layout import Layout
+from frodolab.vectors.reading import Text
+
+_OF_A_KEY = {"pk", "sk", "s", "z", "seedSE", "seed"}
+_SURE_INPUTS = {"pk", "sk", "ct", "coins", "z"}  # each has one value in a record
+_INPUTS = _SURE_INPUTS | {"s", "mu", "salt"}
+_OUTWARD = _INPUTS | {"seedSE", "seed", "count", "ss"}  # all but the intermediate values
+_MOST_SKIPPED = 20
+
+
+@dataclass
+class Values:
+    """One record."""
+
+    header: str | None = None  # the parameter set that the file names
+    entries: list[Entry] = field(default_factory=list)
+    skipped: list[Entry] = field(default_factory=list)  # the first of those without a known name
+    names: set[str] = field(default_factory=set)
+    _seen: dict[tuple[object, ...], str] = field(default_factory=dict)
+    _size: int = 0
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self.names.add(entry.name)
+        self._seen.setdefault((entry.operation, entry.name, entry.at), entry.value)
+        self._size += len(entry.value) + 20
+
+    def first(self, name: str) -> Entry | None:
+        return next((entry for entry in self.entries if entry.name == name), None)
+
+    def ends_before(self, entry: Entry) -> bool:
+        name, earlier = entry.name, self._seen.get((entry.operation, entry.name, entry.at))
+        if name in ("count", "seed", "digest_version"):
+            starts_anew = name == "count" and {"seed", "ss"} <= self.names
+            is_digest = name == "digest_version" or "digest_version" in self.names
+            return name in self.names or starts_anew or (is_digest and bool(self.names))
+        if earlier is None or entry.at:
+            return False
+        if self.names <= _OUTWARD and (name in _INPUTS or name == self.entries[0].name != "ss"):
+            return earlier != entry.value or "ss" in self.names
+        return name in _SURE_INPUTS and earlier != entry.value
+
+
+def _keeping_the_key(previous: Values, record: Values) -> Values:
+    """A file may give a key once, and then many ciphertexts."""
+    if "ct" in record.names and not record.names & _OF_A_KEY and previous.names & {"pk", "sk"}:
+        for entry in previous.entries:
+            if entry.name in ("pk", "sk"):
+                record.add(entry)
+    return record
+
+
+def read(text: Text, how: Layout, p: Params | None, limit: int) -> Iterator[Values]:
+    previous, record, header = Values(), Values(), None
+    for entry in layout.named(text, entries.read(text, how.names, limit), how, p):
+        if entry.name == HEADER:
+            header = entry.value
+        elif not entry.known:
+            matters = notation.holds_data(entry.value) or entry.name != BARE or len(entry.value) > 3
+            if matters and sum(each.name == entry.name for each in record.skipped) == 0:
+                crowded = len(record.skipped) >= _MOST_SKIPPED and not labels.mentioned(entry.name)
+                record.skipped += [] if crowded else [entry._replace(value=entry.value[:400])]
+        else:
+            if record.ends_before(entry):
+                yield (previous := _keeping_the_key(previous, record))
+                record = Values()
+            record.header = record.header if record.entries and record.header else header
+            record.add(entry)
+            if record._size > MOST_CHARACTERS:
+                raise text.error(entry.line, f"the record is longer than {MOST_CHARACTERS:,} characters.")
+    if record.entries or record.skipped:
+        yield _keeping_the_key(previous, record)

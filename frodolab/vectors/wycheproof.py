@@ -1,0 +1,70 @@
+"""JSON for Wycheproof's typed loaders: one function in a file, and no field outside the tests that they do not know.
+
+So the version (1) stands in the name of the schema. `json_format` reads these files too.
+"""
+
+import collections
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from frodolab.errors import InputError
+from frodolab.params import Params, marked
+from frodolab.vectors.case import FLAGS, Case
+from frodolab.vectors.json_format import document
+
+VERSION = 1
+_BUG_TYPES = {
+    "Normal": "BASIC",
+    "ImplicitRejection": "MODIFIED_PARAMETER",
+    "SameMessage": "MISSING_STEP",
+    "WrongLength": "MODIFIED_PARAMETER",
+    "Boundary": "EDGE_CASE",
+    "Extreme": "EDGE_CASE",
+    "Layout": "FUNCTIONALITY",
+    "Batch": "FUNCTIONALITY",
+}
+
+
+def write(p: Params, cases: Iterable[Case]) -> Iterator[str]:
+    rest = iter(cases)
+    first = next(rest)
+
+    def of_one_function() -> Iterator[Case]:
+        for case in itertools.chain([first], rest):
+            if case.function != first.function:
+                raise InputError(
+                    "A file for Wycheproof holds one function. For these suites, name a folder with --out."
+                )
+            yield case
+
+    head = {
+        "algorithm": "FrodoKEM",
+        "schema": f"frodokem_{first.function.lower()}_test_schema_v{VERSION}.json",
+        "header": [
+            f"Tests of {first.function} for {marked(p)}.",
+            "A matrix is its rows, as 16-bit little-endian words.",
+        ],
+        "notes": {flag: {"bugType": _BUG_TYPES[flag], "description": text} for flag, text in FLAGS.items()},
+    }
+    kind = f"FrodoKEM{first.function[0].upper()}{first.function[1:]}Test"
+    group = {"type": kind, "source": {"name": "frodolab", "version": str(VERSION)}, "parameterSet": p.name}
+    yield from document(head, [(group, of_one_function())])
+
+
+def write_folder(p: Params, cases: Iterable[Case], folder: Path) -> None:
+    """A file for each function. The known answers may be many, so they stream, and the other cases wait."""
+    waiting = collections.defaultdict[str, list[Case]](list)
+
+    def save(function: str, its_cases: Iterable[Case]) -> None:
+        name = f"{p.name}_{function}_test.json".lower().replace("-", "_")
+        with (folder / name).open("wb") as file:
+            file.writelines(piece.encode() for piece in write(p, its_cases))
+
+    for function, group in itertools.groupby(cases, lambda case: case.function):
+        if function == "kem":
+            save(function, group)
+        else:
+            waiting[function] += group
+    for function, its_cases in waiting.items():
+        save(function, its_cases)
