@@ -6,6 +6,7 @@ Both sides work from key bytes on one thread, and take another key at every call
 speed-up compares each side's best time in shuffled rounds, and so describes a core of its own.
 """
 
+import ctypes
 import functools
 import itertools
 import sys
@@ -14,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 import pandas as pd
 
 import frodolab
-from frodolab.bench.peer import Peer, load_peers, open_library
+from frodolab.bench.peer import Peer, PeerOperation, find_peers
 from frodolab.race import Call, race, seconds
 
 BATCH, KEYS, ROUNDS = 128, 64, 150
@@ -31,20 +32,21 @@ def in_turn(function: Callable[..., object], arguments: Iterable[tuple[object, .
 
 
 def beside(peer: Peer) -> Iterator[dict[str, object]]:
-    kem, library = frodolab.KEM(peer.params), open_library(peer.path)
+    peer.check()
+    kem = frodolab.KEM(peer.params)
     pks, sks = kem.keygen_batch(KEYS)
     cts, _ = kem.encaps_each(pks)
     batches = [(sk, kem.encaps_batch(pk, BATCH)[0]) for pk, sk in zip(pks[:4], sks, strict=False)]
-    _keypair, enc, dec = (library[symbol] for symbol in peer.symbols)
+    ct, ss = (ctypes.create_string_buffer(peer.params.length(name)) for name in ("ct", "ss"))
     calls: dict[str, Call] = {
         "keygen": kem.keygen,
         "encaps": in_turn(kem.encaps, zip(pks)),
         "decaps": in_turn(kem.decaps, zip(sks, cts, strict=True)),
         "decaps_batch": in_turn(kem.decaps_batch, batches),
         "decaps_each": functools.partial(kem.decaps_each, sks, cts),
-        "their keygen": peer.calls["keygen"],
-        "their encaps": in_turn(functools.partial(enc, peer._ct, peer._ss), zip(pks)),
-        "their decaps": in_turn(functools.partial(dec, peer._ss), zip(cts, sks, strict=True)),
+        "their keygen": PeerOperation(peer, "keygen").call(),
+        "their encaps": in_turn(functools.partial(peer.function("encaps"), ct, ss), zip(pks)),
+        "their decaps": in_turn(functools.partial(peer.function("decaps"), ss), zip(cts, sks, strict=True)),
     }
     for call in [*calls.values()] * 3:  # so that `auto` has raced
         call()
@@ -57,7 +59,7 @@ def beside(peer: Peer) -> Iterator[dict[str, object]]:
 
 def main() -> None:
     for path in sys.argv[1:]:
-        rows = [row for peer in load_peers(path, None).values() for row in beside(peer)]
+        rows = [row for peer in find_peers(path, None).values() for row in beside(peer)]
         print("Measured speed-up over the library, and our targets")
         print(pd.DataFrame(rows).round(2).to_string(index=False))
     if len(sys.argv) == 1:

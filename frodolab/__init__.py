@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from frodolab.bench.tuner import tune
     from frodolab.cache import clear_cache
     from frodolab.check.checker import CheckReport, check_strategy
+    from frodolab.check.conformance.runner import conform
+    from frodolab.check.conformance.verdicts import Conformance
     from frodolab.errors import CheckError, InputError, InputTypeError, UnsupportedError
     from frodolab.matrix.public import PublicMatrix
     from frodolab.paper.reproduction import Reproduction, load
@@ -33,6 +35,7 @@ __all__ = [
     "KEM",
     "CheckError",
     "CheckReport",
+    "Conformance",
     "Findings",
     "InputError",
     "InputTypeError",
@@ -45,6 +48,7 @@ __all__ = [
     "check_strategy",
     "clear_cache",
     "compare",
+    "conform",
     "explain",
     "export_table",
     "hardware",
@@ -88,6 +92,8 @@ _HOMES = {
     "sweep": "bench.sweeps",
     "CheckReport": "check.checker",
     "check_strategy": "check.checker",
+    "Conformance": "check.conformance.verdicts",
+    "conform": "check.conformance.runner",
     "compare": "results.comparison",
     "export_table": "report.tables",
     "strategy": "strategies.registry",

@@ -9,6 +9,7 @@ import numpy as np
 
 from frodolab import reference
 from frodolab.batch.kem import CHUNK, KEM
+from frodolab.bench.peer import JOINT
 from frodolab.errors import CheckError
 from frodolab.params import Params
 from frodolab.strategies import racing
@@ -67,6 +68,8 @@ class WholeOperation(NamedTuple):
         pk, sk = (kem.prepare(self.sk),) * 2 if self.prepared else (self.pk, self.sk)
         if self.operation == "keygen":
             return kem.keygen if batch == 1 else lambda: [kem.keygen() for _ in range(batch)]
+        if self.operation == JOINT:
+            return lambda: kem.encaps(kem.keygen()[0])
         if batch == 1 and self.operation == "encaps":
             return functools.partial(kem.encaps, pk)
         if batch == 1:
@@ -113,6 +116,10 @@ def checked_operation(
     kem: KEM, operation: str, batch: int, *, prepared: bool = False, threads: int = 1
 ) -> WholeOperation | ManyKeys:
     """`auto` has made up its mind by then."""
+    if operation == JOINT:
+        checked_operation(kem, "keygen", 1)
+        encaps = checked_operation(kem, "encaps", 1)
+        return encaps._replace(operation=JOINT)
     product, sharing = "as" if single(operation) == "keygen" else "sa", operation in ("encaps", "decaps")
     for count in {min(batch, CHUNK), batch % CHUNK or CHUNK} if sharing else {1}:
         problem = kem._setting.problem(product, count, prepared=sharing and (prepared or batch > CHUNK))

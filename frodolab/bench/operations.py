@@ -13,7 +13,7 @@ from frodolab.batch.kem import KEM
 from frodolab.batch.writer import Keys
 from frodolab.bench.campaign import Campaign, Effort, checked_budget
 from frodolab.bench.kem_calls import ManyKeys, WholeOperation, checked_operation
-from frodolab.bench.peer import Peer, PeerOperation, load_peers
+from frodolab.bench.peer import JOINT, Peer, PeerOperation, find_peers
 from frodolab.bench.progress import Progress
 from frodolab.bench.timer import Entry
 from frodolab.errors import InputError, integer
@@ -121,7 +121,7 @@ def _race(p: Params, operation: str, peer: Peer | None, options: _Options) -> _R
         loads += [_Load(options.batch, threads) for threads in sorted({1, options.threads})]
     if operation in MANY_KEYS:
         loads = [_Load(options.keys, threads) for threads in sorted({1, options.threads})]
-    peers: dict[str, Entry] = {"peer": PeerOperation(peer.path, peer.symbols, single(operation))} if peer else {}
+    peers: dict[str, Entry] = {"peer": PeerOperation(peer, single(operation))} if peer else {}
     race = _Race(p, operation, {}, peers, {})
     for load in loads:
         entry = checked_operation(kem, operation, load.batch, prepared=options.prepared, threads=load.threads)
@@ -136,15 +136,18 @@ def _race(p: Params, operation: str, peer: Peer | None, options: _Options) -> _R
 
 
 def _races(sets: list[Params], library: str | None, symbols: str | None, options: _Options) -> list[_Race]:
-    peers = load_peers(library, symbols) if library else {}
+    peers = find_peers(library, symbols) if library else {}
     if peers:
         sets = list(dict.fromkeys(_counterpart(p, peers) for p in sets or peers))
     sets = sets or [p for p in SETS if p.len_salt]
-    return [
-        _race(p, operation, peers.get(p), options)
-        for p in sets
-        for operation in (WHOLE if options.keys else OPERATIONS)
-    ]
+    races = []
+    for p in sets:
+        operations = list(WHOLE if options.keys else OPERATIONS)
+        if peer := peers.get(p):
+            peer.check()
+            operations = [each for each in (JOINT, *operations) if peer.symbol(single(each))]
+        races += [_race(p, operation, peer, options) for operation in operations]
+    return races
 
 
 def _interval(name: str, ratios: Timings, factor: int = 1) -> dict[str, float]:
@@ -161,7 +164,7 @@ def _rows(race: _Race, samples: pd.DataFrame) -> Iterator[dict[str, Any]]:
         row["cycles"] = cycles[str(load)].estimate().value / load.batch if load.threads == 1 else np.nan
         row |= {"cycles_from": cycles_from(samples), "core": ours.core}
         if isinstance(peer := race.others.get("peer"), PeerOperation):
-            row["peer_symbol"] = peer.symbols[list(OPERATIONS).index(single(race.operation))]
+            row["peer_symbol"] = peer.peer.symbol(peer.operation)
             row["peer_microseconds"] = times["peer"].estimate().value * 1e6
             row |= _interval("speedup", times["peer"].over(ours), load.batch)
         if load.threads > 1:

@@ -14,7 +14,7 @@ import numpy as np
 
 from frodolab.bench.entries import exact_product
 from frodolab.bench.operands import Operands
-from frodolab.bench.peer import PATIENCE, open_library, own_copy
+from frodolab.check.adapters.linking import PATIENCE, open_library, own_copy
 from frodolab.errors import CheckError, InputError
 from frodolab.isolation import isolated, step
 from frodolab.matrix.public import PublicMatrix

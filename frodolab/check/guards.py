@@ -17,17 +17,19 @@ _PATTERN = 0xA5
 class Guarded:
     """A copy of `values` as `array`. At its `edge`, START or END, the next page faults; elsewhere lies the pattern.
 
-    If it has to be `aligned` to a cache line, up to 63 bytes of the pattern come between its end and that page.
+    If it has to be `aligned` to a cache line, up to 63 bytes of the pattern come between its end and that page. A
+    `gap` of one byte at the edge gives an odd address.
     """
 
-    def __init__(self, values: NDArray[Any], edge: str | None, aligned: bool) -> None:
-        margin = round_up(32 * (values.shape[-1] + 64) * values.itemsize, mmap.PAGESIZE)  # 32 rows and more
-        inside = round_up(values.nbytes, mmap.PAGESIZE)
+    def __init__(self, values: NDArray[Any], edge: str | None, aligned: bool, gap: int = 0) -> None:
+        rows = 32 if values.ndim > 1 else 1
+        margin = round_up(rows * (values.shape[-1] + 64) * values.itemsize, mmap.PAGESIZE)
+        inside = round_up(values.nbytes + gap, mmap.PAGESIZE)
         room = np.frombuffer(mmap.mmap(-1, inside + 2 * margin), np.uint8)
         room[:] = _PATTERN
-        start = margin
+        start = margin + gap
         if edge == END:
-            start += inside - round_up(values.nbytes, LINE if aligned else 1)
+            start = margin + inside - round_up(values.nbytes, LINE if aligned else 1) - gap
         stop = start + values.nbytes
         self.array = room[start:stop].view(values.dtype).reshape(values.shape)
         self.array[...] = values

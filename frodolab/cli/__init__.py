@@ -14,6 +14,7 @@ from frodolab.cli import (
     cache,
     check,
     compare,
+    conform,
     explain,
     hardware,
     info,
@@ -85,5 +86,5 @@ def main() -> None:
 
 
 _WORKBENCH = strategies, check, explain, tune
-for _module in (reproduce, sweep, plot, compare, bench, vectors, *_WORKBENCH, m4, hardware, info, cache):
+for _module in (reproduce, sweep, plot, compare, bench, vectors, conform, *_WORKBENCH, m4, hardware, info, cache):
     main.add_command(_module.command)

@@ -10,7 +10,7 @@ from frodolab.params import lookup, marked
 
 @click.command("bench", short_help="Time whole KEM operations, beside a C library.")
 @click.option("--params", multiple=True, metavar="SET", help="Repeatable.  [default: the library's, or the salted six]")
-@click.option("--peer", metavar="LIB", help="A shared library with NIST's signatures.")
+@click.option("--peer", metavar="LIB", help="A shared or static library with NIST's signatures.")
 @click.option("--symbols", metavar="PATTERN", help="Its names, if unusual: such as 'mylib_{n}_{gen}_{op}'.")
 @click.option("--strategy", default="auto", show_default=True, metavar="SPEC", help="For the products with A.")
 @click.option("--batch", type=int, default=128, show_default=True, help="Ciphertexts in a batch.")
@@ -24,7 +24,7 @@ from frodolab.params import lookup, marked
 def command(as_json: bool, **settings: Any) -> None:
     """Time KeyGen, Encaps and Decaps, singly and in a batch, and show where the time goes.
 
-    Times include Python's overhead. A peer is first checked to interoperate both ways, then timed in the same rounds.
+    Times include Python's overhead. A peer is first checked as by `conform`, then timed in the same rounds.
     """
     click.echo("Checking against the reference, then measuring…", err=True)
     if settings["keys"] is None:
@@ -39,9 +39,9 @@ def command(as_json: bool, **settings: Any) -> None:
 
     rows = frame.to_dict("records")
     if settings["peer"]:
-        for row in (row for row in rows if row["operation"] == "keygen"):
-            kind = "unsalted" if row["params"].startswith("e") else "salted"
-            click.echo(f"{row['peer_symbol']}: {row['params']} ({kind}); interoperates both ways")
+        for row in (row for row in rows if row["operation"] == "decaps" and row["batch"] == 1):
+            kind = "salted" if lookup(row["params"]).len_salt else "unsalted"
+            click.echo(f"{row['peer_symbol']}: {row['params']} ({kind}); interoperates both ways, and rejects alike")
         click.echo()
     print_rows([_times(row) for row in rows], f"Measured on {frodolab.info()['cpu']}, for one operation")
     stages = [stage for stage in STAGES if frame[stage].any()]

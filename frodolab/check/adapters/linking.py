@@ -1,0 +1,162 @@
+"""Finding FrodoKEM's functions in a user's library, shared or static, and taking over its randomness."""
+
+import contextlib
+import ctypes
+import functools
+import itertools
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from frodolab.errors import InputError
+from frodolab.isolation import step
+from frodolab.params import SIZES
+from frodolab.program.libraries import Library, loaded
+from frodolab.strategies.own import c_compiler
+
+PATTERNS = (
+    "OQS_KEM_frodokem_{n}_{gen}_{op}",
+    "OQS_KEM_efrodokem_{n}_{gen}_{op}",
+    "crypto_kem_{op}_Frodo{n}",
+    "crypto_kem_{op}_eFrodo{n}",
+    "PQCLEAN_FRODOKEM{n}{GEN}_OPT_crypto_kem_{op}",
+    "PQCLEAN_FRODOKEM{n}{GEN}_CLEAN_crypto_kem_{op}",
+    "peer_{n}_{gen}_{op}",
+    "crypto_kem_{op}",
+)
+PATIENCE = 20  # seconds for one call
+_SPELLINGS = {
+    "keygen": ("keypair", "keygen"),
+    "encaps": ("encaps", "enc"),
+    "decaps": ("decaps", "dec"),
+    "joint": ("keypair_enc",),
+    "keygen_derand": ("keypair_derand", "keygen_derand"),
+    "encaps_derand": ("encaps_derand", "enc_derand"),
+}
+_ARCHIVE = b"!<arch>\n"
+_SHIM = Path(__file__).with_name("randomness.c")
+
+
+class Symbols(NamedTuple):
+    """Those of one parameter set. It has KeyGen and Encaps, or both in one `joint` function."""
+
+    keygen: str | None
+    encaps: str | None
+    decaps: str
+    joint: str | None
+    keygen_derand: str | None
+    encaps_derand: str | None
+
+
+def _stems(pattern: str | None) -> Iterator[str]:
+    if pattern is not None and "{op}" not in pattern:
+        raise InputError(
+            f"A pattern of symbols needs {{op}}, and may have {{n}}, {{gen}} and {{GEN}}. Got {pattern!r}."
+        )
+    for each, n, generator in itertools.product([pattern] if pattern else PATTERNS, SIZES, ("aes", "shake", "cshake")):
+        yield each.replace("{n}", str(n)).replace("{gen}", generator).replace("{GEN}", generator.upper())
+
+
+def _families(pattern: str | None, has: Callable[[str], bool]) -> list[Symbols]:
+    found = []
+    for stem in dict.fromkeys(_stems(pattern)):
+        names = {
+            role: next(filter(has, (stem.replace("{op}", spelling) for spelling in spellings)), None)
+            for role, spellings in _SPELLINGS.items()
+        }
+        decaps = names.pop("decaps")
+        if decaps and (names["joint"] or (names["keygen"] and names["encaps"])):
+            found.append(Symbols(decaps=decaps, **names))
+    return found
+
+
+def _built(*flags: str) -> bytes:
+    compiler = c_compiler.command()
+    return c_compiler.built(compiler, _SHIM, flags, _SHIM.read_bytes())
+
+
+def _is_archive(path: str) -> bool:
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        return file.read(len(_ARCHIVE)) == _ARCHIVE
+    return False
+
+
+def _from_archive(path: str, pattern: str | None) -> ctypes.CDLL:
+    """Linked into a shared library with our randombytes, which the linker then prefers to the archive's."""
+    words = {word.decode().lstrip("_") for word in re.findall(rb"\w{4,}", Path(path).read_bytes())}
+    wanted = [name for family in _families(pattern, words.__contains__) for name in family if name]
+    wanted += [name for name in ("OQS_init", "OQS_randombytes_custom_algorithm") if name in words]
+    flags = ["-DFROM_ARCHIVE", "-Wl,-Bsymbolic", *(f"-Wl,-u,{name}" for name in wanted), os.path.abspath(path)]
+    flags += c_compiler.words("$LDFLAGS", os.environ.get("LDFLAGS", "")) + ["-lcrypto"] * (
+        "EVP_CIPHER_CTX_new" in words
+    )
+    try:
+        return loaded(Library(path, _built(*flags, "-lm")))
+    except InputError as error:
+        advice = "Build it with -fPIC, name the libraries that it needs in $LDFLAGS, or use --exec with the C driver."
+        raise InputError(f"Cannot link {path}. {advice}\n{error}") from None
+
+
+@functools.cache
+def _shared_shim() -> ctypes.CDLL | None:
+    """Libraries that are loaded after it call its randombytes. There is none without a compiler."""
+    with contextlib.suppress(InputError, OSError), tempfile.TemporaryDirectory(prefix="frodolab-") as folder:
+        Path(folder, "randomness.so").write_bytes(_built())
+        return ctypes.CDLL(os.path.join(folder, "randomness.so"), ctypes.RTLD_GLOBAL)
+    return None
+
+
+def _from_shared(path: str) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(os.path.abspath(path) if os.path.exists(path) else path)
+    except OSError as error:
+        if "randombytes" in str(error) and not _shared_shim.cache_info().currsize and _shared_shim():
+            return _from_shared(path)  # as NIST's code does, it leaves that to its caller
+        raise InputError(f"Cannot load the library: {error}.") from None
+
+
+def open_library(path: str, pattern: str | None = None) -> ctypes.CDLL:
+    """Do this in a process that may die."""
+    library = _from_archive(path, pattern) if _is_archive(path) else None
+    with step(f"Loading {path}", PATIENCE):
+        library = library or _from_shared(path)
+        if hasattr(library, "OQS_init"):
+            library.OQS_init()  # liboqs picks its fast code here
+    return library
+
+
+@functools.cache
+def own_copy(path: str, pattern: str | None = None) -> ctypes.CDLL:
+    """The library from a new file. All processes share the pages of one file, and those can lie badly for minutes."""
+    original = open_library(path, pattern)  # which finds the libraries that it needs, also those beside it
+    with (
+        contextlib.suppress(OSError, InputError),  # only the system knows its path, or no code may run from there
+        tempfile.TemporaryDirectory(prefix="frodolab-", ignore_cleanup_errors=True) as folder,
+    ):
+        return original if _is_archive(path) else open_library(shutil.copy(path, folder))
+    return original
+
+
+def symbols_in(path: str, pattern: str | None) -> list[Symbols]:
+    list(_stems(pattern))  # a bad pattern is refused before any code runs
+    library = open_library(path, pattern)
+    if not (found := _families(pattern, functools.partial(hasattr, library))):
+        example = "--symbols 'mylib_{n}_{gen}_{op}'"
+        raise InputError(f"{path} has no FrodoKEM functions named like {pattern or 'a known library'}. Try {example}.")
+    return found
+
+
+def with_our_randomness(path: str, pattern: str | None, source: Any) -> ctypes.CDLL:
+    """The library, drawing from the C function `source(out, length)` if it lets us replace its own."""
+    shim = None if _is_archive(path) else _shared_shim()
+    library = open_library(path, pattern)
+    for holder in (shim, library):
+        if holder and hasattr(holder, "frodolab_random_source"):
+            ctypes.c_void_p.in_dll(holder, "frodolab_random_source").value = ctypes.cast(source, ctypes.c_void_p).value
+    if hasattr(library, "OQS_randombytes_custom_algorithm"):
+        library.OQS_randombytes_custom_algorithm(source)
+    return library

@@ -1,0 +1,119 @@
+"""A program that answers lines on a pipe. docs/protocol.md has the protocol."""
+
+import contextlib
+import functools
+import os
+import queue
+import signal
+import subprocess
+import threading
+
+from frodolab.check.adapters import Adapter, Candidate, Exchange, RefusalError, UnableError
+from frodolab.errors import CheckError, InputError
+from frodolab.isolation import ending
+from frodolab.params import Params, lookup
+
+_LONGEST_LINE = 2**20
+_ANSWERS = ("ok", "error", "unsupported")
+_SHELL_FOUND_NOTHING = (126, 127)
+
+
+class _Program:
+    def __init__(self, command: str, timeout: int) -> None:
+        self._command, self._timeout = command, timeout
+        self._process = subprocess.Popen(
+            command, shell=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        )
+
+    def _converse(self, request: str) -> list[str]:
+        """The words of the answer, or none at the end of its output. Other lines, such as a banner, do not count."""
+        source, sink = self._process.stdout, self._process.stdin
+        assert source
+        assert sink
+        with contextlib.suppress(OSError, ValueError):
+            sink.write(request.encode() + b"\n")
+            sink.flush()
+            while line := source.readline(_LONGEST_LINE):
+                if (words := line.decode(errors="replace").split())[:1] and words[0] in _ANSWERS:
+                    return words
+        return []
+
+    def ask(self, *words: str) -> list[str]:
+        answers = queue.SimpleQueue[list[str]]()
+        threading.Thread(target=lambda: answers.put(self._converse(" ".join(words))), daemon=True).start()
+        try:
+            verdict, *values = answers.get(timeout=self._timeout) or [""]
+        except queue.Empty:
+            raise CheckError(f"{words[0]} got no answer in {self._timeout} s. Is the output flushed?") from None
+        if verdict == "unsupported":
+            raise UnableError(" ".join(values)[:200] or f"it does not support this {words[0]}")
+        if verdict == "error":
+            raise RefusalError(f"{words[0]} answered with an error: {' '.join(values)[:200]}")
+        if not verdict:
+            raise self._death(words[0])
+        return values
+
+    def _death(self, request: str) -> Exception:
+        try:
+            status = self._process.wait(2)
+        except subprocess.TimeoutExpired:
+            return CheckError(f"{request} closed the program's output")
+        if status in _SHELL_FOUND_NOTHING:
+            return InputError(f"Cannot run {self._command!r}.")
+        return CheckError(f"{request} {ending(128 - status if 128 < status < 160 else status)}")  # a shell's number
+
+    def close(self) -> None:
+        """With all that it has started."""
+        with contextlib.suppress(OSError):
+            os.killpg(self._process.pid, signal.SIGKILL) if hasattr(os, "killpg") else self._process.kill()
+        with contextlib.suppress(OSError), self._process:
+            pass
+
+
+class PipeAdapter(Adapter):
+    why_no_threads = "a pipe takes one request at a time"
+
+    def __init__(self, command: str, timeout: int, name: str, *_: object) -> None:
+        self._program, self._name = _Program(command, timeout), name
+
+    def _call(self, request: str, results: int, *inputs: bytes | None) -> list[bytes]:
+        words = self._program.ask(request, self._name, *(each.hex() or "-" for each in inputs if each is not None))
+        with contextlib.suppress(ValueError):
+            if len(words) == results:
+                return [bytes.fromhex(word) for word in words]
+        raise CheckError(f"{request} must answer ok and {results} values in hex, got {' '.join(words)!r:.60}")
+
+    def keygen(self, coins: bytes | None) -> tuple[bytes, bytes]:
+        pk, sk = self._call("keygen", 2, coins)
+        return pk, sk
+
+    def encaps(self, pk: bytes, coins: bytes | None) -> tuple[bytes, bytes]:
+        ct, ss = self._call("encaps", 2, pk, coins)
+        return ct, ss
+
+    def decaps(self, sk: bytes, ct: bytes) -> bytes:
+        return self._call("decaps", 1, sk, ct)[0]
+
+    def joint(self, keygen_coins: bytes | None, encaps_coins: bytes | None) -> Exchange:
+        return Exchange(*self._call("joint", 4, keygen_coins, encaps_coins))
+
+    def close(self) -> None:
+        self._program.close()
+
+
+def _claim(name: str) -> Params | None:
+    with contextlib.suppress(InputError):
+        return lookup(name)
+    return None
+
+
+def candidates(command: str, timeout: int) -> list[Candidate]:
+    with contextlib.closing(_Program(command, timeout)) as program:
+        try:
+            names = program.ask("sets")
+        except CheckError as error:
+            raise InputError(f"{command!r} does not speak the protocol: {error}.") from None
+    if not 0 < len(names) <= 64:
+        raise InputError(f"{command!r} must answer `sets` with ok and 1 to 64 names.")
+    opener = functools.partial(functools.partial, PipeAdapter, command, timeout)
+    return [Candidate(name, _claim(name), opener(name), is_process=True) for name in names]

@@ -1,0 +1,88 @@
+"""An object with `keygen`, `encaps` and `decaps`, as `frodolab.reference.KEM` has them."""
+
+import contextlib
+import functools
+import inspect
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from frodolab.check.adapters import Adapter, Candidate, RefusalError, UnableError
+from frodolab.errors import CheckError, InputError, InputTypeError
+from frodolab.params import ALL_SETS, Params
+from frodolab.strategies.own.files import describe
+
+_METHODS = ("keygen", "encaps", "decaps")
+
+
+class PythonAdapter(Adapter):
+    def __init__(self, kem: Any) -> None:
+        self._kem = kem
+
+    def _call(self, name: str, results: int, *inputs: bytes, coins: bytes | None = None) -> list[bytes]:
+        method = getattr(self._kem, name, None)
+        if method is None:
+            raise UnableError(f"it has no {name}")
+        arguments, named = inputs, {}
+        with contextlib.suppress(ValueError):  # a compiled method may have no signature
+            signature = inspect.signature(method)
+            if coins is not None and "coins" in signature.parameters and not inspect.isbuiltin(method):
+                named, coins = {"coins": coins}, None
+            try:
+                signature.bind(*arguments, *[coins] * (coins is not None), **named)
+            except TypeError:
+                raise UnableError(f"its {name} {'needs' if coins is None else 'takes no'} coins") from None
+        try:
+            result = method(*arguments, *[coins] * (coins is not None), **named)
+        except NotImplementedError:
+            raise UnableError(f"its {name} is not implemented") from None
+        except (Exception, SystemExit) as error:
+            raise RefusalError(f"{name} raised {describe(error)}") from None
+        try:
+            values = [bytes(memoryview(each)) for each in (result if results > 1 else [result])]
+        except TypeError:
+            values = []
+        if len(values) != results:
+            wanted = "two byte strings" if results > 1 else "bytes"
+            raise (RefusalError if result is None else CheckError)(f"{name} must return {wanted}, got {result!r:.60}")
+        return values
+
+    def keygen(self, coins: bytes | None) -> tuple[bytes, bytes]:
+        pk, sk = self._call("keygen", 2, coins=coins)
+        return pk, sk
+
+    def encaps(self, pk: bytes, coins: bytes | None) -> tuple[bytes, bytes]:
+        ct, ss = self._call("encaps", 2, pk, coins=coins)
+        return ct, ss
+
+    def decaps(self, sk: bytes, ct: bytes) -> bytes:
+        return self._call("decaps", 1, sk, ct)[0]
+
+
+def _is_kem(item: object) -> bool:
+    return not isinstance(item, type) and any(callable(getattr(item, name, None)) for name in _METHODS)
+
+
+def _candidate(name: str, claim: Params | None, kem: object) -> Candidate:
+    return Candidate(name, claim, functools.partial(lambda kem, *_: PythonAdapter(kem), kem))
+
+
+def candidates(target: Callable[[str], object] | object, name: str, wanted: list[Params]) -> list[Candidate]:
+    """The object itself, or what the function gives for each set's name. It lacks a set for which it raises."""
+    if _is_kem(target):
+        claim = getattr(target, "params", None)
+        return [_candidate(name, claim if isinstance(claim, Params) else None, target)]
+    if not callable(target):
+        raise InputTypeError(f"{name} must have keygen, encaps and decaps, or make such an object of a set's name.")
+    found, errors = [], []
+    for p in wanted or [p for p in ALL_SETS if not p.non_standard]:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                kem = target(p.name)
+        except (Exception, SystemExit) as error:
+            errors.append(f"For {p} it raised {describe(error)}")
+        else:
+            found += [_candidate(f"{name}({p.name!r})", p, kem)] if _is_kem(kem) else []
+    if len(found) < max(len(wanted), 1):
+        raise InputError(" ".join([f"{name} gave no object with keygen, encaps and decaps.", *errors[:1]]))
+    return found

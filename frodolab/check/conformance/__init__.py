@@ -1,0 +1,3 @@
+"""Tests of a whole implementation, through its adapter."""
+
+__all__: list[str] = []

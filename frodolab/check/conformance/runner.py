@@ -1,0 +1,152 @@
+"""`conform`: find the sets that a target has, and run every suite on each."""
+
+import hashlib
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from frodolab.check.adapters import Buffers, Candidate, UnableError, library, pipe, python
+from frodolab.check.conformance.identity import Identity, bench_for, identify
+from frodolab.check.conformance.subject import Bench, Failure
+from frodolab.check.conformance.suites import SUITES, Material, material
+from frodolab.check.conformance.verdicts import FAILED, NOT_RUN, PASSED, Conformance, SuiteResult
+from frodolab.errors import InputError, choice, integer
+from frodolab.interrupts import unwinding
+from frodolab.params import Params, lookup, marked
+from frodolab.strategies import racing
+from frodolab.strategies.own import files
+from frodolab.text import appearing
+from frodolab.vectors.causes import relation
+
+_EASIER_BUFFERS = {
+    "it reads or writes through a pointer that must be aligned, or strays past a buffer's end": Buffers(odd=False),
+    "it assumes that an output is zeroed, as a Pack that only ORs bits does": Buffers(dirty=False, odd=False),
+}
+
+
+def _candidates(target: object, symbols: str | None, wanted: list[Params]) -> list[Candidate]:
+    if not isinstance(target, str | os.PathLike):
+        return python.candidates(target, getattr(target, "__name__", type(target).__name__), wanted)
+    text = os.fspath(target)
+    if named := re.fullmatch(r"(.+\.py):(\w+)", text):
+        return python.candidates(files.load(Path(named[1]).resolve(), named[2], named[1]), text, wanted)
+    if text.endswith((".py", ".c")):
+        raise InputError(f"{text} is a source file. Give a library, FILE.py:NAME, or a program with --exec.")
+    return library.candidates(text, symbols)
+
+
+def _held_to(identity: Identity, p: Params) -> Identity:
+    """As the set that it should be."""
+    if identity.p in (p, None) or identity.failure:
+        return identity._replace(p=p)
+    cause = relation(p, identity.p).replace("this is a correct record of", "it behaves as")
+    if identity.interoperates or any(p.length(name) != identity.p.length(name) for name in ("pk", "sk", "ct")):
+        return identity._replace(p=p, failure=Failure(f"its keys and ciphertexts are not those of {p}", cause))
+    return identity._replace(p=p)
+
+
+def _chosen(found: list[Identity], wanted: list[Params]) -> Iterator[Identity]:
+    """A claim binds, unless all claims are for one and the same behaviour: then the name is being ignored."""
+    if (
+        len(found) > 1
+        and len({each.p for each in found}) == 1
+        and not wanted
+        and all(each.candidate.claim for each in found)
+    ):
+        yield next((each for each in found if each.p == each.candidate.claim), found[0])
+        return
+    found = [_held_to(each, each.candidate.claim) if each.candidate.claim else each for each in found]
+    if not wanted:
+        yield from found
+    for p in wanted:
+        unknown = [each for each in found if not each.candidate.claim and (not each.p or each.p.n == p.n)]
+        nearest = sorted(unknown, key=lambda each: not each.p or each.p.generator != p.generator)[:1]
+        if not (its_own := [each for each in found if each.p == p] or [_held_to(each, p) for each in nearest]):
+            raise InputError(f"The target lacks {p}. Without --params, it is tested on the sets that it has.")
+        yield from its_own
+
+
+def outcome_of(bench: Bench, suite: str, given: Material) -> tuple[str, Failure]:
+    """The status, with what there is to say."""
+    try:
+        outcome = bench.run(SUITES[suite], given)
+    except UnableError as unable:
+        return NOT_RUN, Failure(str(unable))
+    if not isinstance(outcome, Failure):
+        return PASSED, Failure(outcome)
+    if bench.candidate.is_library and not outcome.cause and "in time" not in outcome.detail:
+        for cause, buffers in _EASIER_BUFFERS.items():
+            if not isinstance(bench._replace(buffers=buffers).run(SUITES[suite], given), Failure):
+                return FAILED, outcome._replace(cause=cause)
+    return FAILED, outcome
+
+
+def _saved(out: Path, name: str, text: str) -> str:
+    """Under a name that no other content has."""
+    out.mkdir(parents=True, exist_ok=True)
+    path = out / f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.txt"
+    with appearing(path) as file:
+        file.write(text.encode())
+    return str(path)
+
+
+def _results(
+    identity: Identity, skipped: set[str], count: int, timeout: int, out: Path | None
+) -> Iterator[SuiteResult]:
+    name = marked(identity.p) if identity.p else "An unknown set"
+
+    def result(suite: str, status: str, said: Failure, seconds: float = 0) -> SuiteResult:
+        case = f"# {name}\n{said.case}" if said.case else ""
+        file = _saved(out, f"{identity.p or 'unknown'}-{suite}", case) if out and case else None
+        return SuiteResult(name, identity.candidate.name, suite, status, said.detail, said.cause, file, seconds, case)
+
+    if identity.failure or not identity.p:
+        assert identity.failure
+        yield result("identity", FAILED, identity.failure)
+        yield from (result(suite, NOT_RUN, Failure("it failed before its set was confirmed")) for suite in SUITES)
+        return
+    given, bench = material(identity.p, count), bench_for(identity, timeout)
+    for suite in SUITES:
+        start = time.monotonic()
+        status, said = (NOT_RUN, Failure("skipped")) if suite in skipped else outcome_of(bench, suite, given)
+        yield result(suite, status, said, round(time.monotonic() - start, 3))
+
+
+def conform(
+    target: object = None,
+    params: str | Params | Iterable[str | Params] | None = None,
+    *,
+    command: str | None = None,
+    symbols: str | None = None,
+    skip: str | Iterable[str] = (),
+    count: int = 40,
+    timeout: int = 60,
+    out: str | os.PathLike[str] | None = None,
+    progress: Callable[[str], object] | None = None,
+) -> Conformance:
+    """Run every suite that an implementation can take, on each of its sets or on `params`.
+
+    `target` is the path of a library, "FILE.py:NAME", an object with `keygen`, `encaps` and `decaps`, or what makes one
+    of a set's name. Or `command` is a program that answers on a pipe. `symbols` is a pattern for a library's names.
+    `count` is the number of random cases in a suite, `timeout` the seconds for one call, and `out` a folder for the
+    failing cases. `progress` gets the name of each set as it starts.
+    """
+    if (target is None) == (command is None):
+        raise InputError("Give one target: a library, FILE.py:NAME, or a command with --exec.")
+    wanted = [lookup(p) for p in ([params] if isinstance(params, str | Params) else params or ())]
+    skipped = {choice("suite", name, SUITES) for name in ([skip] if isinstance(skip, str) else skip)}
+    count, timeout = integer("count", count, 1, 10**4), integer("timeout", timeout, 1, 10**6)
+    if out is not None and Path(out).exists() and not Path(out).is_dir():
+        raise InputError(f"{out} is a file, and the failing cases need a folder.")
+    with racing.suspended(), unwinding():
+        candidates = _candidates(target, symbols, wanted) if command is None else pipe.candidates(command, timeout)
+        candidates = [each for each in candidates if not wanted or each.claim in (None, *wanted)] or candidates
+        found = [identity for each in candidates if (identity := identify(each, wanted, timeout))]
+        report = Conformance(command or (os.fspath(target) if isinstance(target, str | os.PathLike) else repr(target)))
+        for identity in list(_chosen(found, wanted)):
+            if progress:
+                progress(f"{identity.p or identity.candidate.name}")
+            report.results += _results(identity, skipped, count, timeout, None if out is None else Path(out))
+    return report

@@ -1,0 +1,131 @@
+"""An implementation under test: each call is watched, so that a failure, a crash or a hang names its inputs."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from frodolab.check.adapters import Adapter, Buffers, Candidate, Exchange, UnableError
+from frodolab.errors import CheckError
+from frodolab.isolation import DeathError, ending, forked, step
+from frodolab.params import Params
+
+Result = TypeVar("Result")
+
+
+class Failure(NamedTuple):
+    detail: str
+    cause: str | None = None
+    case: str = ""  # as `trace` and `diff` read it
+
+
+class FailureError(CheckError):
+    @property
+    def failure(self) -> Failure:
+        return Failure(*self.args)
+
+
+class Traits(NamedTuple):
+    takes_coins: bool = False
+    draws_coins: bool = True
+
+
+def section(operation: str, **values: bytes | None) -> str:
+    lines = (f"{name} = {value.hex()}\n" for name, value in values.items() if value is not None)
+    return f"[{operation}]\n{''.join(lines)}"
+
+
+class Subject:
+    def __init__(self, adapter: Adapter, p: Params | None, traits: Traits, timeout: int) -> None:
+        self.adapter, self._p, self.traits, self.timeout = adapter, p, traits, timeout
+        self.case = ""  # the inputs of the latest call
+
+    @property
+    def p(self) -> Params:
+        assert self._p
+        return self._p
+
+    @contextlib.contextmanager
+    def _watched(self, name: str, case: str) -> Iterator[None]:
+        self.case = case
+        with step(f"{name}\n{case}", self.timeout):
+            yield
+
+    def _sized(self, **outputs: bytes) -> None:
+        for name, value in outputs.items() if self._p else ():
+            if len(value) != self.p.length(name):
+                raise CheckError(f"its {name} has {len(value)} bytes, not {self.p.length(name)}")
+
+    def _coins(self, operation: str, coins: bytes | None) -> bytes | None:
+        needed = coins is None and not self.traits.draws_coins
+        return os.urandom(self.p.length(f"{operation} coins")) if needed else coins
+
+    def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
+        coins = self._coins("keygen", coins)
+        with self._watched("KeyGen", section("keygen", coins=coins) if coins else ""):
+            pk, sk = self.adapter.keygen(coins)
+        self._sized(pk=pk, sk=sk)
+        return pk, sk
+
+    def encaps(self, pk: bytes, coins: bytes | None = None) -> tuple[bytes, bytes]:
+        coins = self._coins("encaps", coins)
+        with self._watched("Encaps", section("encaps", pk=pk, coins=coins)):
+            ct, ss = self.adapter.encaps(pk, coins)
+        self._sized(ct=ct, ss=ss)
+        return ct, ss
+
+    def decaps(self, sk: bytes, ct: bytes) -> bytes:
+        with self._watched("Decaps", section("decaps", sk=sk, ct=ct)):
+            return self.adapter.decaps(sk, ct)
+
+    def exchange(self, keygen_coins: bytes | None = None, encaps_coins: bytes | None = None) -> Exchange:
+        """KeyGen and then Encaps, in two calls or in one."""
+        try:
+            pk, sk = self.keygen(keygen_coins)
+        except UnableError as unable:
+            coins = self._coins("keygen", keygen_coins), self._coins("encaps", encaps_coins)
+            case = section("keygen", coins=coins[0]) + section("encaps", coins=coins[1]) if coins[0] else ""
+            try:
+                with self._watched("KeyGen with Encaps", case):
+                    made = self.adapter.joint(*coins)
+            except UnableError:
+                raise unable from None
+            self._sized(**made._asdict())
+            return made
+        return Exchange(pk, sk, *self.encaps(pk, encaps_coins))
+
+    def key_pair(self) -> tuple[bytes, bytes]:
+        with contextlib.suppress(UnableError):
+            return self.keygen()
+        return self.exchange()[:2]
+
+
+class Bench(NamedTuple):
+    """All that it takes to start the implementation."""
+
+    candidate: Candidate
+    p: Params | None
+    timeout: int
+    traits: Traits = Traits()
+    buffers: Buffers = Buffers()
+
+    def run(self, test: Callable[..., Result], *arguments: Any) -> Result | Failure:
+        """`test(subject, *arguments)` on a fresh start, in a process that may die. UnableError passes through."""
+
+        def attempt() -> Result | Failure:
+            with contextlib.closing(self.candidate.open(self.p, self.buffers)) as adapter:
+                subject = Subject(adapter, self.p, self.traits, self.timeout)
+                try:
+                    return test(subject, *arguments)
+                except UnableError:
+                    raise
+                except FailureError as error:
+                    return error.failure
+                except CheckError as error:
+                    return Failure(str(error), None, subject.case)
+
+        try:
+            return attempt() if self.candidate.is_process else forked(attempt)
+        except DeathError as death:
+            name, _, case = death.step.partition("\n")
+            return Failure(f"{name} {ending(death.status)}", None, case)

@@ -1,0 +1,44 @@
+import importlib.resources
+from pathlib import Path
+from typing import Any
+
+import click
+
+import frodolab
+from frodolab.cli.options import given
+from frodolab.cli.output import json_option, print_json
+from frodolab.text import followed, replacing
+
+
+@click.command("conform", short_help="Test an implementation of FrodoKEM.")
+@click.argument("target", required=False)
+@click.option("--exec", "command", metavar="CMD", help="A program that answers on a pipe, in the place of TARGET.")
+@click.option("--params", multiple=True, metavar="SET", help="Repeatable.  [default: all that the target has]")
+@click.option("--symbols", metavar="PATTERN", help="A library's names, if unusual: such as 'mylib_{n}_{gen}_{op}'.")
+@click.option("--skip", multiple=True, metavar="SUITE", help="Leave out a suite, such as threads. Repeatable.")
+@click.option("--count", type=int, default=40, show_default=True, help="Random cases in each suite.")
+@click.option("--timeout", type=int, default=60, show_default=True, help="Seconds for one call.")
+@click.option("--out", default="conform-failures", show_default=True, metavar="DIR", help="For failing cases.")
+@click.option("--junit", type=click.Path(path_type=Path, dir_okay=False), help="Also write JUnit XML.")
+@click.option("--driver", is_flag=True, help="Only print the C driver for --exec.")
+@json_option
+def command(junit: Path | None, driver: bool, as_json: bool, **options: Any) -> None:
+    """Run every suite that TARGET can take: a shared or static library, or FILE.py:NAME.
+
+    NAME is called with a set's name, and gives an object with keygen, encaps and decaps.
+    """
+    if driver:
+        click.echo((importlib.resources.files("frodolab") / "check/adapters/driver.c").read_bytes(), nl=False)
+        return
+    if junit:
+        followed(junit).parent.mkdir(parents=True, exist_ok=True)
+    report = frodolab.conform(**given(options), progress=lambda name: click.echo(f"Testing {name}…", err=True))
+    if junit:
+        with replacing(junit) as file:
+            file.write(report.junit().encode())
+    if as_json:
+        results = [{name: value for name, value in vars(each).items() if name != "case"} for each in report.results]
+        print_json({"version": 1, "target": report.target, "passed": report.passed, "results": results})
+    else:
+        click.echo(report)
+    raise click.exceptions.Exit(0 if report else 1)
