@@ -39,6 +39,8 @@ def factors_in(text: str) -> Factors:
     for owner, pattern in _UNSUPPORTED.items():
         if re.search(pattern, code):
             raise InputError(f"its format seems to be {owner}, which is unsupported. Save U, V and W as JSON")
+    if _begins_with_sizes(lines := [line.split() for line in code.splitlines() if line.strip()]):
+        return _from_flat_lines(lines)
     return _from_products(code) if re.search(_VARIABLE, code) else _from_tables(text)
 
 
@@ -92,6 +94,18 @@ def _from_tables(text: str) -> Factors:
         [expanded(_transposed(u), of_u), expanded(_transposed(v), of_v), _transposed(expanded(w, of_w))],
         w_is_transposed=False,
     )
+
+
+def _begins_with_sizes(lines: Rows) -> bool:
+    return len(lines) == 4 == len(lines[0]) and all(re.fullmatch(r"[1-9]\d{0,8}", size) for size in lines[0])
+
+
+def _from_flat_lines(lines: Rows) -> Factors:
+    """Perminov's text: a, b, c and the rank, and then all of U, of V and of W on a line each."""
+    a, b, c, _ = map(int, lines[0])
+    widths = zip(lines[1:], (a * b, b * c, a * c), strict=True)
+    tables = [[line[i : i + width] for i in range(0, len(line), width)] for line, width in widths]
+    return Factors(tables, w_is_transposed=True)
 
 
 def _json(text: str, kind: str) -> Any:

@@ -58,6 +58,7 @@ LAYOUTS = {
         {91: 123, 93: 125}
     ),
     "sparse": sparse(),
+    "flat lines": "\n".join(" ".join(map(str, np.ravel(each))) for each in ([2, 2, 4, 14], U, V, WT)),
     "substituted": substituted(),
 }
 
