@@ -132,7 +132,7 @@ def _matched(text: Text, p: Params, record: Values, options: _Options, quick: bo
     from_seed = tracing.record_seed(min(count, 10**4)) if seed is None else seed
     official = match(text, p, entries, tracing.run(p, from_seed, needed, given, options.flip, functions))
     official.inputs, wrong = sources, official.difference
-    if seed is None and wrong and not any(options.given.values()):
+    if seed is None and wrong and not any(given.values()):
         official.notes.append(f"Note: the inputs are taken to be those of the official record {count}.")
     if seed is not None or options.flip is not None or not wrong or not has_inputs:
         return official
