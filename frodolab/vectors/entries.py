@@ -22,6 +22,7 @@ _COMMENT = re.compile(r'#|//(?![\w+/=]*")|^\s*;|;\s*[g-zG-Z]')  # base64 in quot
 _SEPARATOR = re.compile(r":=|=>|->|[=:]")
 _RUST_TYPE = re.compile(r":\s*(?:&?\[[^=]{1,40}\]|Vec<[\w<>]+>)\s*(?==)")
 _NEXT_LABEL = re.compile(r"""[\s,;]["']?([^\W\d][\w'′]{0,20}?)["']?\s*[=:]""")
+_AROUND_JSON = re.compile(r"(?m)^[ \t]*(?:```|//|#).*")  # comments, and the fence of Markdown
 _MOST_IN_A_LABEL = 160  # characters
 
 
@@ -48,7 +49,7 @@ def read(text: Text, names: Mapping[str, Label], limit: int) -> Iterator[Entry]:
     """`names` are the user's for other labels. A line or a value may have `limit` characters."""
     if text.is_binary or "-----BEGIN" in text.start:
         return _from_key_file(text)
-    if re.match(r'\{\s*("|\}|$)|\[\s*\{\s*"', text.start):
+    if re.match(r'\s*(\{\s*("|\}|$)|\[\s*\{\s*")', _AROUND_JSON.sub("", text.start)):
         return _from_json(text, names, limit)
     return _Lines(text, names, limit).entries()
 
@@ -172,7 +173,7 @@ def _from_json(text: Text, names: Mapping[str, Label], limit: int) -> Iterator[E
     rest = text.stream.read(4 * limit + 1).replace("\ufeff", "")
     if len(rest) > 4 * limit:
         raise text.error(1, f"the JSON is longer than {4 * limit:,} characters. Split it, or write lines.")
-    position = 0
+    rest, position = _AROUND_JSON.sub("", rest), 0
     try:
         while following := re.compile(r"\S").search(rest, position):  # documents may be joined
             document, position = json.JSONDecoder().raw_decode(rest, following.start())

@@ -82,8 +82,10 @@ def match(text: Text, p: Params, entries: list[Entry], traced: Trace) -> Match:
             with text.blaming(entry.line):
                 expected = traced[home][name].T if entry.name == "S" else traced[home][name]
                 readings.append(Compared(home, entry, compare(p, entry, expected)))
-        if readings:
-            result.compared.append(min(readings, key=lambda reading: reading.outcome.distance))
+        best = min(readings, key=lambda reading: reading.outcome.distance, default=None)
+        may_be_keygen_s = "keygen" in homes(p, entry) and name not in traced.get("keygen", ())
+        if best and not (may_be_keygen_s and best.outcome.wrong > 0.5):
+            result.compared.append(best)
         else:
             result.open.append(entry)
     names = [(operation, name) for operation, names in order(p).items() for name in names]
@@ -94,6 +96,10 @@ def match(text: Text, p: Params, entries: list[Entry], traced: Trace) -> Match:
 
 def match_own(text: Text, p: Params, entries: list[Entry], given: Given) -> Match:
     """Against what follows from the record's own inputs."""
+    if all(entry.name in (*order(p)["keygen"], "ct") for entry in entries):  # so no rejection is meant
+        entries = [
+            each._replace(operation=each.operation or "encaps") if each.name == "ct" else each for each in entries
+        ]
     own, sources = own_inputs.inputs_of(p, entries, given)
     shows_encaps = any(entry.operation == "encaps" for entry in entries)
     traced = own_inputs.trace_of(p, own, given, shows_encaps)
@@ -102,6 +108,8 @@ def match_own(text: Text, p: Params, entries: list[Entry], given: Given) -> Matc
     key = next((entry for entry in sources if entry.name == "sk" and entry.operation != "decaps"), None)
     if key and (fault := own_inputs.fault_in_key(p, traced["keygen"])):
         result.compared.insert(0, Compared("keygen", key, Outcome(1, 0, *fault, "sk is no key pair of this set")))
+    if taken := [name for name in dict.fromkeys(entry.name for entry in entries) if name in {e.name for e in sources}]:
+        result.notes.append(f"Note: taken as inputs: {', '.join(taken)}.")
     if "sk" in own:
         unchecked = "KeyGen's coins are not given, so it went unchecked how S, E and seedA were drawn"
         result.notes.append(f"Note: {unchecked}.")

@@ -41,12 +41,11 @@ def whole(entry: Entry, length: int) -> bytes | None:
 
 def with_coins_named(p: Params, entry: Entry) -> Entry:
     """KeyGen's coins also go by the names of a seed and of a secret key."""
-    for operation in ("keygen", "encaps"):
-        length = p.length(f"{operation} coins")
-        names = ["coins"] + ["sk", "seed" * (length != LEN_SEED)] * (operation == "keygen")
-        if entry.name in names and not (entry.name == "coins" and entry.operation) and whole(entry, length):
-            return entry._replace(operation=operation, name="coins")
-    return entry
+    is_coins = entry.name == "coins" and not entry.operation
+    is_alias = entry.name == "sk" or (entry.name == "seed" and p.length("keygen coins") != LEN_SEED)
+    if (is_coins or is_alias) and whole(entry, p.length("keygen coins")):
+        return entry._replace(operation="keygen", name="coins")
+    return entry._replace(operation="encaps") if is_coins and whole(entry, p.length("encaps coins")) else entry
 
 
 def inputs_of(p: Params, entries: list[Entry], given: Given) -> Inputs:
@@ -65,12 +64,13 @@ def inputs_of(p: Params, entries: list[Entry], given: Given) -> Inputs:
     # Without a heading, seedSE is KeyGen's only beside its other coins, and a mu that follows ct is what Decaps found.
     unsure = {"seedSE": not {"s", "z"} & set(names), "mu": "ct" in names and "mu" not in names[: names.index("ct")]}
     unsure["mu"] &= bool({"sk", "z"} & set(names))
+    s_follows = "sk" in names and "z" not in names
     for operation in ("keygen", "encaps"):
         lengths = pieces(p, operation)
         coins = given.get(operation, {}).get("coins") or drawn.get(operation)
         if coins := coins or take("coins", sum(lengths.values()), operation):
             values |= dict(zip(lengths, split(coins, *lengths.values()), strict=False))
-        for name in (name for name in lengths if name not in values and not (name == "s" and "z" not in names)):
+        for name in (name for name in lengths if name not in values and not (name == "s" and s_follows)):
             if value := take(name, lengths[name], operation, *[None] * (not unsure.get(name))):
                 values[name] = value
     for name, coins_of in (("sk", "keygen"), ("pk", "keygen"), ("ct", "encaps")):

@@ -1,8 +1,10 @@
 """Cutting a file into records. Blank lines mean nothing: a record ends where an input recurs."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from frodolab.errors import InputError
 from frodolab.params import Params
 from frodolab.vectors import entries, labels, layout, notation
 from frodolab.vectors.entries import BARE, HEADER, MOST_CHARACTERS, Entry
@@ -14,6 +16,14 @@ _SURE_INPUTS = {"pk", "sk", "ct", "coins", "z"}  # each has one value in a recor
 _INPUTS = _SURE_INPUTS | {"s", "mu", "salt"}
 _OUTWARD = _INPUTS | {"seedSE", "seed", "count", "ss"}  # all but the intermediate values
 _MOST_SKIPPED = 20
+
+
+def _place(entry: Entry) -> tuple[object, ...]:
+    """What a record has once. Only their lengths tell KeyGen's coins from those of Encaps."""
+    length = 0
+    with contextlib.suppress(InputError):
+        length = len(notation.as_bytes(entry.name, entry.value)[0]) if entry.name == "coins" else 0
+    return entry.operation, entry.name, entry.at, length
 
 
 @dataclass
@@ -30,14 +40,14 @@ class Values:
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
         self.names.add(entry.name)
-        self._seen.setdefault((entry.operation, entry.name, entry.at), entry.value)
+        self._seen.setdefault(_place(entry), entry.value)
         self._size += len(entry.value) + 20
 
     def first(self, name: str) -> Entry | None:
         return next((entry for entry in self.entries if entry.name == name), None)
 
     def ends_before(self, entry: Entry) -> bool:
-        name, earlier = entry.name, self._seen.get((entry.operation, entry.name, entry.at))
+        name, earlier = entry.name, self._seen.get(_place(entry))
         if name in ("count", "seed", "digest_version"):
             starts_anew = name == "count" and {"seed", "ss"} <= self.names
             is_digest = name == "digest_version" or "digest_version" in self.names

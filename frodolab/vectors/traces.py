@@ -3,7 +3,7 @@
 from frodolab.errors import InputError
 from frodolab.params import Params, lookup
 from frodolab.vectors import tracing
-from frodolab.vectors.differences import inputs_in
+from frodolab.vectors.assumptions import inputs_in
 from frodolab.vectors.reading import Source
 from frodolab.vectors.tracing import Trace
 

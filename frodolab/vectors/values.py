@@ -123,10 +123,12 @@ def compare(p: Params, entry: Entry, expected: Any) -> Outcome:
     """Raises InputError if the value cannot be read."""
     if not notation.tokens(entry.value) and (entry.name != "salt" or p.len_salt):
         raise InputError(f"{entry.name} has no value.")
-    if isinstance(expected, bytes):
-        return _compare_bytes(p, entry, expected)
     if not isinstance(expected, bool):
-        return _compare_numbers(p, entry, np.asarray(expected))
+        is_bytes = isinstance(expected, bytes)
+        outcome = _compare_bytes(p, entry, expected) if is_bytes else _compare_numbers(p, entry, np.asarray(expected))
+        if outcome.place == "length" and "\n" in entry.value:
+            raise InputError(f"with the lines after it, {entry.name} {outcome.detail}. Does one of them lack a label?")
+        return outcome
     if (answer := entry.value.lower().strip(" ,;")) not in _ANSWERS:
         raise InputError(f"accepted must be true or false, got {entry.value[:20]!r}.")
     got = _ANSWERS[answer]

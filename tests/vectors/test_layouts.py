@@ -4,6 +4,7 @@ import base64
 import bz2
 import gzip
 import io
+import itertools
 import json
 import lzma
 import signal
@@ -74,10 +75,26 @@ def test_no_changed_value_passes(names):
         assert not diff(text).ok, name
 
 
+@pytest.mark.parametrize("name", ["eFrodoKEM-640-AES", "Round1-2017-FrodoKEM-640-AES"])
+def test_any_choice_of_right_values_beside_their_inputs_agrees(name, rng):
+    traced = vectors.trace(name, seed=bytes(48))
+    values = {f"{key}.{each}": value for key in traced for each, value in traced[key].items() if value and each != "A"}
+    for inputs, headed in itertools.product([("keygen.coins", "encaps.coins"), ("decaps.sk", "decaps.ct")], [0, 1] * 4):
+        derivable = [each for each in values if "coins" in inputs[0] or each.startswith(("decaps", "encaps"))]
+        chosen = {*inputs, "decaps.ss", *rng.choice(derivable, 3)}
+        text = "".join(
+            f"{each if headed else each[7:]} = {value.hex() if isinstance(value, bytes) else value}\n"
+            for each, value in values.items()
+            if each in chosen
+        )
+        assert vectors.diff(name, io.BytesIO(text.encode())).ok, chosen
+
+
 def test_without_coins_it_says_what_went_unchecked_and_tests_the_key_pair():
     assert "went unchecked how S, E" in str(verify("seed = <unspecified>\n" + lines("pk sk ct ss")))
     [mismatch] = verify(lines("sk ct ss", sk=flip(OWN["sk"], 8 * 9632 + 7))).mismatches
     assert (mismatch.field, mismatch.cause) == ("sk", "sk is no key pair of this set")
+    assert verify(lines("pk sk ct", ct=flip(OWN["ct"], 14))).mismatches[0].place == "B'[0,0]"
     with pytest.raises(frodolab.InputError, match="cannot be recomputed"):
         verify(lines("pk ct ss"))
     with pytest.raises(frodolab.InputError, match="ss cannot be recomputed"):
@@ -161,7 +178,7 @@ def test_it_never_says_ok_over_what_it_skipped():
     for skipped in ("tmp = 00112233445566778899", "some words\n1 2 3 4 5 6 7 8"):
         assert "OK" not in str(diff(good + skipped))
         assert diff(good + skipped).skipped
-    for unreadable in ("k = [B@1b6d3586", "my ss = " + "00" * 16, "d = 00"):
+    for unreadable in ("k = [B@1b6d3586", "my ss = " + "00" * 16, "d = 00", f"mu = {OWN['mu'].hex()}\n\n2026"):
         with pytest.raises(frodolab.InputError, match="line 4"):
             diff(good + unreadable)
     assert diff(good + "my ss = " + "00" * 16, fields="my ss=ss").name == "ss"
@@ -172,6 +189,7 @@ def test_json_of_any_shape():
     tagged = {name: {"algorithm": NAME, "value": OWN[name].hex()} for name in ("sk", "ct", "ss")}
     listed = [{"publicKey": list(each["pk"]), "secretKey": list(each["sk"])} for each in (OWN, own_record(1))]
     assert diff(json.dumps(tagged)).ok
+    assert diff(f"```json\n// from my tests\n{json.dumps(tagged)}\n```\n").ok
     assert (verify(json.dumps(listed)).ok, verify(json.dumps(listed)).records) == (True, 2)
 
 

@@ -115,5 +115,7 @@ def candidates(command: str, timeout: int) -> list[Candidate]:
             raise InputError(f"{command!r} does not speak the protocol: {error}.") from None
     if not 0 < len(names) <= 64:
         raise InputError(f"{command!r} must answer `sets` with ok and 1 to 64 names.")
-    opener = functools.partial(functools.partial, PipeAdapter, command, timeout)
-    return [Candidate(name, _claim(name), opener(name), is_process=True) for name in names]
+    return [
+        Candidate(name, _claim(name), functools.partial(PipeAdapter, command, timeout, name), is_process=True)
+        for name in names
+    ]

@@ -1,6 +1,5 @@
 """An object with `keygen`, `encaps` and `decaps`, as `frodolab.reference.KEM` has them."""
 
-import contextlib
 import functools
 import inspect
 import warnings
@@ -15,6 +14,22 @@ from frodolab.strategies.own.files import describe
 _METHODS = ("keygen", "encaps", "decaps")
 
 
+def _with_arguments(name: str, method: Any, inputs: tuple[bytes, ...], coins: bytes | None) -> Callable[[], Any]:
+    """The coins go by that name if the method has it, and else last."""
+    call = functools.partial(method, *inputs) if coins is None else functools.partial(method, *inputs, coins)
+    try:
+        signature = inspect.signature(method)
+    except ValueError:  # a compiled method may have none
+        return call
+    if coins is not None and "coins" in signature.parameters:
+        call = functools.partial(method, *inputs, coins=coins)
+    try:
+        signature.bind(*call.args, **call.keywords)
+    except TypeError:
+        raise UnableError(f"its {name} {'needs' if coins is None else 'takes no'} coins") from None
+    return call
+
+
 class PythonAdapter(Adapter):
     def __init__(self, kem: Any) -> None:
         self._kem = kem
@@ -23,17 +38,9 @@ class PythonAdapter(Adapter):
         method = getattr(self._kem, name, None)
         if method is None:
             raise UnableError(f"it has no {name}")
-        arguments, named = inputs, {}
-        with contextlib.suppress(ValueError):  # a compiled method may have no signature
-            signature = inspect.signature(method)
-            if coins is not None and "coins" in signature.parameters and not inspect.isbuiltin(method):
-                named, coins = {"coins": coins}, None
-            try:
-                signature.bind(*arguments, *[coins] * (coins is not None), **named)
-            except TypeError:
-                raise UnableError(f"its {name} {'needs' if coins is None else 'takes no'} coins") from None
+        call = _with_arguments(name, method, inputs, coins)
         try:
-            result = method(*arguments, *[coins] * (coins is not None), **named)
+            result = call()
         except NotImplementedError:
             raise UnableError(f"its {name} is not implemented") from None
         except (Exception, SystemExit) as error:
@@ -64,7 +71,7 @@ def _is_kem(item: object) -> bool:
 
 
 def _candidate(name: str, claim: Params | None, kem: object) -> Candidate:
-    return Candidate(name, claim, functools.partial(lambda kem, *_: PythonAdapter(kem), kem))
+    return Candidate(name, claim, lambda *_: PythonAdapter(kem))
 
 
 def candidates(target: Callable[[str], object] | object, name: str, wanted: list[Params]) -> list[Candidate]:

@@ -1,0 +1,130 @@
+"""From which inputs a dump was made: those of the options, its own, or an official record's."""
+
+from typing import NamedTuple
+
+from frodolab.errors import InputError
+from frodolab.params import Params
+from frodolab.vectors import labels, notation, own_inputs, records, tracing
+from frodolab.vectors.entries import MOST_CHARACTERS, Entry, as_bytes
+from frodolab.vectors.layout import layout
+from frodolab.vectors.matching import Match, homes, match, match_own, traced_name
+from frodolab.vectors.oracle import ArrayFunctions
+from frodolab.vectors.reading import Source, Text, open_text
+from frodolab.vectors.records import Values
+from frodolab.vectors.tracing import INPUTS, order
+
+_LAST_RECORD = 10**4  # a larger count is just a label
+_TELLING = 8  # bytes that agree with an official record, which no chance explains
+
+
+class Options(NamedTuple):
+    wanted: list[str]
+    record: int | None
+    seed: bytes | None
+    flip: int | None
+    given: dict[str, dict[str, bytes]]
+
+
+def _usable(text: Text, p: Params, record: Values, wanted: list[str]) -> list[Entry]:
+    """The values to compare. If one operation is wanted, it serves as the heading."""
+    entries = []
+    for entry in record.entries:
+        entry = own_inputs.with_coins_named(p, entry)
+        if entry.name in ("seed", "count"):
+            continue
+        if not homes(p, entry):
+            raise text.error(entry.line, f"{entry.name} is not a value of {p}.")
+        headed = len(wanted) == 1 and not entry.operation and traced_name(entry) in order(p)[wanted[0]]
+        entries.append(entry._replace(operation=wanted[0]) if headed else entry)
+    for entry in record.skipped:
+        if (name := labels.mentioned(entry.name)) and notation.holds_data(entry.value):
+            advice = f"Say so with --fields '{entry.name}={name}', or ignore it with '{entry.name}=-'."
+            raise text.error(entry.line, f"is {entry.name!r} the value {name}? {advice}")
+    return entries
+
+
+def _under_headings(p: Params, entries: list[Entry], options: Options) -> tuple[own_inputs.Given, set[Entry]]:
+    """The options, and else each operation's own inputs under its heading, with the entries that gave them."""
+    given, sources = {operation: dict(options.given.get(operation, {})) for operation in INPUTS}, set()
+    for entry in entries:
+        operation, name = entry.operation or "", entry.name
+        if name in INPUTS.get(operation, ()) and not (options.flip is not None and name == "ct"):
+            value = own_inputs.whole(entry, p.length(f"{operation} coins" if name == "coins" else name))
+            if value and given[operation].setdefault(name, value) == value:
+                sources.add(entry)
+    return given, sources
+
+
+def _seed(text: Text, p: Params, record: Values, options: Options) -> bytes | None:
+    """The one that the options or the file name."""
+    if options.seed is not None or options.record is not None:
+        return options.seed if options.seed is not None else tracing.record_seed(options.record or 0)
+    entry = record.first("seed")
+    return as_bytes(text, entry) if entry and own_inputs.with_coins_named(p, entry) == entry else None
+
+
+def count_of(text: Text, record: Values) -> int:
+    entry = record.first("count")
+    return text.number(entry.line, "count", entry.value) if entry else 0
+
+
+def _official_operations(pure: Match) -> set[str]:
+    """Those of which some value begins as in the official record."""
+    found = set()
+    for operation, entry, outcome in pure.compared:
+        expected = pure.traced[operation][traced_name(entry)]
+        start = expected[:_TELLING].hex() if isinstance(expected, bytes) and expected else "?"
+        begins_so = "".join(notation.tokens(entry.value[:200])).lower().startswith(start)
+        if begins_so or (outcome.covered >= _TELLING and outcome.wrong < 0.25):
+            found.add(operation)
+    return found
+
+
+def best_match(text: Text, p: Params, record: Values, options: Options, quick: bool) -> Match:
+    """An official record is assumed only if the file has no inputs of its own, or if its values are that record's."""
+    entries = _usable(text, p, record, options.wanted)
+    given, sources = _under_headings(p, entries, options)
+    seed, count = _seed(text, p, record, options), count_of(text, record)
+    has_inputs = seed is None and bool(sources or own_inputs.inputs_of(p, entries, given).entries)
+
+    def against_the_record(inputs: own_inputs.Given) -> Match:
+        needed = [operation for operation in INPUTS if any(operation in homes(p, entry) for entry in entries)]
+        its_seed = tracing.record_seed(min(count, _LAST_RECORD)) if seed is None else seed
+        functions = ArrayFunctions(p) if quick or has_inputs else None
+        return match(text, p, entries, tracing.run(p, its_seed, needed, inputs, options.flip, functions))
+
+    official = against_the_record(given)  # which supplies whatever the headings do not
+    official.inputs, wrong = sources, official.difference
+    if seed is None and wrong and not any(given.values()):
+        official.notes.append(f"Note: the inputs are taken to be those of the official record {count}.")
+    if not wrong or not has_inputs or options.flip is not None:
+        return official
+    shown = _official_operations(against_the_record({}))
+    if wrong.operation == "keygen" and "keygen" in shown:
+        return official
+    own = match_own(text, p, entries, given)
+    own.inputs |= sources
+    blames_coins = wrong.entry in own.inputs and wrong.entry.name != "ct"
+    if (own.difference and blames_coins) or (own.checks_something and not own.open and not own.difference):
+        return own
+    if wrong.operation in shown or (any(options.given.values()) and not own.difference):
+        return official
+    if own.open and not own.difference:
+        problem = f"{own.open[0].name} cannot be recomputed from the inputs in this file."
+        raise text.error(own.open[0].line, f"{problem} Add its keys and coins, or name an official --record.")
+    return own
+
+
+def inputs_in(p: Params, file: Source) -> tuple[bytes | None, own_inputs.Given]:
+    """The seed and the inputs of the file's first record, for `trace`."""
+    options = Options(list(INPUTS), None, None, None, {})
+    with open_text(file) as text:
+        record = next(records.read(text, layout(None, None, "big"), p, MOST_CHARACTERS // 4), Values())
+        entries = _usable(text, p, record, options.wanted)
+        seed, (headed, _) = _seed(text, p, record, options), _under_headings(p, entries, options)
+    own = {} if seed else own_inputs.inputs_of(p, entries, headed).values
+    if not (seed or own):
+        raise InputError(f"{text.name} has no inputs of {p}: no seed, coins, key or ciphertext.")
+    traced = own_inputs.trace_of(p, own, headed, shows_encaps=False)
+    given = {key: {name: traced[key][name] for name in names if name in traced[key]} for key, names in INPUTS.items()}
+    return seed, {operation: given[operation] | dict(headed[operation]) for operation in INPUTS}
