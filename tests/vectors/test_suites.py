@@ -51,7 +51,7 @@ def test_the_manual_says_which_mutants_the_official_files_catch():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["eFrodoKEM-640-SHAKE", "FrodoKEM-976-SHAKE"])
+@pytest.mark.parametrize("name", ["eFrodoKEM-640-SHAKE", "eFrodoKEM-976-SHAKE", "FrodoKEM-640-AES"])
 def test_the_reference_agrees_with_the_rejection_suite_and_its_flags(name):
     f = Functions(params.lookup(name))
     f.gen = functools.cache(f.gen)
