@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
+from llvmlite.binding import ffi
 from numba.core.compiler_lock import global_compiler_lock
 
 from frodolab import interrupts
@@ -15,10 +16,8 @@ def compiling() -> Iterator[None]:
         yield
 
 
-# A fork waits for whoever compiles, a user's @njit included. The child inherits the lock as the forking thread's.
+# A fork waits for whoever compiles, a user's @njit included. The child inherits each lock as the forking thread's.
+# llvmlite has one of its own, which a thread also takes when it only drops an object. The last here is taken first.
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )
+    for lock in (ffi.lib._lock._lock, global_compiler_lock):
+        os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)

@@ -63,3 +63,14 @@ def test_an_interrupt_waits_for_the_routine_and_leaves_the_process_usable(spec, 
 
 def test_a_fork_while_another_thread_compiles_a_users_function():
     assert python(START + FORK, timeout=120) == "12"
+
+
+def test_a_fork_while_another_thread_is_inside_llvm():
+    inside = """
+from llvmlite.binding import ffi
+def product_of_the_other_thread(_):
+    with ffi.lib._lock:
+        compiling.set(), time.sleep(0.3)
+"""
+    script = START + inside + FORK.replace("target=product", "target=product_of_the_other_thread")
+    assert python(script, timeout=120) == "12"
