@@ -19,6 +19,7 @@ _SET = re.compile(
 )
 _GLUED = re.compile(r"(?<=[0-9a-f])(?=count\s*=)", re.IGNORECASE)  # the next file, after one without a final newline
 _COMMENT = re.compile(r'#|//(?![\w+/=]*")|^\s*;|;\s*[g-zG-Z]')  # base64 in quotes may have //
+_PLAIN_DIGITS = re.compile(r"[0-9a-fA-F]{8,}")  # as most lines of a wrapped file are
 _SEPARATOR = re.compile(r":=|=>|->|[=:]")
 _RUST_TYPE = re.compile(r":\s*(?:&?\[[^=]{1,40}\]|Vec<[\w<>]+>)\s*(?==)")
 _NEXT_LABEL = re.compile(r"""[\s,;]["']?([^\W\d][\w'′]{0,20}?)["']?\s*[=:]""")
@@ -79,6 +80,9 @@ class _Lines:
         yield from (entry._replace(at_the_end=not whole.endswith("\n")) for entry in self._close())
 
     def _take(self, number: int, line: str) -> Iterator[Entry]:
+        if _PLAIN_DIGITS.fullmatch(line):
+            yield from self._go_on(number, line)
+            return
         code = re.sub(r"/\*.*?\*/", " ", line) if "/*" in line else line
         code = notation.without_types(_COMMENT.split(code, 1)[0].strip())
         short = line if len(line) <= _MOST_IN_A_LABEL else ""
@@ -132,12 +136,15 @@ class _Lines:
         self._open = Entry(number, label.operation or self._operation, label.name, label.at, "")
         self._parts, self._size, self._needs_a_value = [value], len(value), needs_a_value
 
-    def _go_on(self, number: int, code: str) -> Iterator[Entry]:
-        """Without a label, each line stands for itself."""
-        takes_more = (
+    def _is_a_number_so_far(self) -> bool:
+        """A banner such as `mode = fast` does not go on, and neither does a count."""
+        return bool(
             self._open and self._open.name != "count" and notation.is_data(self._parts[-1][-80:].split(":")[-1])
         )
-        if not self._open or not (takes_more or self._open.name in labels.VALUES):
+
+    def _go_on(self, number: int, code: str) -> Iterator[Entry]:
+        """Without a label, each line stands for itself."""
+        if not self._open or not (self._open.name in labels.VALUES or self._is_a_number_so_far()):
             yield from self._close()
             yield Entry(number, self._operation, BARE, (), code)
             return

@@ -4,6 +4,7 @@ import ast
 import base64
 import contextlib
 import re
+import string
 import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -37,7 +38,8 @@ def without_literals(line: str) -> str:
 
 
 def without_types(text: str) -> str:
-    return text if text.isalnum() else _TYPES.sub("", text).replace("\\x", " 0x")
+    end = min(len(text), len(text.rstrip(string.hexdigits)) + 8)  # a long run of digits is not worth searching
+    return _TYPES.sub("", text[:end]).replace("\\x", " 0x") + text[end:]
 
 
 def is_data(line: str) -> bool:
@@ -82,6 +84,9 @@ def _one_by_one(text: str, items: list[str]) -> Iterator[list[int]]:
 
 def as_bytes(name: str, text: str) -> list[bytes]:
     """Each reading, the likeliest first."""
+    with contextlib.suppress(ValueError):
+        if len(text) > 9 and text[:9].isalnum():  # plain digits, as in most files
+            return [bytes.fromhex(text)]
     items = tokens(text)
     readings = []
     if len(items) > 1 or (items and len(items[0]) < 5):
