@@ -3,10 +3,13 @@
 `@njit` always targets the host, and then 256-bit vectors are not AVX2: LLVM still uses 32 registers and VNNI. So each
 instruction set gets a code generator of its own, which also covers whatever numba inlines into the function.
 
-The entry point is `int64 step(int64 *record, int64 *bases)`. A record is the entry point's own address followed by
-its arguments: one word for an integer; slot, offset, rows, columns and stride for a matrix; slot, offset and shape for
-a dense array. A step ends by jumping to the next record's entry point, or returns 0 if that is 0. A user's function
-that raises an exception returns its record's address instead.
+In this process, the entry point is `int64 step(int64 *record, int64 *bases)`. A record is the entry point's own
+address followed by its arguments: one word for an integer; slot, offset, rows, columns and stride for a matrix; slot,
+offset and shape for a dense array. A step ends by jumping to the next record's entry point, or returns 0 if that is 0.
+A user's function that raises an exception returns its record's address instead.
+
+In an export, the entry point is a C function with the same words as its arguments, but a pointer for each slot and
+offset. A user's function returns 1 if it raised an exception, and otherwise 0.
 """
 
 import functools
@@ -43,8 +46,24 @@ class Dense(NamedTuple):
 Kind: TypeAlias = "Matrix | Dense | tuple[Kind, ...] | None"
 Signature: TypeAlias = tuple[Kind, ...]
 
+Entry: TypeAlias = Callable[[Any, Signature, str, bool], Any]  # writes an entry point: `as_step` or `as_c_function`
+
 _WORD = ir.IntType(64)
 _STEP = ir.FunctionType(_WORD, [_WORD.as_pointer(), _WORD.as_pointer()])
+
+
+def _features(isa: Isa) -> str:
+    # Without this hint LLVM splits vpdpwssd into two instructions, which halves the throughput.
+    hints = {"fast-dpwssd"} if isa.has_vnni else set()
+    return ",".join(f"+{name}" for name in sorted(isa.features | hints))
+
+
+def target_machine(isa: Isa, **options: object) -> Any:
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    cpu = "x86-64" if architecture(isa.triple) == "x86_64" else "generic"
+    target = llvm.Target.from_triple(isa.triple)
+    return target.create_target_machine(cpu=cpu, features=_features(isa), opt=config.OPT, **options)
 
 
 class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
@@ -57,20 +76,9 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
     def _init(self, module: Any) -> None:
         """numba sets itself up for the host. Then the target's machine takes the place of the host's."""
         super()._init(module)
-        llvm.initialize_all_targets()
-        llvm.initialize_all_asmprinters()
         isa, x86 = self._isa, architecture(self._isa.triple) == "x86_64"
-        # Without this hint LLVM splits vpdpwssd into two instructions, which halves the throughput.
-        hints = {"fast-dpwssd"} if isa.has_vnni else set()
-        self._tm_features = ",".join(f"+{name}" for name in sorted(isa.features | hints))
-        self._tm = llvm.Target.from_triple(isa.triple).create_target_machine(
-            cpu="x86-64" if x86 else "generic",
-            features=self._tm_features,
-            opt=config.OPT,
-            reloc="static" if x86 else "default",
-            codemodel="jitdefault",
-            jit=True,
-        )
+        self._tm_features = _features(isa)
+        self._tm = target_machine(isa, reloc="static" if x86 else "default", codemodel="jitdefault", jit=True)
         self._target_data = self._tm.target_data
         self._data_layout = str(self._target_data)
 
@@ -104,22 +112,22 @@ def lowered(function: Callable[..., Any], arguments: Sequence[Any], flags: Any, 
     return compiler.compile_extra(*contexts, function, tuple(arguments), None, flags, typed, library)
 
 
-def build(function: Callable[..., None], isa: Isa, signature: Signature, symbol: str) -> Any:
+def build(function: Callable[..., None], isa: Isa, signature: Signature, symbol: str, entry: Entry) -> Any:
     """Return a finished numba library in which `symbol` is the entry point."""
     flags = compiler.Flags()
     flags.nrt = False  # a routine cannot allocate
     flags.error_model = "numpy"
     with compiling():
         library = new_library(isa, symbol)
-        finish(lowered(function, list(map(numba_type, signature)), flags, library), signature, symbol)
+        finish(lowered(function, list(map(numba_type, signature)), flags, library), signature, symbol, entry)
     return library
 
 
-def finish(result: Any, signature: Signature, symbol: str, *, may_raise: bool = False) -> None:
+def finish(result: Any, signature: Signature, symbol: str, entry: Entry, *, may_raise: bool = False) -> None:
     """Give a lowered function its entry point, and optimise them as one."""
     library, name = result.library, result.fndesc.llvm_func_name
     library.get_function(name).add_function_attribute("alwaysinline")
-    library.add_ir_module(_entry_point(result, signature, symbol, may_raise))
+    library.add_ir_module(entry(result, signature, symbol, may_raise))
     library.get_function(name).linkage = "internal"
     library.finalize()
 
@@ -132,18 +140,19 @@ def numba_type(kind: Kind) -> Any:
     return types.int64 if kind is None else types.UniTuple(numba_type(kind[0]), len(kind))
 
 
-def _entry_point(result: Any, signature: Signature, symbol: str, may_raise: bool) -> Any:
-    context, described = result.target_context, result.fndesc
+def as_step(result: Any, signature: Signature, symbol: str, may_raise: bool) -> Any:
     module = result.library.create_ir_module(symbol)
     step = ir.Function(module, _STEP, symbol)
     builder = ir.IRBuilder(step.append_basic_block())
     record, bases = step.args
     positions = (builder.gep(record, [_WORD(i)]) for i in itertools.count(1))
     words = map(builder.load, positions)
-    values = [_decode(context, builder, kind, words, bases) for kind in signature]
-    values += [context.get_constant_null(omitted) for omitted in described.argtypes[len(values) :]]
-    body = context.declare_function(module, described)
-    status, _ = context.call_conv.call_function(builder, body, described.restype, described.argtypes, values)
+
+    def address() -> Any:
+        slot, offset = itertools.islice(words, 2)
+        return builder.add(builder.load(builder.gep(bases, [slot])), offset)
+
+    status = _call(result, builder, signature, words, address)
     if may_raise:
         with builder.if_then(status.is_error, likely=False):
             builder.ret(builder.ptrtoint(record, _WORD))
@@ -156,15 +165,39 @@ def _entry_point(result: Any, signature: Signature, symbol: str, may_raise: bool
     return module
 
 
-def _decode(context: Any, builder: Any, kind: Kind, words: Iterator[Any], bases: Any) -> Any:
+def as_c_function(result: Any, signature: Signature, symbol: str, may_raise: bool) -> Any:
+    module = result.library.create_ir_module(symbol)
+    kind = ir.FunctionType(_WORD if may_raise else ir.VoidType(), [_WORD] * _c_arguments(signature))
+    function = ir.Function(module, kind, symbol)
+    builder, words = ir.IRBuilder(function.append_basic_block()), iter(function.args)
+    status = _call(result, builder, signature, words, lambda: next(words))
+    builder.ret(builder.zext(status.is_error, _WORD)) if may_raise else builder.ret_void()
+    return module
+
+
+def _c_arguments(kind: Kind) -> int:
+    if isinstance(kind, Matrix | Dense):
+        return 4 if isinstance(kind, Matrix) else 1 + kind.ndim
+    return 1 if kind is None else sum(map(_c_arguments, kind))
+
+
+def _call(result: Any, builder: Any, signature: Signature, words: Iterator[Any], address: Callable[[], Any]) -> Any:
+    """Call the lowered function on arguments from `words`, of which `address` takes those that place an array."""
+    context, described = result.target_context, result.fndesc
+    values = [_decode(context, builder, kind, words, address) for kind in signature]
+    values += [context.get_constant_null(omitted) for omitted in described.argtypes[len(values) :]]
+    body = context.declare_function(builder.module, described)
+    return context.call_conv.call_function(builder, body, described.restype, described.argtypes, values)[0]
+
+
+def _decode(context: Any, builder: Any, kind: Kind, words: Iterator[Any], address: Callable[[], Any]) -> Any:
     if kind is None:
         return next(words)
     if not isinstance(kind, Matrix | Dense):
-        items = [_decode(context, builder, item, words, bases) for item in kind]
+        items = [_decode(context, builder, item, words, address) for item in kind]
         return context.make_tuple(builder, numba_type(kind), items)
-    slot, offset = itertools.islice(words, 2)
     array = context.make_array(numba_type(kind))(context, builder)
-    data = builder.inttoptr(builder.add(builder.load(builder.gep(bases, [slot])), offset), array.data.type)
+    data = builder.inttoptr(address(), array.data.type)
     if isinstance(kind, Matrix):
         *shape, stride = itertools.islice(words, 3)
         strides = [stride if kind.stride is None else _WORD(kind.stride), _WORD(kind.itemsize)]

@@ -73,28 +73,35 @@ def is_jitted(function: object) -> bool:
 @functools.lru_cache(maxsize=1024)
 def compiled(action: Jitted, isa: Isa, signature: Signature) -> Code | None:
     """None if only Python can call it. If it does not compile at all, that call will say why."""
-    dispatcher, keywords, symbol = action.function.function, action.function.keywords, f"own_{uuid.uuid4().hex}"
+    symbol = f"own_{uuid.uuid4().hex}"
+    with compiling():
+        library = library_of(action, isa, signature, symbol, compiler.as_step)
+        if library is None:
+            return None
+        module = library._final_module
+        for value in (*module.functions, *module.global_variables):
+            if not value.is_declaration and value.name != symbol and not value.name.startswith("llvm."):
+                value.linkage = "internal"  # numba's names are unique only within a process
+        file = ObjectFile(symbol, library.emit_native_object())
+        return Code(file, (action, isa, signature) if library.has_dynamic_globals else None)
+
+
+def library_of(action: Jitted, isa: Isa, signature: Signature, symbol: str, entry: compiler.Entry) -> Any:
+    """A finished numba library, or None if the function cannot do without Python. Call it while `compiling`."""
+    dispatcher, keywords = action.function.function, action.function.keywords
     others = list(inspect.signature(dispatcher.py_func).parameters.values())[len(signature) :]
     if any(other.default is other.empty for other in others):
         return None
     options = [types.Omitted(keywords.get(other.name, other.default)) for other in others]  # constants, to numba
-    with compiling():
-        token = compiling_for.set(isa)
-        try:
-            result = _Rebuilder(isa).lowered(dispatcher, [*map(compiler.numba_type, signature), *options])
-            compiler.finish(result, signature, symbol, may_raise=True)
-        except Exception:
-            return None
-        finally:
-            compiling_for.reset(token)
-        module = result.library._final_module
-        if not _stands_alone(module, isa):
-            return None
-        for value in (*module.functions, *module.global_variables):
-            if not value.is_declaration and value.name != symbol and not value.name.startswith("llvm."):
-                value.linkage = "internal"  # numba's names are unique only within a process
-        file = ObjectFile(symbol, result.library.emit_native_object())
-        return Code(file, (action, isa, signature) if result.library.has_dynamic_globals else None)
+    token = compiling_for.set(isa)
+    try:
+        result = _Rebuilder(isa).lowered(dispatcher, [*map(compiler.numba_type, signature), *options])
+        compiler.finish(result, signature, symbol, entry, may_raise=True)
+    except Exception:
+        return None
+    finally:
+        compiling_for.reset(token)
+    return result.library if _stands_alone(result.library._final_module, isa) else None
 
 
 def _stands_alone(module: Any, isa: Isa) -> bool:

@@ -78,19 +78,25 @@ _TOOLCHAIN = (
 )
 
 
+def body_of(routine: Routine, isa: Isa) -> Body:
+    return _declaration(routine).factory(isa, *routine.constants)
+
+
+def key_of(routine: Routine, isa: Isa, signature: Signature) -> str:
+    """For the cache."""
+    facts = routine, body_of(routine, isa), _declaration(routine).source_digest, signature, isa, _TOOLCHAIN
+    return f"{routine.name.strip('_')}_{fingerprint(facts)[:32]}"
+
+
 def object_file(routine: Routine, isa: Isa, signature: Signature) -> ObjectFile:
     """From the cache, or else compiled now."""
-    factory, source_digest = _declaration(routine)
-    body = factory(isa, *routine.constants)
-    identity = fingerprint((routine, body, source_digest, signature, isa, _TOOLCHAIN))
-    key = f"{routine.name.strip('_')}_{identity[:32]}"
+    key = key_of(routine, isa, signature)
     code = cache.read(key)
     if code is None:
-        code = compiler.build(body, isa, signature, key).emit_native_object()
+        code = compiler.build(body_of(routine, isa), isa, signature, key, compiler.as_step).emit_native_object()
         cache.write(key, code)
     return ObjectFile(key, code)
 
 
 def assembly(routine: Routine, isa: Isa, signature: Signature) -> str:
-    body = _declaration(routine).factory(isa, *routine.constants)
-    return str(compiler.build(body, isa, signature, "routine").get_asm_str())
+    return str(compiler.build(body_of(routine, isa), isa, signature, "routine", compiler.as_step).get_asm_str())
