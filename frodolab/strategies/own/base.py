@@ -11,6 +11,7 @@ from frodolab.program.steps import Program
 from frodolab.program.view import LINE, View
 from frodolab.strategies.base import KernelStrategy, Strategy, spelled
 from frodolab.strategies.inner import add_as_by_rows
+from frodolab.strategies.own.c_files import CFile
 from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
 from frodolab.strategies.rwcf import Rwcf
 from frodolab.terms import PRODUCTS, SOURCES
@@ -50,6 +51,11 @@ class Own(KernelStrategy):
     @property
     def option_defaults(self) -> Mapping[str, object]:
         return {}
+
+    @property
+    def c_file(self) -> CFile | None:
+        """Where its functions are, if they are in C."""
+        return None
 
     @property
     def needs_small_s(self) -> bool:

@@ -27,6 +27,10 @@ class CKernel(Own):
     def keywords(self) -> Mapping[str, object]:
         return dict(self.options)
 
+    @property
+    def c_file(self) -> CFile:
+        return self.file
+
     def files(self) -> list[Path]:
         return self.file.files()
 

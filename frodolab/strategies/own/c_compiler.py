@@ -1,4 +1,4 @@
-"""From a user's C file to a shared library, with the user's compiler."""
+"""From a user's C file to a shared library or to assembly, with the user's compiler."""
 
 import functools
 import hashlib
@@ -18,6 +18,7 @@ from frodolab.text import c_source
 
 _MOST_SECONDS, _MOST_LINES = 300, 40
 _ENTERED = re.compile(r'^# 1 "((?:[^"\\]|\\.)*)" 1$', re.MULTILINE)  # the preprocessor's mark for a user's header
+_MAKES_GLOBAL = re.compile(r"^\s*\.(?:globl|global|weak)\s+([\w.$]+).*\n", re.MULTILINE)
 _ARM_EXTENSIONS = {"aes": "+crypto", "sha3": "+sha3"}
 
 
@@ -39,6 +40,18 @@ def target_flags(isa: Isa) -> list[str]:
         return ["-march=x86-64", *(f"-m{feature}" for feature in sorted(isa.features))]
     version = "armv8.2-a" if "sha3" in isa.features else "armv8-a"
     return [f"-march={version}" + "".join(text for name, text in _ARM_EXTENSIONS.items() if name in isa.features)]
+
+
+def require_target(compiler: Sequence[str], path: Path, isa: Isa) -> None:
+    """Only an export can be for another architecture than this machine's."""
+    wanted = architecture(isa.triple)
+    if wanted != architecture() and shutil.which(compiler[0]):
+        said = subprocess.run([*compiler, "-dumpmachine"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        if architecture(said.stdout) != wanted:
+            example = f"CC={wanted}-linux-gnu-gcc"
+            raise UnsupportedError(
+                f"{path.name} needs a compiler for {isa.name}, and {compiler[0]} is none. Set {example}."
+            )
 
 
 def _run(compiler: Sequence[str], path: Path, flags: Sequence[str]) -> bytes:
@@ -84,3 +97,19 @@ def built(compiler: Sequence[str], path: Path, flags: Sequence[str], text: bytes
         content = _run(compiler, path, ["-shared", *flags])
         cache.write(key, content)
     return content
+
+
+def assembly(compiler: Sequence[str], path: Path, flags: Sequence[str], symbol: str, new_name: str) -> str:
+    """In which `symbol` is also called `new_name`, and no other name is global. It must need only libc."""
+    alone = [flag for flag in flags if not flag.startswith(("-l", "-L", "-Wl,")) and not os.path.isfile(flag)]
+    try:
+        _run(compiler, path, [*alone, "-shared", "-Wl,-z,defs"])
+    except InputError as error:
+        raise UnsupportedError(f"it needs more than its own file and libc. {error}") from None
+    text = _run(compiler, path, [*alone, "-S", "-g0", "-fno-lto", "-fno-common", "-fvisibility=hidden"]).decode()
+    defined = set(re.findall(r"^\s*(?:\.set\s+)?([\w.$]+)[:,]", text, re.MULTILINE))
+    if symbol not in {found[1] for found in _MAKES_GLOBAL.finditer(text)} & defined:
+        raise InputError(f"{path.name} has no function {symbol}. It must not be static.")
+    text = _MAKES_GLOBAL.sub(lambda found: "" if found[1] in defined else found[0], text)
+    text = re.sub(r"^\s*\.addrsig.*\n", "", text, flags=re.MULTILINE)  # which only clang's assembler knows
+    return f"{text}\t.globl\t{new_name}\n\t.set\t{new_name}, {symbol}\n"

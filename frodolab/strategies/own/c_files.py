@@ -44,6 +44,11 @@ class SourceFile:
     def try_out(self, symbol: str, call: TrialCall) -> None:
         """What is built here runs here."""
 
+    def assembly(self, isa: Isa, symbol: str, new_name: str) -> str:
+        """For an export: that function under a new name, which is the only global one."""
+        flags = (*c_compiler.target_flags(isa), *self.flags)
+        return c_compiler.assembly(self.compiler, self.path, flags, symbol, new_name)
+
 
 @dataclass(frozen=True)
 class LibraryFile:
@@ -116,6 +121,7 @@ def _preprocessed(source: SourceFile, isa: Isa) -> bytes:
 
 @functools.lru_cache(maxsize=512)
 def _built(source: SourceFile, isa: Isa) -> Library:
+    c_compiler.require_target(source.compiler, source.path, isa)
     flags = (*c_compiler.target_flags(isa), *source.flags)
     return Library(source.path.name, c_compiler.built(source.compiler, source.path, flags, _preprocessed(source, isa)))
 

@@ -60,6 +60,10 @@ class Native(Own):
     def modulus(self) -> int:
         return self._p.q
 
+    @property
+    def c_file(self) -> CFile:
+        return self._file
+
     def files(self) -> list[Path]:
         return self._file.files()
 
