@@ -1,0 +1,270 @@
+/* The public functions. They find coins and memory, run the programs of the instruction set in use, and wipe. */
+#include <errno.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "programs.h"
+
+enum {
+    PK = CRYPTO_PUBLICKEYBYTES, SK = CRYPTO_SECRETKEYBYTES, CT = CRYPTO_CIPHERTEXTBYTES, SS = CRYPTO_BYTES,
+    KEYGEN_COINS = CRYPTO_KEYPAIRCOINBYTES, ENCAPS_COINS = CRYPTO_ENCCOINBYTES,
+    MOST_COINS = KEYGEN_COINS > ENCAPS_COINS ? KEYGEN_COINS : ENCAPS_COINS,
+    PK_IN_SK = SS, /* sk begins with s */
+    LINE = 64, PAGE = 4096
+};
+
+/* What every operation would otherwise work out from pk. It is all public. */
+typedef struct {
+    _Alignas(LINE) uint8_t A[2 * FRODOKEM_N * FRODOKEM_N];
+    _Alignas(LINE) uint8_t BT[2 * FRODOKEM_NBAR * FRODOKEM_N];
+    _Alignas(LINE) uint8_t pkh[SS];
+} expanded_key;
+
+typedef struct {
+    expanded_key expanded;
+    uint64_t mark; /* PUBLIC_KEY or SECRET_KEY */
+    uint8_t sk[SK]; /* of a public key, only the pk in it */
+} prepared_key;
+
+static const uint64_t PUBLIC_KEY = @{mark}, SECRET_KEY = ~(uint64_t)@{mark}; /* each set has others */
+
+typedef struct {
+    uint8_t scratch[SCRATCH_BYTES];
+    expanded_key expanded;
+    uint8_t coins[LARGEST_BATCH * MOST_COINS];
+} workspace_layout;
+
+_Static_assert(sizeof(prepared_key) + LINE <= FRODOKEM_PREPARED_BYTES, "room for a prepared key");
+_Static_assert(sizeof(workspace_layout) + LINE <= FRODOKEM_WORKSPACE_BYTES, "room for a workspace");
+
+static void *on_a_line(const void *start) { return (uint8_t *)start + (-(uintptr_t)start & (LINE - 1)); }
+
+/* Wiping */
+
+void frodokem_wipe(void *start, size_t length) {
+    memset(start, 0, length);
+    __asm__ volatile("" : : "r"(start) : "memory"); /* or the compiler would drop stores that nothing reads */
+}
+
+/* Its frame lies where those of the program and its routines lay, with the registers that they spilled. */
+__attribute__((noinline)) static void wipe_frames(void) {
+    uint8_t frames[FRAME_BYTES];
+    frodokem_wipe(frames, sizeof frames);
+}
+
+/* Coins */
+
+extern void randombytes(unsigned char *out, unsigned long long length) __attribute__((weak));
+
+/* Some return a status and some return nothing. So one has failed if it has not written to the end. */
+static int from_randombytes(uint8_t *coins, size_t length) {
+    static const uint8_t unwritten[8] = {0x9e, 0x37, 0x79, 0xb9, 0x7f, 0x4a, 0x7c, 0x15};
+    uint8_t *end = coins + length - sizeof unwritten, changed = 0;
+    memcpy(end, unwritten, sizeof unwritten);
+    randombytes(coins, length);
+    for (size_t i = 0; i < sizeof unwritten; i++) changed |= end[i] ^ unwritten[i];
+    return changed ? 0 : FRODOKEM_NO_RANDOMNESS;
+}
+
+static int draw(uint8_t *coins, size_t length) {
+    if (randombytes) return from_randombytes(coins, length);
+    for (size_t done = 0; done < length;) {
+        ssize_t drawn = getrandom(coins + done, length - done, 0);
+        if (drawn < 0 && errno != EINTR) return FRODOKEM_NO_RANDOMNESS;
+        if (drawn > 0) done += (size_t)drawn;
+    }
+    return 0;
+}
+
+/* Single operations, whose scratch memory is on the stack */
+
+static int run_one(kind what, operands at) {
+    const backend *code = frodokem_backend();
+    if (!code) return FRODOKEM_UNSUPPORTED_CPU;
+    const program *single = &code->programs[what][0];
+    uint8_t room[single->scratch_bytes + LINE];
+    for (size_t top = sizeof room; top >= PAGE; top -= PAGE)
+        ((volatile uint8_t *)room)[top - PAGE] = 0; /* so that a stack that is too small ends at its guard page */
+    int status = single->run(&at, on_a_line(room));
+    code->clear_registers();
+    wipe_frames();
+    frodokem_wipe(room, sizeof room);
+    return status;
+}
+
+int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
+    int status = run_one(KEYGEN, (operands){.sk = sk, .coins = coins});
+    if (!status) memcpy(pk, sk + PK_IN_SK, PK);
+    return status;
+}
+
+int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins) {
+    return run_one(ENCAPS, (operands){.ct = ct, .ss = ss, .pk = pk, .coins = coins});
+}
+
+int crypto_kem_keypair(uint8_t *pk, uint8_t *sk) {
+    uint8_t coins[KEYGEN_COINS];
+    int status = draw(coins, sizeof coins);
+    if (!status) status = crypto_kem_keypair_derand(pk, sk, coins);
+    frodokem_wipe(coins, sizeof coins);
+    return status;
+}
+
+int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk) {
+    uint8_t coins[ENCAPS_COINS];
+    int status = draw(coins, sizeof coins);
+    if (!status) status = crypto_kem_enc_derand(ct, ss, pk, coins);
+    frodokem_wipe(coins, sizeof coins);
+    return status;
+}
+
+int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
+    return run_one(DECAPS, (operands){.ss = ss, .ct = ct, .sk = sk});
+}
+
+static int product(kind what, uint16_t *out, const uint16_t *s, const uint16_t *e, const uint8_t *seed) {
+    operands at = {.out = (uint8_t *)out, .s = (const uint8_t *)s, .e = (const uint8_t *)e, .seed = seed};
+    int status = run_one(what, at);
+    return status ? status : 1;
+}
+
+int frodo_mul_add_sa_plus_e(uint16_t *out, const uint16_t *s, uint16_t *e, const uint8_t *seed_A) {
+    return product(PRODUCT_SA, out, s, e, seed_A);
+}
+
+int frodo_mul_add_as_plus_e(uint16_t *out, const uint16_t *s, const uint16_t *e, const uint8_t *seed_A) {
+    return product(PRODUCT_AS, out, s, e, seed_A);
+}
+
+/* Batches */
+
+static const uint8_t *later(const uint8_t *start, size_t bytes) { return start ? start + bytes : NULL; }
+
+static size_t coins_for(kind what) {
+    if (what == ENCAPS || what == ENCAPS_PREPARED || what == ENCAPS_EACH) return ENCAPS_COINS;
+    return what == KEYGEN ? KEYGEN_COINS : 0;
+}
+
+static operands after(operands at, kind what, size_t done) {
+    size_t keys = what == KEYGEN || what == ENCAPS_EACH || what == DECAPS_EACH ? done : 0;
+    at.pk = later(at.pk, keys * PK);
+    at.sk = later(at.sk, keys * SK);
+    at.ct = later(at.ct, done * CT);
+    at.ss = later(at.ss, done * SS);
+    at.coins = later(at.coins, done * coins_for(what));
+    return at;
+}
+
+/* Each time, it runs the largest program that does not do too many. */
+static int run_many(kind what, operands first, size_t count, void *workspace) {
+    const backend *code = frodokem_backend();
+    if (!code) return FRODOKEM_UNSUPPORTED_CPU;
+    workspace_layout *room = on_a_line(workspace);
+    size_t scratch_used = 0, coins_used = 0;
+    int status = 0;
+    for (size_t done = 0, size; done < count && !status; done += size) {
+        const program *largest = &code->programs[what][SIZES - 1];
+        for (size = LARGEST_BATCH; !largest->run || size > count - done; size /= 2) largest--;
+        operands at = after(first, what, done);
+        if (!at.coins && coins_for(what)) {
+            status = draw(room->coins, size * coins_for(what));
+            at.coins = room->coins;
+            if (!coins_used) coins_used = size * coins_for(what);
+        }
+        if (largest->scratch_bytes > scratch_used) scratch_used = largest->scratch_bytes;
+        if (!status) status = largest->run(&at, room->scratch);
+    }
+    code->clear_registers();
+    wipe_frames();
+    frodokem_wipe(room->scratch, scratch_used);
+    frodokem_wipe(room->coins, coins_used);
+    return status;
+}
+
+static operands with(const expanded_key *key, operands at) {
+    at.A = key->A;
+    at.BT = key->BT;
+    at.pkh = key->pkh;
+    return at;
+}
+
+static int expand(expanded_key *key, const uint8_t *pk) {
+    int status = run_one(EXPAND_A, (operands){.out = key->A, .seed = pk});
+    return status ? status : run_one(PREPARE, with(key, (operands){.pk = pk}));
+}
+
+/* A batch that takes several programs expands A once for all. */
+static int under_one_key(kind what, kind prepared, operands at, size_t count, void *workspace) {
+    if (count <= LARGEST_BATCH && !(count & (count - 1))) return run_many(what, at, count, workspace);
+    workspace_layout *room = on_a_line(workspace);
+    int status = expand(&room->expanded, at.pk ? at.pk : at.sk + PK_IN_SK);
+    return status ? status : run_many(prepared, with(&room->expanded, at), count, workspace);
+}
+
+int crypto_kem_keypair_batch(uint8_t *pk, uint8_t *sk, const uint8_t *coins, size_t count, void *workspace) {
+    int status = run_many(KEYGEN, (operands){.sk = sk, .coins = coins}, count, workspace);
+    for (size_t i = 0; i < count && !status; i++) memcpy(pk + i * PK, sk + i * SK + PK_IN_SK, PK);
+    return status;
+}
+
+int crypto_kem_enc_batch(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins, size_t count,
+                         void *workspace) {
+    return under_one_key(ENCAPS, ENCAPS_PREPARED, (operands){.ct = ct, .ss = ss, .pk = pk, .coins = coins}, count,
+                         workspace);
+}
+
+int crypto_kem_dec_batch(uint8_t *ss, const uint8_t *ct, const uint8_t *sk, size_t count, void *workspace) {
+    return under_one_key(DECAPS, DECAPS_PREPARED, (operands){.ss = ss, .ct = ct, .sk = sk}, count, workspace);
+}
+
+int crypto_kem_enc_each(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins, size_t count,
+                        void *workspace) {
+    return run_many(ENCAPS_EACH, (operands){.ct = ct, .ss = ss, .pk = pk, .coins = coins}, count, workspace);
+}
+
+int crypto_kem_dec_each(uint8_t *ss, const uint8_t *ct, const uint8_t *sk, size_t count, void *workspace) {
+    return run_many(DECAPS_EACH, (operands){.ss = ss, .ct = ct, .sk = sk}, count, workspace);
+}
+
+/* Prepared keys */
+
+void crypto_kem_forget(void *key) {
+    prepared_key *prepared = on_a_line(key);
+    prepared->mark = 0;
+    frodokem_wipe(prepared->sk, SK);
+}
+
+int crypto_kem_prepare_pk(void *key, const uint8_t *pk) {
+    prepared_key *prepared = on_a_line(key);
+    crypto_kem_forget(key);
+    int status = expand(&prepared->expanded, pk);
+    if (status) return status;
+    memcpy(prepared->sk + PK_IN_SK, pk, PK);
+    prepared->mark = PUBLIC_KEY;
+    return 0;
+}
+
+int crypto_kem_prepare_sk(void *key, const uint8_t *sk) {
+    prepared_key *prepared = on_a_line(key);
+    int status = crypto_kem_prepare_pk(key, sk + PK_IN_SK);
+    if (status) return status;
+    /* Byte by byte, since memcpy may leave them in registers that this instruction set does not have. */
+    for (size_t i = 0; i < SK; i++) ((volatile uint8_t *)prepared->sk)[i] = sk[i];
+    prepared->mark = SECRET_KEY;
+    return 0;
+}
+
+int crypto_kem_enc_prepared(uint8_t *ct, uint8_t *ss, const void *key, const uint8_t *coins, size_t count,
+                            void *workspace) {
+    const prepared_key *prepared = on_a_line(key);
+    if (prepared->mark != PUBLIC_KEY && prepared->mark != SECRET_KEY) return FRODOKEM_NOT_PREPARED;
+    operands at = {.ct = ct, .ss = ss, .pk = prepared->sk + PK_IN_SK, .coins = coins};
+    return run_many(ENCAPS_PREPARED, with(&prepared->expanded, at), count, workspace);
+}
+
+int crypto_kem_dec_prepared(uint8_t *ss, const uint8_t *ct, const void *key, size_t count, void *workspace) {
+    const prepared_key *prepared = on_a_line(key);
+    if (prepared->mark != SECRET_KEY) return FRODOKEM_NOT_PREPARED;
+    operands at = {.ss = ss, .ct = ct, .sk = prepared->sk};
+    return run_many(DECAPS_PREPARED, with(&prepared->expanded, at), count, workspace);
+}

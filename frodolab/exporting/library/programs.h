@@ -1,0 +1,69 @@
+/* What frodokem.c and the code of each instruction set agree on. None of it is public. */
+#ifndef programs_h
+#define programs_h
+
+#ifdef SUPERCOP
+#include "crypto_kem.h" /* which renames NIST's three functions */
+#endif
+#include "frodokem.h"
+
+#if !defined(__@{architecture}__) || !defined(__linux__)
+#error "This export is for Linux on @{architecture_name}. Give make a compiler for that, as CC=..."
+#endif
+
+#define HIDDEN __attribute__((visibility("hidden")))
+#define SYMBOL(name) __asm__(#name) /* what the linker calls it */
+
+/* A routine takes a matrix as four arguments. Its stride is the bytes from one row to the next. */
+#define MATRIX(name) void *name, int64_t name##_rows, int64_t name##_cols, int64_t name##_stride
+#define AT(start, rows, cols, stride) (void *)(start), rows, cols, stride
+
+/* Each program uses some of these, and writes to those that are its results. */
+typedef struct {
+    const uint8_t *pk, *sk, *ct, *ss, *coins;
+    const uint8_t *A, *BT, *pkh;       /* of a prepared key */
+    const uint8_t *out, *s, *e, *seed; /* of a product */
+} operands;
+
+/* A program calls routines on its operands, and on scratch memory that starts on a cache line. */
+typedef int program_function(const operands *at, uint8_t *scratch);
+
+typedef struct {
+    program_function *run;
+    size_t scratch_bytes;
+} program;
+
+typedef enum {
+    KEYGEN, ENCAPS, DECAPS, ENCAPS_PREPARED, DECAPS_PREPARED, ENCAPS_EACH, DECAPS_EACH,
+    EXPAND_A, PREPARE, PRODUCT_SA, PRODUCT_AS, KINDS
+} kind;
+
+enum { SIZES = 8, LARGEST_BATCH = 1 << (SIZES - 1) };
+_Static_assert(LARGEST_BATCH == @{chunk}, "the exporter's largest batch");
+
+enum {
+    HAS_AVX = 1 << 0, HAS_AVX2 = 1 << 1, HAS_BMI = 1 << 2, HAS_BMI2 = 1 << 3, HAS_AES = 1 << 4, HAS_VAES = 1 << 5,
+    HAS_AVXVNNI = 1 << 6, HAS_AVX512F = 1 << 7, HAS_AVX512BW = 1 << 8, HAS_AVX512DQ = 1 << 9, HAS_AVX512VL = 1 << 10,
+    HAS_AVX512VNNI = 1 << 11, HAS_AVX512VBMI = 1 << 12, HAS_NEON = 1 << 13, HAS_SHA3 = 1 << 14
+};
+
+/* The code for one instruction set. */
+typedef struct {
+    const char *name;
+    unsigned needs;
+    void (*clear_registers)(void);
+    program programs[KINDS][SIZES]; /* [kind][i] does 2^i operations, if there is one */
+} backend;
+
+HIDDEN extern const backend *const frodokem_backends[]; /* the best first, and then NULL */
+HIDDEN int frodokem_runs_here(const backend *);
+HIDDEN const backend *frodokem_backend(void); /* the one in use, or NULL */
+HIDDEN void frodokem_use(const backend *);    /* for the checks, which try each */
+HIDDEN void frodokem_wipe(void *start, size_t length);
+
+enum {
+    FRAME_BYTES = @{frame_bytes},  /* the most stack that a program and its routines take */
+    SCRATCH_BYTES = @{scratch_bytes} /* the most that any program takes */
+};
+
+#endif
