@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from frodolab.check.conformance.runner import conform
     from frodolab.check.conformance.verdicts import Conformance
     from frodolab.errors import CheckError, InputError, InputTypeError, UnsupportedError
+    from frodolab.exporting.exporter import export
     from frodolab.matrix.public import PublicMatrix
     from frodolab.paper.reproduction import Reproduction, load
     from frodolab.paper.run import reproduce
@@ -50,6 +51,7 @@ __all__ = [
     "compare",
     "conform",
     "explain",
+    "export",
     "export_table",
     "hardware",
     "info",
@@ -83,6 +85,7 @@ _HOMES = {
     "benchmark": "bench.operations",
     "clear_cache": "cache",
     "explain": "bench.explain",
+    "export": "exporting.exporter",
     "info": "bench.machine",
     "list_strategies": "strategies.registry",
     "load": "paper.reproduction",

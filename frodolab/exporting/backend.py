@@ -1,0 +1,59 @@
+"""All that an export has for one instruction set."""
+
+from typing import NamedTuple
+
+from frodolab.batch.kem import CHUNK
+from frodolab.batch.writer import Setting
+from frodolab.exporting import assembly, c_programs
+from frodolab.exporting.callees import RUNTIME, callees, refuse_callbacks
+from frodolab.exporting.operations import operations, sizes
+from frodolab.exporting.targets import identifier
+from frodolab.program.steps import Foreign
+from frodolab.simd.isa import Isa
+
+
+class Backend(NamedTuple):
+    isa: Isa
+    files: dict[str, str]
+    choices: dict[str, str]  # the strategy for each product
+    frame_bytes: int  # of its deepest routine
+    single_scratch_bytes: int  # which go on the stack
+    batch_scratch_bytes: int
+    needs_runtime: bool  # a user's numba function makes arrays, or reshapes them
+
+
+def backend(setting: Setting) -> Backend:
+    isa, name, written = setting.isa, identifier(setting.isa), []
+    for operation in operations(setting):
+        refuse_callbacks(setting.strategy, operation.program.steps)
+        written.append(operation)
+    called = callees(setting.strategy, isa, (step for each in written for step in each.program.steps))
+    constants = c_programs.constants_of(written)
+    in_c = [callee for (action, _), callee in called.items() if isinstance(action, Foreign)]
+    files = {
+        **c_programs.sources(isa, written, called, constants),
+        f"{name}_routines.h": c_programs.header(isa, called, constants),
+        f"{name}_routines.s": assembly.routines_file(isa, (c for c in called.values() if c not in in_c), constants),
+        **{f"{name}_{callee.name}.s": assembly.own_c_file(isa, callee) for callee in in_c},
+    }
+    return Backend(
+        isa,
+        files,
+        _choices(setting),
+        frame_bytes=max(assembly.frame_bytes(callee.assembly) for callee in called.values()),
+        single_scratch_bytes=max(each.program.cost.scratch_bytes for each in written if not each.needs_workspace),
+        batch_scratch_bytes=max(each.program.cost.scratch_bytes for each in written),
+        needs_runtime=any(callee.needs & RUNTIME for callee in called.values()),
+    )
+
+
+def _choices(setting: Setting) -> dict[str, str]:
+    found = {"AS + E": str(setting.strategy.chosen(setting.problem("as", 1)))}
+    for label, prepared in (("S'A + E'", False), ("S'A + E' with a prepared key", True)):
+        batches: dict[str, list[str]] = {}
+        for size in sizes(CHUNK):
+            chosen = setting.strategy.chosen(setting.problem("sa", size, prepared=prepared))
+            batches.setdefault(str(chosen), []).append(str(size))
+        several = "; ".join(f"{name} for batches of {', '.join(counts)}" for name, counts in batches.items())
+        found[label] = several if len(batches) > 1 else next(iter(batches))
+    return found

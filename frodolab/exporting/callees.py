@@ -1,0 +1,118 @@
+"""What the steps of an export call: routines, and a user's numba or C functions. Each gets a name and its assembly."""
+
+import collections
+import inspect
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeAlias
+
+from frodolab.errors import UnsupportedError
+from frodolab.program.steps import Action, Callback, Foreign, Step
+from frodolab.simd import standalone
+from frodolab.simd.compiler import Signature
+from frodolab.simd.isa import Isa
+from frodolab.simd.jitted import Jitted
+from frodolab.simd.routine import Routine, body_of
+from frodolab.strategies.base import Strategy
+from frodolab.strategies.own.base import own_parts
+from frodolab.strategies.own.c_files import LibraryFile, SourceFile
+
+Key: TypeAlias = tuple[Action, Signature]
+
+# What `library/numba_runtime.c` has in the place of numba's own runtime.
+RUNTIME = frozenset(
+    {
+        "NRT_Allocate",
+        "NRT_Free",
+        "NRT_MemInfo_alloc",
+        "NRT_MemInfo_alloc_aligned",
+        "NRT_release",
+        "numba_attempt_nocopy_reshape",
+    }
+)
+_LIBC = frozenset({"memset", "memcpy", "memmove", "memcmp", "bcmp"})
+
+
+class Callee(NamedTuple):
+    name: str  # in the C of its instruction set
+    origin: str  # for a comment
+    parameters: tuple[str, ...]
+    assembly: str  # in which it is called `standalone.ENTRY`
+    needs: frozenset[str] = frozenset()
+
+
+def key_of(step: Step) -> Key:
+    """A C function is the same whatever its matrices' strides."""
+    return step.action, () if isinstance(step.action, Foreign) else step.signature
+
+
+def refuse_a_built_library(strategy: Strategy) -> None:
+    for part in own_parts(strategy):
+        if isinstance(part.c_file, LibraryFile):
+            reason = f"{part.c_file.path.name} is built already, and an export needs nothing but libc. Name its .c file"
+            raise refusal(strategy, reason)
+
+
+def refuse_callbacks(strategy: Strategy, steps: Iterable[Step]) -> None:
+    if any(isinstance(step.action, Callback) for step in steps):
+        what = "its `prepare`" if any(getattr(part, "prepare", None) for part in own_parts(strategy)) else "it"
+        raise refusal(strategy, f"{what} calls back into Python. Only C, and @njit without parallel=True, can leave")
+
+
+def refusal(strategy: Strategy, reason: object) -> UnsupportedError:
+    return UnsupportedError(f"{strategy} cannot be exported: {reason}.")
+
+
+def callees(strategy: Strategy, isa: Isa, steps: Iterable[Step]) -> Mapping[Key, Callee]:
+    """In the order of their first use. Those of one name are numbered."""
+    first_uses: dict[Key, Step] = {}
+    for step in steps:
+        first_uses.setdefault(key_of(step), step)
+    try:
+        found = {key: _callee(strategy, isa, step) for key, step in first_uses.items()}
+    except UnsupportedError as reason:
+        raise refusal(strategy, str(reason).removesuffix(".")) from None
+    namesakes, numbered = collections.Counter(each.name for each in found.values()), collections.Counter[str]()
+    for key, callee in found.items():
+        numbered[callee.name] += 1
+        if namesakes[callee.name] > 1:
+            found[key] = callee._replace(name=f"{callee.name}_{numbered[callee.name]}")
+    return found
+
+
+def _callee(strategy: Strategy, isa: Isa, step: Step) -> Callee:
+    if isinstance(step.action, Routine):
+        return _routine(step.action, isa, step.signature)
+    if isinstance(step.action, Jitted):
+        return _jitted(step.action, isa, step.signature)
+    assert isinstance(step.action, Foreign)
+    [source] = (part.c_file for part in own_parts(strategy) if isinstance(part.c_file, SourceFile))
+    parameters = ("out", "s", "e", "seed") if len(step.arguments) == 4 else ("out", "x", "y", "m", "k", "n")
+    assembly = source.assembly(isa, step.action.symbol, standalone.ENTRY)
+    return Callee(_own_name(step.action.symbol), "Your C function", parameters, assembly)
+
+
+def _routine(routine: Routine, isa: Isa, signature: Signature) -> Callee:
+    module, name = routine.module.rpartition(".")[2], routine.name.strip("_")
+    origin = f"{routine.module}.{routine.name}({', '.join(map(_short, routine.constants))})"
+    parameters = tuple(inspect.signature(body_of(routine, isa)).parameters)
+    plain = module in name or module in ("elementwise", "packing", "secret")
+    return Callee(
+        name if plain else f"{module}_{name}", origin, parameters, standalone.of_routine(routine, isa, signature)
+    )
+
+
+def _short(constant: object) -> str:
+    return text if len(text := repr(constant)) <= 24 else "..."
+
+
+def _jitted(action: Jitted, isa: Isa, signature: Signature) -> Callee:
+    assembly, needs = standalone.of_jitted(action, isa, signature)
+    if missing := needs - RUNTIME - _LIBC:
+        raise UnsupportedError(f"it calls {', '.join(sorted(missing)[:3])}, which libc does not have")
+    name = _own_name(action.function.function.__name__)
+    return Callee(name, "Your numba function; not 0 if it raises", ("out", "x", "y"), assembly, needs)
+
+
+def _own_name(name: str) -> str:
+    return "own_" + re.sub(r"\W", "_", name, flags=re.ASCII)

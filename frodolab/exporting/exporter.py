@@ -1,0 +1,152 @@
+"""`frodolab.export`: checks the request, and fills in the files of `library/` around each instruction set's own."""
+
+import os
+import re
+import string
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import frodolab
+from frodolab.batch.kem import CHUNK
+from frodolab.batch.support import check_params
+from frodolab.batch.writer import Setting
+from frodolab.errors import InputError, InputTypeError
+from frodolab.exporting import folder, readme
+from frodolab.exporting.answers import answers
+from frodolab.exporting.backend import Backend, backend
+from frodolab.exporting.callees import refuse_a_built_library
+from frodolab.exporting.targets import ARCHITECTURES, identifier, targets
+from frodolab.params import NBAR, Params, lookup, warn_if_non_standard
+from frodolab.program.view import LINE, round_up
+from frodolab.simd.isa import architecture
+from frodolab.strategies import racing
+from frodolab.strategies.base import Strategy
+from frodolab.strategies.registry import parse
+
+_LIBRARY = Path(__file__).with_name("library")
+_RUNTIME = "numba_runtime.c"
+_LONGEST_PREFIX = 64
+_BELOW_A_ROUTINE = 6 * 1024  # for a program's own frame, and for the dynamic linker, which saves every register
+_ABOVE_THE_SCRATCH = 2 * 1024
+
+
+def export(
+    params: str | Params,
+    out: str | os.PathLike[str],
+    strategy: str | Strategy = "auto",
+    *,
+    isa: str | Iterable[str] = "auto",
+    prefix: str = "",
+    overwrite: bool = False,
+) -> Path:
+    """Write the KEM and its products as a C library into the folder `out`, and return that.
+
+    `isa` is one instruction set, which this CPU need not run; or several, or "all", of which the library then picks the
+    best at run time. `prefix` goes before every public name. A folder with other content needs `overwrite`.
+    """
+    p, chosen, wanted = lookup(params), parse(strategy), targets(isa)
+    check_params(p)
+    _check_prefix(prefix)
+    refuse_a_built_library(chosen)
+    destination = folder.claim(out, overwrite)
+    warn_if_non_standard(p)
+    with racing.suspended():
+        backends = [backend(Setting(p, chosen, target)) for target in wanted]
+    if any(each.needs_runtime for each in backends):
+        warnings.warn(f"{chosen} makes or reshapes arrays, so its export may call malloc.", stacklevel=2)
+    facts = {
+        "frodolab": frodolab.__version__,
+        "params": p.name,
+        "strategy": str(chosen),
+        "isa": {each.isa.name: sorted(each.isa.features) for each in backends},
+        "prefix": prefix,
+    }
+    folder.write(destination, _files(p, chosen, backends, prefix), facts, overwrite)
+    return destination
+
+
+def _check_prefix(prefix: str) -> None:
+    if not isinstance(prefix, str):
+        raise InputTypeError(f"prefix must be text, got {prefix!r}.")
+    if not re.fullmatch(r"([A-Za-z_]\w*)?", prefix, re.ASCII) or len(prefix) > _LONGEST_PREFIX:
+        raise InputError(
+            f"prefix must be the start of a name in C, such as my_, of at most {_LONGEST_PREFIX} characters. "
+            f"Got {prefix[:80]!r}."
+        )
+
+
+def _prefixed(text: str, prefix: str) -> str:
+    """The files are written without one."""
+    text = re.sub(r"\b(?=crypto_kem_|frodo_mul_add_|frodokem_)", prefix, text)
+    return re.sub(r"\b(?=CRYPTO_|FRODOKEM_)", prefix.upper(), text)
+
+
+def _files(p: Params, strategy: Strategy, backends: Sequence[Backend], prefix: str) -> dict[str, str]:
+    generated = {name: text for each in backends for name, text in each.files.items()}
+    templates = {path.relative_to(_LIBRARY).as_posix(): path for path in _LIBRARY.rglob("*") if path.is_file()}
+    if not any(each.needs_runtime for each in backends):
+        del templates[_RUNTIME]
+    sources = sorted(name for name in (*templates, *generated) if re.fullmatch(r"\w+\.[cs]", name))
+    fields = {
+        **_sizes(p),
+        **_memory(p, backends),
+        **_known_answers(p),
+        **readme.fields(p, strategy, backends),
+        "prefix": prefix,
+        "aliases": "".join(
+            f"#define crypto_kem_{n} {prefix}crypto_kem_{n}\n" for n in ("keypair", "enc", "dec") if prefix
+        ),
+        "architecture": architecture(backends[0].isa.triple),
+        "architecture_name": ARCHITECTURES[architecture(backends[0].isa.triple)],
+        "backends": ", ".join(f"{prefix}frodokem_{identifier(each.isa)}" for each in backends),
+        "backend_addresses": ", ".join(f"&{prefix}frodokem_{identifier(each.isa)}" for each in backends),
+        "objects": " ".join(f"build/{name[:-2]}.o" for name in sources if name != "cpu.c"),
+    }
+    files = {name: _prefixed(text, prefix) for name, text in generated.items()}
+    for name, path in templates.items():
+        text = path.read_text(encoding="utf-8")
+        text = text if name == "api.h" else _prefixed(text, prefix)  # which has NIST's names in any case
+        files[name] = re.sub(r"@\{(\w+)\}", lambda field: str(fields[field[1]]), text)
+    return files
+
+
+def _c_string(text: str) -> str:
+    plain = string.ascii_letters + string.digits + " #()-._"
+    return '"' + "".join(chr(byte) if chr(byte) in plain else f"\\{byte:03o}" for byte in text.encode()) + '"'
+
+
+def _sizes(p: Params) -> dict[str, object]:
+    lengths = {
+        name.replace(" ", "_"): p.length(name) for name in ("pk", "sk", "ct", "ss", "keygen coins", "encaps coins")
+    }
+    return {**lengths, "algname": _c_string(p.name), "n": p.n, "D": p.D, "largest_error": len(p.table)}
+
+
+def _memory(p: Params, backends: Sequence[Backend]) -> dict[str, int]:
+    """`library/programs.h` lays these out, and asserts that they fit."""
+    frames = round_up(max(each.frame_bytes for each in backends) + _BELOW_A_ROUTINE, 1024)
+    coins = max(p.length("keygen coins"), p.length("encaps coins"))
+    on_the_stack = max(each.single_scratch_bytes for each in backends) + coins + frames + _ABOVE_THE_SCRATCH
+    expanded = sum(round_up(size, LINE) for size in (2 * p.n * p.n, 2 * NBAR * p.n, p.len_sec))
+    scratch = round_up(max(each.batch_scratch_bytes for each in backends), LINE)
+    return {
+        "frame_bytes": frames,
+        "stack_bytes": round_up(on_the_stack, 1024),
+        "scratch_bytes": scratch,
+        "chunk": CHUNK,
+        "prepared_bytes": expanded + round_up(p.length("sk") + 16, LINE) + LINE,
+        "workspace_bytes": scratch + expanded + round_up(CHUNK * coins, LINE) + LINE,
+    }
+
+
+def _known_answers(p: Params) -> dict[str, object]:
+    expected = answers(p)
+    return {
+        "records": expected.records,
+        "kat_header": _c_string(expected.header),
+        "kat_sha256": expected.sha256,
+        "kat_source": "the official file" if expected.official else "the reference (this set has no official file)",
+        "rejection": expected.rejection,
+        "mark": f"0x{expected.sha256[:16]}",
+    }

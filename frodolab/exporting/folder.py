@@ -1,0 +1,69 @@
+"""Putting an export's files into a folder, without harm to whatever else is there."""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from frodolab import interrupts
+from frodolab.errors import InputError
+from frodolab.text import followed, read_text, replacing
+
+RECORD = "export.json"
+FORMAT, VERSION = "frodolab-export", 1
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _refusal(folder: Path) -> InputError:
+    return InputError(f"{folder} has other content. Choose another folder, or pass --overwrite.")
+
+
+def _is_in_use(folder: Path) -> bool:
+    return folder.exists() and any(folder.iterdir())
+
+
+def claim(out: str | os.PathLike[str], overwrite: bool) -> Path:
+    """Refuse now what would be refused after the work. An earlier export may turn out to be the same."""
+    folder = Path(out)
+    if followed(folder).exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; an export needs a folder.")
+    if _is_in_use(folder) and not (overwrite or (folder / RECORD).exists()):
+        raise _refusal(folder)
+    return folder
+
+
+def write(folder: Path, texts: Mapping[str, str], facts: Mapping[str, object], overwrite: bool) -> None:
+    files = {name: text.encode() for name, text in sorted(texts.items())}
+    record = {"format": FORMAT, "version": VERSION, **facts, "sha256": {name: _digest(files[name]) for name in files}}
+    files[RECORD] = (json.dumps(record, indent=1) + "\n").encode()
+    changed = {name: content for name, content in files.items() if _content(folder / name) != content}
+    if _is_in_use(folder) and not overwrite and any((folder / name).exists() for name in changed):
+        raise _refusal(folder)
+    if taken := [name for name in changed if (folder / name).is_dir()]:
+        raise InputError(f"{folder / taken[0]} is a folder, where the export has a file.")
+    stale = [path for path in _untouched(folder) if path.name not in files]
+    with interrupts.deferred():
+        for name, content in changed.items():
+            followed(folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(folder / name) as file:
+                file.write(content)
+        for path in stale:
+            path.unlink()
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _untouched(folder: Path) -> list[Path]:
+    """The files beside an earlier export's record that are still as it wrote them."""
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        digests = json.loads(read_text(folder / RECORD))["sha256"]
+        listed = [path for path in folder.iterdir() if path.name in digests and path.is_file()]
+        return [path for path in listed if digests[path.name] == _digest(path.read_bytes())]
+    return []

@@ -1,0 +1,68 @@
+"""The programs that an export has for one instruction set. `library/programs.h` lists the same kinds."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from frodolab.batch import programs
+from frodolab.batch.kem import CHUNK, KEYS_AT_ONCE
+from frodolab.batch.writer import Keys, Setting, Writer
+from frodolab.matrix.public import write_expansion
+from frodolab.params import LEN_SEED_A, NBAR
+from frodolab.program.elementwise import copy, transpose
+from frodolab.program.steps import Program
+
+_ENDINGS = {Keys.ONE: "", Keys.PREPARED: "_prepared", Keys.EACH: "_each"}
+
+
+class Operation(NamedTuple):
+    kind: str
+    size: int  # how many it does at once: a power of two, so that any batch is a few of them
+    program: Program
+
+    @property
+    def name(self) -> str:
+        return self.kind if self.size == 1 else f"{self.kind}_{self.size}"
+
+    @property
+    def needs_workspace(self) -> bool:
+        return self.size > 1 or self.kind.endswith(("_prepared", "_each"))
+
+
+def sizes(most: int) -> list[int]:
+    return [2**exponent for exponent in range(most.bit_length())]
+
+
+def operations(setting: Setting) -> Iterator[Operation]:
+    p = setting.params
+    for size in sizes(KEYS_AT_ONCE):
+        yield Operation("keygen", size, programs.keygen(setting, size))
+    for keys, ending in _ENDINGS.items():
+        for write in (programs.encaps, programs.decaps):
+            for size in sizes(KEYS_AT_ONCE if keys is Keys.EACH else CHUNK):
+                program = write(setting, size, Keys.ONE if keys is Keys.EACH and size == 1 else keys)
+                yield Operation(write.__name__ + ending, size, program)
+    yield Operation("expand_a", 1, write_expansion(p.generator, p.n, p.q, setting.isa))
+    yield Operation("prepare", 1, programs.prepare(setting))
+    yield Operation("product_sa", 1, _product(setting, "sa"))
+    yield Operation("product_as", 1, _product(setting, "as"))
+
+
+def _product(setting: Setting, product: str) -> Program:
+    """As the official code has them: S is 8 × n in both, and the bits above q are left as they come.
+
+    The work is done on copies. So the caller's matrices need not start on cache lines, and out may be e.
+    """
+    w = Writer(setting)
+    program, problem = w.program, setting.problem(product, 1)._replace(small_s=setting.strategy.needs_small_s)
+    out, e = (program.operand(name, problem.m, problem.n) for name in ("out", "e"))
+    s, a = program.operand("s", NBAR, w.p.n), w.generated(program.operand("seed", 1, LEN_SEED_A, 1))
+    result, secret = program.dense_scratch(out.rows, out.cols), program.dense_scratch(*problem.s_shape)
+    copy(program, result, e)
+    (copy if product == "sa" else transpose)(program, secret, s)
+    with program.stage("multiply"):
+        if product == "sa":
+            setting.strategy.accept(problem).add_sa(program, result, secret, a)
+        else:
+            setting.strategy.accept(problem).add_as(program, result, a, secret)
+    copy(program, out, result)
+    return program

@@ -1,0 +1,42 @@
+"""What an export's README records about it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import frodolab
+from frodolab.batch.kem import EPHEMERAL_LIMIT
+from frodolab.exporting.backend import Backend
+from frodolab.params import NON_STANDARD, Params
+from frodolab.strategies.base import Strategy
+from frodolab.strategies.own.base import own_parts
+
+
+def fields(p: Params, strategy: Strategy, backends: Sequence[Backend]) -> dict[str, str]:
+    facts = [f"- Parameter set: {_code(p.name)}", f"- Strategy: {_code(strategy)}"]
+    for each in backends:
+        needs = ", ".join(sorted(each.isa.features)) or "only the architecture's baseline"
+        facts.append(f"- Instruction set: `{each.isa.name}`, which needs {needs}")
+        if set(each.choices.values()) != {str(strategy)}:
+            facts += [f"  - {product}: {_code(chosen)}" for product, chosen in each.choices.items()]
+    facts.append(f"- Exported by frodolab {frodolab.__version__}")
+    return {"facts": "\n".join(facts), "cautions": "".join(f"- {text}\n" for text in _cautions(p, strategy, backends))}
+
+
+def _cautions(p: Params, strategy: Strategy, backends: Sequence[Backend]) -> Iterator[str]:
+    if p.non_standard:
+        yield f"This set is non-standard, and only for experiments: {NON_STANDARD}."
+    if not p.len_salt and not p.round1:
+        yield f"A key of this set must serve fewer than {EPHEMERAL_LIMIT} ciphertexts. Nothing here counts them."
+    if strategy.needs_small_s:
+        yield "The strategy needs a sampled S, so the two products take only entries within ±12."
+    if own_parts(strategy):
+        yield "The strategy is a user's own. Its stack is counted as far as its assembly shows: no recursion or alloca."
+    if any(each.needs_runtime for each in backends):
+        yield "The strategy makes or reshapes arrays. Unlike all else here, it may call malloc; it wipes what it frees."
+
+
+def _code(value: object) -> str:
+    """A span of code in Markdown, whatever the text has in it."""
+    text = " ".join(str(value).splitlines())
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
