@@ -16,6 +16,7 @@ from frodolab.cli import (
     compare,
     conform,
     explain,
+    export,
     hardware,
     info,
     m4,
@@ -85,6 +86,6 @@ def main() -> None:
     warnings.formatwarning = once
 
 
-_WORKBENCH = strategies, check, explain, tune
+_WORKBENCH = strategies, check, explain, tune, export
 for _module in (reproduce, sweep, plot, compare, bench, vectors, conform, *_WORKBENCH, m4, hardware, info, cache):
     main.add_command(_module.command)

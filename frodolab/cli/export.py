@@ -1,0 +1,32 @@
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+import frodolab
+from frodolab.cli.options import given
+
+
+@click.command("export", short_help="Write the KEM and its products as a C library.")
+@click.argument("params", metavar="SET")
+@click.option("--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="The library's folder.")
+@click.option("--strategy", default="auto", show_default=True, metavar="SPEC", help="For the products with A.")
+@click.option(
+    "--isa",
+    multiple=True,
+    metavar="NAME",
+    help="avx512, avx2-vaes, avx2, neon, portable or all. Of several, the library picks one when it runs.  "
+    "[default: this CPU's best]",
+)
+@click.option("--prefix", default="", metavar="TEXT", help="For every public name, such as my_.")
+@click.option("--overwrite", is_flag=True, help="Write into a folder that has other content.")
+def command(**options: Any) -> None:
+    """Write SET as a folder that builds with make and a C compiler, and needs only libc.
+
+    \b
+    frodolab export FrodoKEM-640-AES --out lib --isa all
+    make -C lib test bench
+    """
+    folder = frodolab.export(**given(options))
+    click.echo(f"Wrote {folder}. Build and check it with: make -C {shlex.quote(str(folder))} all test")
