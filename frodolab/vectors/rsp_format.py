@@ -23,7 +23,7 @@ _REQUIRED = {"kem": ("seed", *_ANSWERS), "digest": ("master_seed", "sha256_rsp",
 
 
 def rsp(p: Params, cases: Iterable[Case]) -> Iterator[str]:
-    official = p.name[p.name.index("FrodoKEM") :]  # the official files give all variants one header
+    official = p.name[max(p.name.find("FrodoKEM"), 0) :]  # the official files give all variants one header
     official = official.removesuffix("-AES") if p.of_2017 else official
     yield f"# {marked(p) if p.non_standard else official}\n\n"
     for count, case in enumerate(cases):

@@ -1,3 +1,4 @@
+import dataclasses
 import hashlib
 import io
 import json
@@ -9,7 +10,7 @@ import pytest
 from helpers import cli, kat_file, kat_records
 from official import OFFICIAL
 
-from frodolab import reference, vectors
+from frodolab import params, reference, vectors
 from frodolab.vectors import rsp_format
 
 NAME = "FrodoKEM-640-AES"
@@ -174,3 +175,8 @@ def test_cases_keep_their_own_copy_of_the_seed():
     cases = vectors.cases("FrodoKEM-640-AES", count=1, seed=seed)
     seed[0] ^= 1
     assert next(cases).inputs["seed"] == reference.DRBG().random_bytes(48)
+
+
+def test_a_set_of_any_name_heads_its_file():
+    mine = dataclasses.replace(params.lookup("FrodoKEM-640-AES"), name="mine")
+    assert list(rsp_format.rsp(mine, [])) == ["# mine\n\n"]
