@@ -49,6 +49,7 @@ def _clearing(isa: Isa) -> str:
     else:
         lines = ["vzeroall"] if "avx" in isa.features else [f"pxor\t%xmm{i}, %xmm{i}" for i in range(16)]
         lines += [f"vpxord\t%xmm{i}, %xmm{i}, %xmm{i}" for i in range(16, isa.registers)]
+        lines += [f"kxorw\t%k{i}, %k{i}, %k{i}" for i in range(8) if "avx512f" in isa.features]
         lines += [
             f"xorl\t%{name}, %{name}" for name in ("eax", "ecx", "edx", "esi", "edi", "r8d", "r9d", "r10d", "r11d")
         ]
