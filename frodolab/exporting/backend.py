@@ -16,6 +16,7 @@ class Backend(NamedTuple):
     isa: Isa
     files: dict[str, str]
     choices: dict[str, str]  # the strategy for each product
+    batch_sizes: list[int]  # that have a program of their own
     frame_bytes: int  # of its deepest routine
     single_scratch_bytes: int  # which go on the stack
     batch_scratch_bytes: int
@@ -28,10 +29,12 @@ def backend(setting: Setting) -> Backend:
         refuse_callbacks(setting.strategy, operation.program.steps)
         written.append(operation)
     called = callees(setting.strategy, isa, (step for each in written for step in each.program.steps))
+    functions = c_programs.functions_of(written, called)
+    written = [each.operation for each in functions]
     constants = c_programs.constants_of(written)
     in_c = [callee for (action, _), callee in called.items() if isinstance(action, Foreign)]
     files = {
-        **c_programs.sources(isa, written, called, constants),
+        **c_programs.sources(isa, functions, constants),
         f"{name}_routines.h": c_programs.header(isa, called, constants),
         f"{name}_routines.s": assembly.routines_file(isa, (c for c in called.values() if c not in in_c), constants),
         **{f"{name}_{callee.name}.s": assembly.own_c_file(isa, callee) for callee in in_c},
@@ -40,6 +43,7 @@ def backend(setting: Setting) -> Backend:
         isa,
         files,
         _choices(setting),
+        batch_sizes=sorted({each.size for each in written}),
         frame_bytes=max(assembly.frame_bytes(callee.assembly) for callee in called.values()),
         single_scratch_bytes=max(each.program.cost.scratch_bytes for each in written if not each.needs_workspace),
         batch_scratch_bytes=max(each.program.cost.scratch_bytes for each in written),

@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from frodolab.errors import UnsupportedError
 from frodolab.exporting.assembly import symbol
 from frodolab.exporting.callees import Callee, Key, key_of
 from frodolab.exporting.loops import Loop, Statement, rolled
@@ -17,9 +16,15 @@ from frodolab.simd.compiler import Dense, Kind, Matrix
 from frodolab.simd.isa import Isa
 from frodolab.simd.jitted import Jitted
 
-MOST_CALLS = 20_000  # in the C of one instruction set, with its loops rolled up
+_MOST_CALLS = 20_000  # in the C of one instruction set, with its loops rolled up
+_FEWER_SIZES = ({1, 8, 32, 128}, {1, 128}, {1})
 _SIZES = ("m", "k", "n")  # the parameters of a user's C function that are not addresses
 _WIDTH, _INDENT, _COUNTERS = 120, "    ", "ijklmnopqr"
+
+
+class Function(NamedTuple):
+    operation: Operation
+    body: list[Statement]
 
 
 class _Call(NamedTuple):
@@ -73,26 +78,32 @@ def _declared(name: str, kind: Kind) -> list[str]:
     return [text for index, item in enumerate(kind) for text in _declared(f"{name}{index}", item)]
 
 
-def sources(
-    isa: Isa, operations: Sequence[Operation], callees: Mapping[Key, Callee], constants: Mapping[bytes, str]
-) -> dict[str, str]:
+def functions_of(operations: Sequence[Operation], callees: Mapping[Key, Callee]) -> list[Function]:
+    """A deep recursion gets fewer sizes of batch, or its C would take minutes to build."""
+    functions = [
+        Function(each, rolled([_statement(step, callees) for step in each.program.steps])) for each in operations
+    ]
+    for sizes in _FEWER_SIZES:
+        if sum(_calls(statement.form) for each in functions for statement in each.body) > _MOST_CALLS:
+            functions = [each for each in functions if each.operation.size in sizes]
+    return functions
+
+
+def sources(isa: Isa, functions: Sequence[Function], constants: Mapping[bytes, str]) -> dict[str, str]:
     """The single operations and the table of all, and in a second file those that need a workspace."""
     name = identifier(isa)
-    bodies = {each.name: rolled([_statement(step, callees) for step in each.program.steps]) for each in operations}
-    if sum(_calls(each.form) for body in bodies.values() for each in body) > MOST_CALLS:
-        raise UnsupportedError(f"This export would have over {MOST_CALLS:,} calls. Use fewer levels of recursion.")
     single = [
         f"/* Single operations with {isa.name}. programs.h explains the notation. */",
         f'#include "{name}_routines.h"',
     ]
     batches = [f"/* Batches and prepared keys with {isa.name}. */", f'#include "{name}_routines.h"']
-    for each in operations:
+    for each, body in functions:
         head = f"HIDDEN int {symbol(isa, each.name)}" if each.needs_workspace else f"static int {each.name}"
         lines = batches if each.needs_workspace else single
         lines += ["", f"{head}(const operands *at, uint8_t *scratch) {{", *_names(each.program, constants)]
-        lines += [*_Printer().block(bodies[each.name]), f"{_INDENT}return 0;", "}"]
+        lines += [*_Printer().block(body), f"{_INDENT}return 0;", "}"]
     return {
-        f"{name}.c": "\n".join([*single, *_table(isa, operations), ""]),
+        f"{name}.c": "\n".join([*single, *_table(isa, [each.operation for each in functions]), ""]),
         f"{name}_batches.c": "\n".join([*batches, ""]),
     }
 
@@ -129,7 +140,7 @@ def _table(isa: Isa, operations: Sequence[Operation]) -> Iterator[str]:
         yield f"{2 * _INDENT}[{kind.upper()}] = {{"
         for each in group:
             function = symbol(isa, each.name) if each.needs_workspace else each.name
-            yield f"{3 * _INDENT}{{{function}, {each.program.cost.scratch_bytes}}},"
+            yield f"{3 * _INDENT}[{each.size.bit_length() - 1}] = {{{function}, {each.program.cost.scratch_bytes}}},"
         yield f"{2 * _INDENT}}},"
     yield from (f"{_INDENT}}},", "};")
 

@@ -16,6 +16,7 @@ def fields(p: Params, strategy: Strategy, backends: Sequence[Backend]) -> dict[s
     for each in backends:
         needs = ", ".join(sorted(each.isa.features)) or "only the architecture's baseline"
         facts.append(f"- Instruction set: `{each.isa.name}`, which needs {needs}")
+        facts.append(f"  - Batches are made up of programs for {', '.join(map(str, each.batch_sizes))}")
         if set(each.choices.values()) != {str(strategy)}:
             facts += [f"  - {product}: {_code(chosen)}" for product, chosen in each.choices.items()]
     facts.append(f"- Exported by frodolab {frodolab.__version__}")
