@@ -11,6 +11,7 @@ from frodolab.simd import isa
 pytestmark = pytest.mark.slow
 REPO = Path(__file__).parent.parent
 ARGUMENTS = {
+    "exported_library": ["--params", "eFrodoKEM-640-AES"],
     "tuned_auto": ["640"],
     "untuned_auto": ["640"],
     "against_release": [REPO, "--only", "columns 640|keygen.*640-AES", "--pairs", "1"],
