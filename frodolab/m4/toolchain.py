@@ -20,7 +20,12 @@ from frodolab.text import c_source
 _ZIG = Path(ziglang.__file__).parent
 _TARGET = "--target=thumbv7em-none-eabi", "-mcpu=cortex-m4", "-mfloat-abi=softfp", "-ffreestanding", "-nostdinc"
 _OPTIONS = "-O2", "-fomit-frame-pointer", "-ffunction-sections", "-fdata-sections", "-fno-unwind-tables"
-_GENERATORS = {"aes": "aes.c", "shake": "shake.c", "cshake": "shake.c", "xoshiro": "xoshiro.c"}
+_GENERATORS = {
+    "aes": "frodo_gen_aes.c",
+    "shake": "frodo_gen_shake.c",
+    "cshake": "frodo_gen_shake.c",
+    "xoshiro": "frodo_gen_xoshiro.c",
+}
 _MOST_SECONDS = 120
 
 

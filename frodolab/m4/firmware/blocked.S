@@ -1,6 +1,6 @@
 /* Both routines fill all 14 registers, load in runs so that the loads pipeline, and move a pointer only where no load
  * has to wait for it. */
-#include "kernel.h"
+#include "frodo_kernel.h"
 
 #if ALONG
 

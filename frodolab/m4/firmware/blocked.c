@@ -1,5 +1,5 @@
 /* Our own kernel. The paper's routines load each word of s for one multiplication; these use it for two. */
-#include "kernel.h"
+#include "frodo_kernel.h"
 
 void a_next_rows(uint16_t *out, unsigned count); /* AES with two of its ten rounds from a table */
 void four_by_two(uint16_t *out, const int16_t *s, const uint16_t *a);

@@ -1,5 +1,5 @@
 /* The inner product of two contiguous vectors, ten entries at a time (section 3.1 of the Cortex-M4 paper). */
-#include "kernel.h"
+#include "frodo_kernel.h"
 
 function ip_n /* (s, a) */
     push {r4-r11, lr}

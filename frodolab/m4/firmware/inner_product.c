@@ -1,5 +1,5 @@
 /* Algorithms 6 and 8 of the Cortex-M4 paper. */
-#include "kernel.h"
+#include "frodo_kernel.h"
 
 uint32_t ip_n(const int16_t *s, const uint16_t *a);
 

@@ -1,5 +1,5 @@
 /* In the manner of Howe et al.: eight entries of A are used up before the next eight are made. */
-#include "kernel.h"
+#include "frodo_kernel.h"
 
 void KERNEL(uint16_t *out, const int16_t *s, operand other) {
     PANEL(panel, 8);

@@ -1,5 +1,5 @@
 /* The baseline: the textbook's loops on a few lines at a time, and whatever the compiler makes of them. */
-#include "kernel.h"
+#include "frodo_kernel.h"
 
 enum { HEIGHT = 4 };
 

@@ -1,5 +1,5 @@
 /* Algorithms 7 and 9 of the Cortex-M4 paper. */
-#include "kernel.h"
+#include "frodo_kernel.h"
 
 void row_by_chunk(uint16_t *out, const int16_t *s, const uint16_t *a);
 
