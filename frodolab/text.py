@@ -5,6 +5,7 @@ import json
 import os
 import re
 import secrets
+import string
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -75,6 +76,12 @@ def followed(path: Path) -> Path:
     with contextlib.suppress(FileNotFoundError):
         path.stat()  # a circle of links, or a name that is too long, is an error now and not after the work
     return path.resolve()
+
+
+def c_string(text: str) -> str:
+    """A literal in C, whatever the text has in it."""
+    plain = string.ascii_letters + string.digits + " #()-._"
+    return '"' + "".join(chr(byte) if chr(byte) in plain else f"\\{byte:03o}" for byte in text.encode()) + '"'
 
 
 def c_source(path: Path) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import string
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -23,6 +22,7 @@ from frodolab.simd.isa import architecture
 from frodolab.strategies import racing
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.registry import parse
+from frodolab.text import c_string
 
 _LIBRARY = Path(__file__).with_name("library")
 _RUNTIME = "numba_runtime.c"
@@ -111,16 +111,11 @@ def _files(p: Params, strategy: Strategy, backends: Sequence[Backend], prefix: s
     return files
 
 
-def _c_string(text: str) -> str:
-    plain = string.ascii_letters + string.digits + " #()-._"
-    return '"' + "".join(chr(byte) if chr(byte) in plain else f"\\{byte:03o}" for byte in text.encode()) + '"'
-
-
 def _sizes(p: Params) -> dict[str, object]:
     lengths = {
         name.replace(" ", "_"): p.length(name) for name in ("pk", "sk", "ct", "ss", "keygen coins", "encaps coins")
     }
-    return {**lengths, "algname": _c_string(p.name), "n": p.n, "D": p.D, "largest_error": len(p.table)}
+    return {**lengths, "algname": c_string(p.name), "n": p.n, "D": p.D, "largest_error": len(p.table)}
 
 
 def _memory(p: Params, backends: Sequence[Backend]) -> dict[str, int]:
@@ -144,7 +139,7 @@ def _known_answers(p: Params) -> dict[str, object]:
     expected = answers(p)
     return {
         "records": expected.records,
-        "kat_header": _c_string(expected.header),
+        "kat_header": c_string(expected.header),
         "kat_sha256": expected.sha256,
         "kat_source": "the official file" if expected.official else "the reference (this set has no official file)",
         "rejection": expected.rejection,
