@@ -1,86 +1,131 @@
 """One call on the emulated core: what it wrote, what it cost, or where and why it failed."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import numpy as np
 import unicorn
 from unicorn import arm_const
 
 from frodolab.errors import CheckError
-from frodolab.m4 import timing
-from frodolab.m4.board import CCM, FLASH, SRAM
-from frodolab.m4.instructions import Access, Instruction, decode
-from frodolab.m4.probe import Probe, register
-from frodolab.m4.toolchain import Image
+from frodolab.m4 import counting
+from frodolab.m4.board import CCM, COINS, FLASH, SRAM
+from frodolab.m4.image import Image
+from frodolab.m4.instructions import decode
+from frodolab.m4.probe import GENERATOR, OTHERS, SHARED, Probe, Site, register
+from frodolab.program.view import round_up
 
 _RETURN = FLASH.stop - 2
 _GAP = 64  # between operands
+_MORE_STACK = 2**24  # for finding out how much a call needs that overruns the SRAM
+_OWNERS = {"generating": GENERATOR, "hashing": SHARED, "library": SHARED}
 _PRESERVED = [f"r{i}" for i in range(4, 12)] + [f"s{i}" for i in range(16, 32)]
 _EXCEPTIONS = {1: "an undefined instruction", 2: "a supervisor call", 7: "a breakpoint"}
 _LEAVES_THUMB = "a jump to an even address, which asks for the ARM state that this core lacks"
+_NOPS = {2: bytes.fromhex("00bf"), 4: bytes.fromhex("aff30080")}
 
 
-@dataclass(frozen=True)
-class Outcome:
-    out: bytes
+class Call(NamedTuple):
+    image: Image
+    function: str
+    outputs: dict[str, bytes]  # the first one or two arguments, by name: only they may be written
+    inputs: Sequence[bytes]
+    limit: int  # of instructions
+    coins: bytes | None = None  # for randombytes
+    misalignment: int = 0  # of every operand
+
+
+class Window(NamedTuple):
+    """Which events the log is of."""
+
+    start: int = 0
+    shift: int = 16
+
+
+class Outcome(NamedTuple):
+    outputs: list[bytes]
     instructions: int
-    generate_cycles: int
-    multiply_cycles: int
+    cycles: dict[str, int]  # by stage
     stack_bytes: int
+    trace: int  # a hash of every address, and of where every branch went
+    log: Any
 
 
-class _Call:
-    """The first operand is the result, and the only one that may be written."""
+def _places(operands: Sequence[bytes], misalignment: int) -> list[range]:
+    places, address = [], CCM.start
+    for operand in operands:
+        address = round_up(address, 8) + _GAP + misalignment
+        places.append(range(address, address + len(operand)))
+        address += len(operand)
+    if address > CCM.stop:
+        raise CheckError(
+            f"does not fit: its operands take {address - CCM.start:,} bytes with the gaps between them, "
+            f"{address - CCM.stop:,} more than the core-coupled RAM has."
+        )
+    return places
 
-    def __init__(self, image: Image, operands: Sequence[bytes], limit: int) -> None:
-        self.image, self.limit = image, limit
-        self.stack_top = SRAM.stop - image.static_bytes
+
+def _sites(image: Image) -> Iterator[Site]:
+    """At every halfword, because constants lie between the instructions."""
+    for section, span in image.code.items():
+        yield from (Site(pc, decode(image.code_at(pc)), _OWNERS.get(section, OTHERS)) for pc in span[::2])
+
+
+class _Core:
+    def __init__(self, call: Call, window: Window, stack_floor: int = SRAM.start) -> None:
+        self.call, self.image, self.entry = call, call.image, call.image.entries[call.function]
+        self.stack_floor, self.stack_top = stack_floor, SRAM.stop - round_up(call.image.static_bytes, 8)
         self.cause: str | None = None
+        self.stack_overran = False
         # With UC_MODE_MCLASS, unicorn would give a Cortex-M33.
         self.uc: Any = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
         self.uc.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
-        self.out = self._load(operands)
+        self.outputs = dict(zip(call.outputs, self._load(), strict=False))
         self.registers = {name: 0xC0DE_0000 + index for index, name in enumerate(_PRESERVED)} | {"sp": self.stack_top}
         for name, value in (self.registers | {"lr": _RETURN | 1}).items():
             self.uc.reg_write(register(name), value)
+        first, second = ([*self.outputs.values()] * 2)[:2]
         self.probe = Probe(
             self.uc,
-            self._accesses(),
-            pc=image.entry,
-            next_pc=image.entry,
-            limit=limit,
+            _sites(self.image),
+            pc=self.entry,
+            next_pc=self.entry,
+            limit=call.limit,
+            stack_floor=stack_floor,
             lowest_stack=self.stack_top,
-            out_start=self.out.start,
-            out_stop=self.out.stop,
+            first_start=first.start,
+            first_stop=first.stop,
+            second_start=second.start,
+            second_stop=second.stop,
+            log_start=window.start,
+            log_shift=window.shift,
         )
         self.uc.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._on_bad_access)
         self.uc.hook_add(unicorn.UC_HOOK_INTR, self._on_exception)
 
-    def at(self, pc: int) -> Instruction:
-        return decode(self.image.code_at(pc))
+    @property
+    def stack_bytes(self) -> int:
+        return self.stack_top - int(self.probe.state["lowest_stack"])
 
-    def _accesses(self) -> Iterator[tuple[int, Access]]:
-        """At every halfword, because constants lie between the instructions."""
-        for pc in (pc for span in self.image.code for pc in span[::2]):
-            if (access := self.at(pc).access) and access.base:
-                yield pc, access
-
-    def _load(self, operands: Sequence[bytes]) -> range:
+    def _load(self) -> list[range]:
         self.uc.mem_map(FLASH.start, len(FLASH), unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
         self.uc.mem_write(FLASH.start, b"\xde" * len(FLASH))  # undefined instructions, for code that runs off its end
-        for bank in (CCM, SRAM):
+        for bank in (CCM, range(self.stack_floor, SRAM.stop)):
             self.uc.mem_map(bank.start, len(bank), unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
             self.uc.mem_write(bank.start, np.random.default_rng(0).bytes(len(bank)))  # RAM does not start as zeros
+        if self.call.coins is not None:
+            self.uc.mem_map(COINS.start, len(COINS), unicorn.UC_PROT_READ)
+            self.uc.mem_write(COINS.start, self.call.coins)
         for address, content in self.image.segments.items():
             self.uc.mem_write(address, content)
-        address = CCM.start + _GAP
-        for index, operand in enumerate(operands):
-            self.uc.mem_write(address, operand)
-            self.uc.reg_write(register(f"r{index}"), address)
-            address += len(operand) + _GAP
-        return range(CCM.start + _GAP, CCM.start + _GAP + len(operands[0]))
+        operands = [*self.call.outputs.values(), *self.call.inputs]
+        places = _places(operands, self.call.misalignment)
+        for index, (operand, place) in enumerate(zip(operands, places, strict=True)):
+            self.uc.mem_write(place.start, operand)
+            self.uc.reg_write(register(f"r{index}"), place.start)
+        return places
 
     def _on_bad_access(self, uc: Any, kind: int, address: int, *_: Any) -> bool:
         writes = kind in (unicorn.UC_MEM_WRITE_UNMAPPED, unicorn.UC_MEM_WRITE_PROT)
@@ -88,7 +133,7 @@ class _Call:
         if kind in (unicorn.UC_MEM_FETCH_UNMAPPED, unicorn.UC_MEM_FETCH_PROT):
             cause = f"a jump to {address:#010x}, which is outside the flash"
         elif CCM.stop <= uc.reg_read(register("sp")) < SRAM.start + 256 and CCM.stop <= address < SRAM.start:
-            room = self.stack_top - SRAM.start
+            room, self.stack_overran = self.stack_top - SRAM.start, True
             cause = f"the stack overruns RAM with {access}; the SRAM has {room:,} bytes for it"
         elif 0 <= address - SRAM.stop < len(SRAM) or 0 <= address - CCM.stop < len(CCM):
             cause = f"{access} overruns RAM"
@@ -101,31 +146,55 @@ class _Call:
         self.cause = self.cause or _EXCEPTIONS.get(number, f"exception {number} of the emulator")
         uc.emu_stop()
 
-    def run(self) -> None:
-        stopped = None
-        try:
-            self.uc.emu_start(self.image.entry | 1, _RETURN)
-        except unicorn.UcError:
-            stopped = _EXCEPTIONS[1]
+    def _emulate(self) -> None:
+        start, stopped = self.entry, None
+        while start:
+            try:
+                self.uc.emu_start(start | 1, _RETURN)
+                stopped = None
+            except unicorn.UcError:
+                stopped = _EXCEPTIONS[1]
+            start = 0 if self.cause else self._past_a_hint()
         thumb = self.uc.reg_read(register("xpsr")) >> 24 & 1
         self.cause = self.cause or (stopped if thumb else _LEAVES_THUMB)
+
+    def _past_a_hint(self) -> int:
+        """unicorn stops at these. A core may treat them as `nop`, so they become that. Returns where to go on, or 0."""
+        pc = int(self.probe.state["pc"])
+        hint = decode(bytes(self.uc.mem_read(pc, 4)))
+        if hint.name not in ("yield", "wfe"):
+            return 0
+        self.uc.mem_write(pc, _NOPS[hint.size])
+        self.uc.ctl_flush_tb()
+        return pc + hint.size
+
+    def run(self) -> None:
+        """In a thread, since Python handles no signal while the emulator runs."""
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                thread.submit(self._emulate).result()
+            except BaseException:
+                self.probe.state["limit"] = -1
+                raise
+
+    def check(self) -> None:
         if fault := self._fault():
             pc, cause = fault
-            raise CheckError(f"failed at {self.image.place(pc)}, `{decode(self.image.code_at(pc), pc).text}`: {cause}.")
+            raise CheckError(f"failed at {quoted(self.image, pc)}: {cause}.")
 
     def _fault(self) -> tuple[int, str] | None:
         state = self.probe.state
         pc, address = int(state["pc"]), int(state["address"])
         if state["unaligned"]:  # unicorn lets most of these pass
-            kind = "multiple" if self.at(pc).kind == "multiple" else "exclusive"
+            kind = "multiple" if decode(self.image.code_at(pc)).kind == "multiple" else "exclusive"
             return pc, f"an unaligned {kind} access to {address:#010x}, on which the core faults"
         if state["stray"]:
-            ends = f"{self.out.start:#010x} to {self.out.stop - 1:#010x}"
-            return pc, f"a write at {address:#010x}, which is not within out ({ends})"
+            outputs = (f"{name} ({span.start:#010x} to {span.stop - 1:#010x})" for name, span in self.outputs.items())
+            return pc, f"a write at {address:#010x}, which is not within {' or '.join(outputs)}"
         if self.cause:
             return pc, self.cause
-        if state["time"] > self.limit:
-            return pc, f"it never ends, or needs more than the limit of {self.limit:,} instructions"
+        if state["time"] > self.call.limit:
+            return pc, f"it never ends, or needs more than the limit of {self.call.limit:,} instructions"
         if self.uc.reg_read(register("pc")) != _RETURN:
             return pc, "it never ends, because it waits for an interrupt"
         if changed := [name for name, value in self.registers.items() if self.uc.reg_read(register(name)) != value]:
@@ -133,28 +202,27 @@ class _Call:
         return None
 
     def outcome(self) -> Outcome:
-        slots = np.flatnonzero(self.probe.slots["executed"])
-        counts = dict(zip((FLASH.start + 2 * slots).tolist(), self.probe.slots[slots].tolist(), strict=True))
-        before = {pc + self.at(pc).size: self.at(pc) for pc in counts}
-        instructions, spent = 0, {True: 0, False: 0}
-        for pc, (executed, entered, left, penalty, *_) in counts.items():
-            instruction, skipped, covered = self.at(pc), 0, pc
-            for _ in range(instruction.covers):  # one whose condition fails is not seen, but takes its cycle
-                covered += self.at(covered).size
-                skipped += executed - counts.get(covered, [0])[0]
-            left += pc == self.probe.state["pc"]  # the return
-            in_line = (executed - entered) * timing.cycles(instruction, before.get(pc))
-            after_jumps = entered * timing.cycles(instruction, None)
-            refills = left * timing.REFILL if instruction.branches else 0
-            spent[pc in self.image.generating] += in_line + after_jumps + refills + penalty + skipped
-            instructions += executed + skipped
-        out = bytes(self.uc.mem_read(self.out.start, len(self.out)))
-        stack = self.stack_top - int(self.probe.state["lowest_stack"])
-        return Outcome(out, instructions, int(spent[True]), int(spent[False]), stack)
+        state, counts = self.probe.state, self.probe.counts
+        counts.reshape(-1)["left"][state["counter"]] += 1  # the return
+        outputs = [bytes(self.uc.mem_read(span.start, len(span))) for span in self.outputs.values()]
+        spent = counting.spent(self.image, counts)
+        return Outcome(outputs, *spent, self.stack_bytes, int(state["trace"]), self.probe.log.copy())
 
 
-def call(image: Image, operands: Sequence[bytes], limit: int) -> Outcome:
-    """Call the image's function with the operands' addresses. A failure raises CheckError."""
-    emulation = _Call(image, operands, limit)
-    emulation.run()
-    return emulation.outcome()
+def quoted(image: Image, pc: int) -> str:
+    return f"{image.place(pc)}, `{decode(image.code_at(pc), pc).text}`"
+
+
+def emulate(call: Call, window: Window = Window()) -> Outcome:  # noqa: B008
+    """Call the function with the operands' addresses. A failure raises CheckError."""
+    core = _Core(call, window)
+    core.run()
+    if core.stack_overran:
+        roomy = _Core(call, window, SRAM.start - _MORE_STACK)
+        roomy.run()
+        with contextlib.suppress(CheckError):
+            roomy.check()
+            excess = roomy.stack_bytes - (core.stack_top - SRAM.start)
+            core.cause = f"{core.cause}, and it needs {excess:,} more"
+    core.check()
+    return core.outcome()

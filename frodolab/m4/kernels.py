@@ -20,6 +20,7 @@ _BUILT_IN = {
     "blocked": ("blocked.c", "blocked.S"),
 }
 NAMES = tuple(_BUILT_IN)
+PAPER = "paper"  # for a whole KEM: the paper's routine for each product
 
 
 class Kernel(NamedTuple):

@@ -5,58 +5,111 @@ It works out each address from the registers, because unicorn's hooks on memory 
 
 import ctypes
 import functools
+import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import carray, cfunc, config, types
+from numba import carray, cfunc, config, njit, types
 from unicorn import UC_HOOK_CODE, Uc, UcError, arm_const
 from unicorn.unicorn_py3.unicorn import uclib
 
 from frodolab.errors import UnsupportedError
-from frodolab.m4.board import CCM, FLASH, SRAM
-from frodolab.m4.instructions import Access
+from frodolab.m4.board import CCM, FLASH
+from frodolab.m4.instructions import Access, Instruction
+from frodolab.program.view import round_up
 from frodolab.simd.lock import compiling
 
-_SLOT = np.dtype(
+# Whom an instruction works for. Keccak and memcpy are shared: they work for whoever called them.
+OTHERS, GENERATOR, SHARED = range(3)
+LOG_ENTRIES = 2**16
+
+_COUNTS = np.dtype(
     [
         ("executed", "i8"),
         ("entered", "i8"),  # how often it did not follow the instruction before it in memory
         ("left", "i8"),  # how often the one after it did not follow
         ("penalty", "i8"),  # cycles for unaligned accesses
-        *((name, "i4") for name in Access._fields),
-    ],
-    align=True,
+    ]
 )
-_NUMBERS = "register", "time", "limit", "pc", "next_pc", "address", "lowest_stack", "out_start", "out_stop"
-_STATE = np.dtype([(name, "i8") for name in (*_NUMBERS, "unaligned", "stray")])  # the last two say why it stopped
-_HEAD = -(-_STATE.itemsize // _SLOT.itemsize)  # the state takes the place of the first slots
-_SLOTS = _HEAD + len(FLASH) // 2
-_FLASH_START, _CCM_START, _CCM_STOP, _SRAM_START = FLASH.start, CCM.start, CCM.stop, SRAM.start
+_SLOT = np.dtype([(name, "i4") for name in (*Access._fields, "branches", "owner")])
+_ENTRY = np.dtype([("trace", "i8"), ("pc", "i8")])
+_STATE = np.dtype(
+    [
+        (name, "i8")
+        for name in (
+            *("register", "time", "limit", "pc", "next_pc", "address", "stack_floor", "lowest_stack"),
+            *("counter", "owner", "branched"),  # of the latest instruction
+            *("first_start", "first_stop", "second_start", "second_stop"),  # the operands that may be written
+            *("trace", "events", "log_start", "log_shift"),  # a hash of every address and every branch's outcome
+            *("unaligned", "stray"),  # why it stopped
+        )
+    ]
+)
+_SLOTS = len(FLASH) // 2
+_FLASH_START, _CCM_START, _CCM_STOP = FLASH.start, CCM.start, CCM.stop
+_MIXER = 0x2545_F491_4F6C_DD1D
+
+# The hook gets one pointer. It sees that memory as an array of each type, and finds each part from its first index on.
+_ROUND = math.lcm(_SLOT.itemsize, _COUNTS.itemsize, _ENTRY.itemsize)
+_AT_LOG = round_up(_STATE.itemsize, _ROUND)
+_AT_SLOTS = round_up(_AT_LOG + LOG_ENTRIES * _ENTRY.itemsize, _ROUND)
+_AT_COUNTS = round_up(_AT_SLOTS + _SLOTS * _SLOT.itemsize, _ROUND)
+_BYTES = _AT_COUNTS + 2 * _SLOTS * _COUNTS.itemsize
+_FIRST_ENTRY, _FIRST_SLOT = _AT_LOG // _ENTRY.itemsize, _AT_SLOTS // _SLOT.itemsize
+_FIRST_COUNTER = _AT_COUNTS // _COUNTS.itemsize
 
 
+class Site(NamedTuple):
+    pc: int
+    instruction: Instruction
+    owner: int
+
+
+@functools.cache
 def register(name: str) -> int:
     return int(getattr(arm_const, f"UC_ARM_REG_{name.upper()}"))
 
 
+def _note_event(state: Any, log: Any, event: int) -> None:
+    mixed = (state.trace ^ event) * _MIXER
+    state.trace = mixed ^ mixed >> 32 & 0xFFFF_FFFF
+    index = state.events - state.log_start >> state.log_shift
+    if 0 <= index < LOG_ENTRIES:
+        entry = log[_FIRST_ENTRY + index]
+        entry.trace, entry.pc = state.trace, state.pc
+    state.events += 1
+
+
 @functools.cache
-def _hook() -> Any:
+def hook() -> Any:
     if config.DISABLE_JIT:
         raise UnsupportedError("The emulator's hook must be compiled. Unset NUMBA_DISABLE_JIT.")
     stop = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(("uc_emu_stop", uclib))
     read = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(("uc_reg_read", uclib))
 
+    note = njit(inline="always")(_note_event)
+
     def on_instruction(uc: Any, pc: int, size: int, memory: Any) -> None:
-        state, slots = carray(memory, 1, _STATE)[0], carray(memory, _SLOTS, _SLOT)[_HEAD:]
+        state, log = carray(memory, 1, _STATE)[0], carray(memory, _FIRST_ENTRY + LOG_ENTRIES, _ENTRY)
+        counts = carray(memory, _FIRST_COUNTER + 2 * _SLOTS, _COUNTS)
         if state.unaligned or state.stray or state.time > state.limit:
             stop(uc)  # again, because an IT block runs to its end
             return
-        here = slots[pc - _FLASH_START >> 1]
-        here.executed += 1
+        index = pc - _FLASH_START >> 1
+        here = carray(memory, _FIRST_SLOT + _SLOTS, _SLOT)[_FIRST_SLOT + index]
+        if here.owner != SHARED:
+            state.owner = here.owner
+        counter = 2 * index + state.owner
+        count = counts[_FIRST_COUNTER + counter]
+        count.executed += 1
         if pc != state.next_pc:
-            here.entered += 1
-            slots[state.pc - _FLASH_START >> 1].left += 1
+            count.entered += 1
+            counts[_FIRST_COUNTER + state.counter].left += 1
+        if state.branched:
+            note(state, log, pc)
         state.pc, state.next_pc, state.time = pc, pc + size, state.time + 1
+        state.counter, state.branched = counter, here.branches
         if not here.length:
             return
         read(uc, here.base, memory)  # into state.register
@@ -65,31 +118,44 @@ def _hook() -> Any:
             read(uc, here.index, memory)
             address += state.register << here.shift
         address = state.address = address & 0xFFFF_FFFF
+        note(state, log, address + (pc << 32))
         if address & min(here.length, 4) - 1:
-            here.penalty += 2 if here.length == 4 and address & 1 else 1
+            count.penalty += 2 if here.length == 4 and address & 1 else 1
             state.unaligned = here.strict
-        if _SRAM_START <= address < state.lowest_stack:
+        if state.stack_floor <= address < state.lowest_stack:
             state.lowest_stack = address
         elif here.writes and _CCM_START <= address < _CCM_STOP:
-            state.stray = not state.out_start <= address <= state.out_stop - here.length
+            in_first = state.first_start <= address <= state.first_stop - here.length
+            state.stray = not (in_first or state.second_start <= address <= state.second_stop - here.length)
 
     with compiling():
         return cfunc(types.void(types.voidptr, types.int64, types.int32, types.voidptr))(on_instruction)
 
 
 class Probe:
-    """`slots` has an entry for each halfword of the flash. `accesses` has one for each load and store, by address."""
+    """`counts` has a row for each halfword of the flash, with a column for OTHERS and one for the GENERATOR.
 
-    def __init__(self, uc: Uc, accesses: Iterable[tuple[int, Access]], **start: int) -> None:
-        memory = np.zeros(_SLOTS, _SLOT)
-        self.slots, self.state = memory[_HEAD:], np.ndarray(1, _STATE, memory.data)[0]
+    An entry of `log` has the trace after 2^log_shift more events, from the event `log_start` on.
+    """
+
+    def __init__(self, uc: Uc, sites: Iterable[Site], **start: int) -> None:
+        memory = np.zeros(_BYTES, np.uint8)
+        self.state = np.ndarray(1, _STATE, memory.data)[0]
+        self.log = np.ndarray(LOG_ENTRIES, _ENTRY, memory.data, _AT_LOG)
+        self.counts = np.ndarray((_SLOTS, 2), _COUNTS, memory.data, _AT_COUNTS)
         for name, value in start.items():
             self.state[name] = value
-        for pc, access in accesses:
-            base, index = (register(name) if name else 0 for name in access[:2])
-            self.slots[(pc - FLASH.start) // 2] = 0, 0, 0, 0, base, index, *access[2:]
+        slots = np.ndarray(_SLOTS, _SLOT, memory.data, _AT_SLOTS)
+        for pc, instruction, owner in sites:
+            slots[(pc - FLASH.start) // 2] = *_numbers(instruction.access), instruction.branches, owner
         # unicorn's own hook_add would wrap the hook in a Python function.
-        pointers = ctypes.c_void_p(_hook().address), ctypes.c_void_p(memory.ctypes.data)
+        pointers = ctypes.c_void_p(hook().address), ctypes.c_void_p(memory.ctypes.data)
         ends = ctypes.c_uint64(FLASH.start), ctypes.c_uint64(FLASH.stop - 1)
         if status := uclib.uc_hook_add(uc._uch, ctypes.byref(ctypes.c_size_t()), UC_HOOK_CODE, *pointers, *ends):
             raise UcError(status)
+
+
+def _numbers(access: Access | None) -> tuple[int, ...]:
+    if not (access and access.base):
+        return (0,) * len(Access._fields)
+    return register(access.base), register(access.index) if access.index else 0, *access[2:]

@@ -37,7 +37,7 @@ class Run:
     scratch_bytes: int  # the same without the operands
     stack_bytes: int
     code_bytes: int  # of the code that multiplies
-    flash_bytes: int  # with the generator and all constants
+    flash_bytes: int  # with the generator, all constants, and the first values of static data
 
 
 class _Problem(NamedTuple):
@@ -67,11 +67,11 @@ def _problem(p: Params, product: str, seed: bytes) -> _Problem:
 
 def pairings(specs: Sequence[str], p: Params, products: Sequence[str]) -> list[tuple[Spec, str]]:
     """What to run, by product. The files among `specs` make one kernel, and an empty list stands for all."""
-    from frodolab.m4.toolchain import defined_products
+    from frodolab.m4.toolchain import own_code
 
     files = tuple(filter(kernels.is_file, specs))
     names = [spec for spec in specs if spec not in files] if specs else kernels.NAMES
-    offers: dict[Spec, list[str]] = {files: defined_products(kernels.find(files), p)} if files else {}
+    offers: dict[Spec, list[str]] = {files: own_code(kernels.find(files), p).products} if files else {}
     wanted = list(map(kernels.product_named, products)) or offers.get(files) or list(PRODUCTS)
     offers |= {
         kernel.name: [each for each in PRODUCTS if kernel.serves(p, each)] for kernel in map(kernels.find, names)
@@ -103,23 +103,25 @@ def run(
     limit = 1000 * p.n * (p.n if "a" in product else 64) if limit is None else integer("limit", limit, 1, 2**62)
     image, problem = toolchain.build(found, p, product), _problem(p, product, octets("seed", seed))
     try:
-        outcome = core.call(image, problem.operands, limit)
-        _check(outcome.out, problem, p.q)
+        out, *inputs = problem.operands
+        outcome = core.emulate(core.Call(image, f"mul_{product}", {"out": out}, inputs, limit))
+        _check(outcome.outputs[0], problem, p.q)
     except CheckError as error:
         raise CheckError(f"{found.name} on {PRODUCTS[product]} of {marked(p)} {error}") from None
     scratch = image.static_bytes + outcome.stack_bytes
+    cycles, generating = sum(outcome.cycles.values()), outcome.cycles["generating"]
     return Run(
         params=p.name,
         product=product,
         kernel=found.name,
         instructions=outcome.instructions,
-        cycles=outcome.generate_cycles + outcome.multiply_cycles,
-        generate_cycles=outcome.generate_cycles,
-        multiply_cycles=outcome.multiply_cycles,
+        cycles=cycles,
+        generate_cycles=generating,
+        multiply_cycles=cycles - generating,
         peak_ram_bytes=scratch + sum(map(len, problem.operands)),
         scratch_bytes=scratch,
         stack_bytes=outcome.stack_bytes,
-        code_bytes=image.code_bytes,
+        code_bytes=sum(len(span) for name, span in image.code.items() if name not in ("generating", "hashing")),
         flash_bytes=image.flash_bytes,
     )
 

@@ -1,59 +1,50 @@
 """From C and assembly to an image of the board's memories, with the clang and lld inside the ziglang package."""
 
-import io
+import contextlib
+import functools
+import os
+import re
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import ziglang
-from elftools.elf.elffile import ELFFile
 
-from frodolab import constants
-from frodolab.errors import CheckError, InputError
-from frodolab.m4.board import FLASH, SRAM
+from frodolab.errors import InputError
+from frodolab.m4 import image, sources
+from frodolab.m4.image import Image
 from frodolab.m4.kernels import FIRMWARE, PRODUCTS, Kernel
+from frodolab.m4.sources import Sources
 from frodolab.params import Params
 from frodolab.text import c_source
 
 _ZIG = Path(ziglang.__file__).parent
+_FREESTANDING = _ZIG / "lib" / "include"
 _TARGET = "--target=thumbv7em-none-eabi", "-mcpu=cortex-m4", "-mfloat-abi=softfp", "-ffreestanding", "-nostdinc"
 _OPTIONS = "-O2", "-fomit-frame-pointer", "-ffunction-sections", "-fdata-sections", "-fno-unwind-tables"
-_GENERATORS = {
-    "aes": "frodo_gen_aes.c",
-    "shake": "frodo_gen_shake.c",
-    "cshake": "frodo_gen_shake.c",
-    "xoshiro": "frodo_gen_xoshiro.c",
-}
 _MOST_SECONDS = 120
 
 
-@dataclass(frozen=True)
-class Image:
-    segments: dict[int, bytes]  # by address
-    entry: int
-    symbols: dict[int, str]
-    code: list[range]
-    generating: range  # the addresses of the code that generates A
-    static_bytes: int
-    flash_bytes: int  # code and constants, with the generator's
-    code_bytes: int  # the code that multiplies
+class OwnCode(NamedTuple):
+    """A user's files, compiled."""
 
-    def code_at(self, address: int) -> bytes:
-        start = max(start for start in self.segments if start <= address)
-        return self.segments[start][address - start : address - start + 4]
-
-    def place(self, address: int) -> str:
-        start = max((start for start in self.symbols if start <= address), default=None)
-        within = f" ({self.symbols[start]}+{address - start:#x})" if start is not None and address in FLASH else ""
-        return f"{address:#010x}{within}"
+    objects: dict[str, bytes]
+    products: list[str]  # for which they have a function
 
 
-def _tool(*arguments: str | Path) -> str:
+def _tool(folder: Path, *arguments: str | Path) -> str:
     try:
         done = subprocess.run(
-            [_ZIG / "zig", *arguments], capture_output=True, text=True, errors="replace", timeout=_MOST_SECONDS
+            [_ZIG / "zig", *arguments],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_MOST_SECONDS,
         )
     except subprocess.TimeoutExpired:
         raise InputError(f"The kernel's build did not end within {_MOST_SECONDS} seconds.") from None
@@ -62,104 +53,81 @@ def _tool(*arguments: str | Path) -> str:
     return done.stdout
 
 
+@contextlib.contextmanager
+def _folder_with(files: dict[str, bytes]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="frodolab-") as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        yield Path(folder)
+
+
 def compiler_version() -> str:
-    return _tool("clang", "--version").splitlines()[0]
+    return _tool(Path(), "clang", "--version").splitlines()[0]
 
 
-def _tables_header() -> str:
-    def halves(lane: int) -> str:
-        bits = f"{lane:064b}"
-        return f"{{{int(bits[1::2], 2)}u, {int(bits[::2], 2)}u}}"
-
-    lists: dict[str, Iterable[object]] = {
-        "AES_TABLE": (f"{word}u" for word in constants.column_table(0, last=False)),
-        "KECCAK_CONSTANTS": map(halves, constants.round_constants()),
-        "KECCAK_ROTATIONS": (constants.rotations()[x, y] for y in range(5) for x in range(5)),
-    }
-    return "".join(f"#define {name} {', '.join(map(str, values))}\n" for name, values in lists.items())
+@functools.lru_cache(maxsize=256)
+def _our_object(name: str, text: str, headers: tuple[tuple[str, str], ...]) -> bytes:
+    with _folder_with({title: content.encode() for title, content in (*headers, (name, text))}) as folder:
+        _tool(folder, "clang", *_TARGET, *_OPTIONS, "-I.", f"-I{_FREESTANDING}", "-c", name, "-o", "out.o")
+        return (folder / "out.o").read_bytes()
 
 
-def _compile(file: Path, target: Path, definitions: dict[str, object]) -> Path:
-    """A copy is compiled, because clang reads UTF-8 alone."""
-    copy = target.with_suffix(".c" if file.suffix.lower() == ".c" else ".S")
-    copy.write_text(c_source(file), encoding="utf-8", errors="replace")
-    folders = target.parent, file.parent.resolve(), FIRMWARE, _ZIG / "lib" / "include"
-    flags = [f"-D{name}={value}" for name, value in definitions.items()] + [f"-I{folder}" for folder in folders]
-    _tool("clang", *_TARGET, *_OPTIONS, *flags, "-c", copy, "-o", target)
-    return target
+def _our_objects(files: Sources) -> dict[str, bytes]:
+    headers = tuple((name, text) for name, text in files.items() if name.endswith(".h"))
+    names = [name for name in files if not name.endswith(".h")]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        objects = pool.map(lambda name: _our_object(name, files[name], headers), names)
+        return {f"{name}.o": content for name, content in zip(names, objects, strict=True)}
 
 
-def _objects(kernel: Kernel, p: Params, product: str, folder: Path) -> Iterator[Path]:
-    """The generator's, the C library's, and then the kernel's."""
-    public: dict[str, object] = {"FRODO_N": p.n, **{f"FRODO_{g.upper()}": int(g == p.generator) for g in _GENERATORS}}
-    private = {"KERNEL": f"mul_{product}", **{f"PRODUCT_{each.upper()}": int(each == product) for each in PRODUCTS}}
-    (folder / "tables.h").write_text(_tables_header())
-    yield _compile(FIRMWARE / _GENERATORS[p.generator], folder / "generator.o", public)
-    yield _compile(FIRMWARE / "string.c", folder / "string.o", {})
-    for index, file in enumerate(kernel.files):
-        yield _compile(file, folder / f"kernel{index}.o", public | private if kernel.built_in else public)
+def _compiled(file: Path, p: Params, *flags: str) -> bytes:
+    """A copy is compiled, because clang reads UTF-8 alone. Whatever lies beside the original comes before ours."""
+    copy = "frodolab-copy" + (".c" if file.suffix.lower() == ".c" else ".S")
+    definitions = [f"-D{name}={value}" for name, value in sources.public_definitions(p).items()]
+    includes = [f"-I{file.parent.resolve()}", "-isystem", str(FIRMWARE), "-isystem", str(_FREESTANDING)]
+    with _folder_with({copy: c_source(file).encode(errors="replace")}) as folder:
+        _tool(
+            Path(), "clang", *_TARGET, *_OPTIONS, *definitions, *includes, *flags, folder / copy, "-o", folder / "out"
+        )
+        return (folder / "out").read_bytes()
 
 
-def _open(path: Path) -> ELFFile:
-    return ELFFile(io.BytesIO(path.read_bytes()))
+def included_by(file: Path, p: Params) -> list[Path]:
+    """The user's own headers."""
+    rule = os.fsdecode(_compiled(file, p, "-MM", "-MT", "rule")).replace("\\\n", " ")
+    return [Path(re.sub(r"\\(.)", r"\1", word).replace("$$", "$")) for word in re.findall(r"(?:\\.|\S)+", rule)[2:]]
 
 
-def _symbols(elf: ELFFile) -> Iterator[tuple[str, int, bool]]:
-    """The name and address of each defined symbol, and whether other files see it."""
-    for table in elf.iter_sections("SHT_SYMTAB"):
-        for symbol in table.iter_symbols():  # type: ignore[attr-defined]
-            if symbol.name[:1] not in "$." and isinstance(symbol["st_shndx"], int):
-                yield symbol.name, symbol["st_value"] & ~1, symbol["st_info"]["bind"] != "STB_LOCAL"
-
-
-def _products(kernel: Kernel, objects: list[Path]) -> list[str]:
-    names = {name for path in objects for name, _, visible in _symbols(_open(path)) if visible}
-    if found := [product for product in PRODUCTS if f"mul_{product}" in names]:
-        return found
+def own_code(kernel: Kernel, p: Params) -> OwnCode:
+    objects = {f"kernel{index}.o": _compiled(file, p, "-c") for index, file in enumerate(kernel.files)}
+    names = set().union(*map(image.defined_in, (file.name for file in kernel.files), objects.values()))
+    if products := [product for product in PRODUCTS if f"mul_{product}" in names]:
+        return OwnCode(objects, products)
     raise InputError(
         f"{kernel.name} defines none of mul_as, mul_sa, mul_sb and mul_bs. In assembly they must be .global. "
         "`frodolab m4 header` prints their signatures."
     )
 
 
-def defined_products(kernel: Kernel, p: Params) -> list[str]:
-    """Those for which a user's kernel has a function."""
-    with tempfile.TemporaryDirectory(prefix="frodolab-") as folder:
-        return _products(kernel, list(_objects(kernel, p, "sa", Path(folder))))
+def link(name: str, theirs: dict[str, bytes], ours: Sources, entries: Sequence[str]) -> Image:
+    """`theirs` are objects or archives. Whatever a user may replace is weak in ours."""
+    objects = theirs | _our_objects(ours | sources.board())
+    roots = ["-e", entries[0], *(f"--undefined={entry}" for entry in entries)]
+    options = "-T", FIRMWARE / "stm32f407.ld", "--gc-sections", "--nmagic", "--no-check-sections"
+    with _folder_with(objects) as folder:
+        _tool(folder, "ld.lld", *options, *roots, *objects, "-o", "image.elf")
+        linked = image.load((folder / "image.elf").read_bytes(), name)
+    if missing := [entry for entry in entries if entry not in linked.entries]:
+        raise InputError(f"{name} does not define {', '.join(missing)}.")
+    return linked
 
 
 def build(kernel: Kernel, p: Params, product: str) -> Image:
-    with tempfile.TemporaryDirectory(prefix="frodolab-") as name:
-        folder, entry = Path(name), f"mul_{product}"
-        objects = list(_objects(kernel, p, product, folder))
-        if product not in (defined := _products(kernel, objects)):
-            raise InputError(f"{kernel.name} does not define {entry}, only {', '.join(f'mul_{d}' for d in defined)}.")
-        # A user's own a_next or memcpy replaces ours, which is linked only if it is needed.
-        ours, script = ("--start-lib", *map(str, objects[:2]), "--end-lib"), FIRMWARE / "stm32f407.ld"
-        options = "--gc-sections", "--nmagic", "--no-check-sections", "-e", entry, "-o", str(folder / "image.elf")
-        _tool("ld.lld", "-T", script, *objects[2:], *ours, *options)
-        return _load(_open(folder / "image.elf"), kernel)
-
-
-def _load(elf: ELFFile, kernel: Kernel) -> Image:
-    sections = {each.name: each for each in elf.iter_sections() if each["sh_flags"] & 2 and each["sh_size"]}  # ALLOC
-    spans = {name: range(each["sh_addr"], each["sh_addr"] + each["sh_size"]) for name, each in sections.items()}
-    data = spans.pop(".data", range(SRAM.stop, SRAM.stop))
-    if len(data) > len(SRAM):
-        raise CheckError(
-            f"{kernel.name} overruns RAM: its {len(data):,} bytes of static data would start at {data.start:#010x}, "
-            f"below the {len(SRAM):,} bytes of SRAM at {SRAM.start:#010x}. The other 64 KB are for the operands."
-        )
-    for name, span in spans.items():
-        if span.start not in FLASH or span.stop > FLASH.stop - 4:
-            raise CheckError(f"{kernel.name} does not fit the flash: its section {name} ends at {span.stop:#010x}.")
-    return Image(
-        segments={each["sh_addr"]: each.data() for each in sections.values()},
-        entry=elf["e_entry"] & ~1,
-        symbols={address: name for name, address, _ in _symbols(elf)},
-        code=[span for name, span in spans.items() if name != ".rodata"],
-        generating=spans.get(".generate", range(0)),
-        static_bytes=SRAM.stop - data.start,
-        flash_bytes=sum(map(len, spans.values())),
-        code_bytes=sum(len(span) for name, span in spans.items() if name not in (".generate", ".rodata")),
-    )
+    """For one product."""
+    entry = f"mul_{product}"
+    if kernel.built_in:
+        return link(kernel.name, {}, sources.generator(p) | sources.built_in(kernel, product), [entry])
+    own = own_code(kernel, p)
+    if product not in own.products:
+        raise InputError(f"{kernel.name} does not define {entry}, only {', '.join(f'mul_{d}' for d in own.products)}.")
+    return link(kernel.name, own.objects, sources.generator(p), [entry])

@@ -16,11 +16,11 @@ def cost(tmp_path_factory):
         file = tmp_path_factory.mktemp("timing") / "snippet.S"
         file.write_text(f".syntax unified\n.global mul_sb\nmul_sb:\n{PROLOGUE}\n{code}\nbx lr\n".replace(";", "\n"))
         image = toolchain.build(kernels.find(file), params.lookup("FrodoKEM-640-xoshiro"), "sb")
-        return core.call(image, [bytes(64)], limit=1000)
+        return core.emulate(core.Call(image, "mul_sb", {"out": bytes(64)}, [], limit=1000))
 
     empty = emulated("")
-    assert (empty.instructions, empty.multiply_cycles) == (8, 7 + 3)
-    return lambda code: emulated(code).multiply_cycles - empty.multiply_cycles
+    assert (empty.instructions, empty.cycles["multiplying"]) == (8, 7 + 3)
+    return lambda code: emulated(code).cycles["multiplying"] - empty.cycles["multiplying"]
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ a .req r0
     strh \sum1, [r0, #2 * K_STEP * \row + 2 * X_STEP - out_moved]
 .endm
 
-function four_by_two /* (out, s, a) */
+function OWN(four_by_two) /* (out, s, a) */
     addw r3, r2, #2 * N
     push {r0, r3-r11, lr} /* out, and the end of the first line */
     mov a, r2
@@ -98,7 +98,7 @@ out .req r0
     pkhtb \lower, \lower, \upper, asr #16
 .endm
 
-function chunk_pairs /* (out, s, a) */
+function OWN(chunk_pairs) /* (out, s, a) */
     addw r3, r2, #2 * WIDTH
     push {r2-r11, lr}
     sub sp, #NEXT

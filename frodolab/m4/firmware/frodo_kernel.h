@@ -1,10 +1,11 @@
-/* The four products as two problems, for our own kernels. A build is for one product, whose function is KERNEL.
+/* The four products as two problems, for our own kernels. Each is compiled once for each product, which defines
+ * KERNEL as its function's name, and OWN(name) as a name for a helper.
  *
  * The other operand arrives as LINES lines of WIDTH entries: the rows of A, B or B', or the columns of A from xoshiro.
  * If ALONG, the sums run along the lines:  out[k, i] += s[k, j] * line_i[j].
  * Otherwise they run across them:          out[k, j] += s[k, i] * line_i[j].
  * Here out[k, x] is the entry at K_STEP * k + X_STEP * x. */
-#include "frodo_m4.h"
+#include "frodo_base.h"
 
 #define N FRODO_N
 #define STORED (PRODUCT_SB || PRODUCT_BS)
@@ -26,17 +27,6 @@
 #endif
 
 #ifdef __ASSEMBLER__
-.syntax unified
-.thumb
-
-.macro function name
-    .section .text.\name
-    .balign 4
-    .global \name
-    .thumb_func
-\name:
-.endm
-
 /* to = from + by, for any constant. Flags are kept. */
 .macro displace to, from, by
     .if (\by) > 4095
@@ -62,6 +52,8 @@
 .endm
 
 #else
+#include "frodo_gen.h"
+
 #if STORED
 typedef const uint16_t *operand;
 #else

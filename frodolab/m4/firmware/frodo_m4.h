@@ -1,4 +1,4 @@
-/* What a kernel for `frodolab m4 run` defines, and what it may call. Assembly files may include it too.
+/* What a kernel for `frodolab m4` defines, and what it may call. Assembly files may include it too.
  *
  * The build defines FRODO_N, and each of FRODO_AES, FRODO_SHAKE, FRODO_CSHAKE and FRODO_XOSHIRO as 0 or 1.
  * Matrices are stored row by row and aligned to eight bytes. Only the result modulo q is checked. */
@@ -21,8 +21,8 @@ void a_next(uint16_t *out, unsigned count);
 /* Entries j to j + 7 of row i, where j is a multiple of eight. Only AES can do that. */
 void a_block(uint16_t *out, unsigned i, unsigned j);
 
-/* A function of your own with this mark counts as generating. In assembly, put it in the section .generate. */
-#define GENERATES __attribute__((section(".generate"), noinline))
+/* A function of your own with this mark counts as generating. In assembly, write .section .generate, "ax". */
+#define GENERATES __attribute__((section(".text.frodo_generate"), noinline))
 #endif
 
 #endif

@@ -1,7 +1,7 @@
 /* The inner product of two contiguous vectors, ten entries at a time (section 3.1 of the Cortex-M4 paper). */
 #include "frodo_kernel.h"
 
-function ip_n /* (s, a) */
+function OWN(ip_n) /* (s, a) */
     push {r4-r11, lr}
     movs r2, #0
     .rept N / 10

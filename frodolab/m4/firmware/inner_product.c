@@ -1,7 +1,7 @@
 /* Algorithms 6 and 8 of the Cortex-M4 paper. */
 #include "frodo_kernel.h"
 
-uint32_t ip_n(const int16_t *s, const uint16_t *a);
+uint32_t OWN(ip_n)(const int16_t *s, const uint16_t *a);
 
 void KERNEL(uint16_t *out, const int16_t *s, operand other) {
     PANEL(panel, 4 * N);
@@ -9,6 +9,7 @@ void KERNEL(uint16_t *out, const int16_t *s, operand other) {
     for (unsigned i = 0; i < LINES; i += 4) {
         const uint16_t *a_rows = fetch(panel, other, i * N, 4 * N);
         for (unsigned k = 0; k < 8; k++)
-            for (unsigned j = 0; j < 4; j++) out[K_STEP * k + X_STEP * (i + j)] += ip_n(s + k * N, a_rows + j * N);
+            for (unsigned j = 0; j < 4; j++)
+                out[K_STEP * k + X_STEP * (i + j)] += OWN(ip_n)(s + k * N, a_rows + j * N);
     }
 }

@@ -9,7 +9,7 @@ void KERNEL(uint16_t *out, const int16_t *s, operand other) {
             const uint16_t *fetched = fetch(panel, other, i * WIDTH + left, 8);
             uint32_t a[8];
             for (unsigned j = 0; j < 8; j++) a[j] = fetched[j];
-#pragma nounroll
+#pragma GCC unroll 1
             for (unsigned k = 0; k < 8; k++) {
 #if ALONG
                 uint32_t sum = 0;

@@ -21,7 +21,7 @@ left .req lr
     bfi \pair, r5, #16, #16
 .endm
 
-function row_by_chunk /* (out, s, a) */
+function OWN(row_by_chunk) /* (out, s, a) */
     push {r4-r11, lr}
     mov out, r0
     mov s, r1

@@ -1,9 +1,9 @@
 /* Algorithms 7 and 9 of the Cortex-M4 paper. */
 #include "frodo_kernel.h"
 
-void row_by_chunk(uint16_t *out, const int16_t *s, const uint16_t *a);
+void OWN(row_by_chunk)(uint16_t *out, const int16_t *s, const uint16_t *a);
 
-#if FRODO_AES
+#if FRODO_AES && !STORED
 static GENERATES void eight_columns(uint16_t *a_cols, unsigned k) {
     for (unsigned i = 0; i < N; i++) a_block(a_cols + 8 * i, i, k);
 }
@@ -15,9 +15,9 @@ void KERNEL(uint16_t *out, const int16_t *s, operand other) {
     for (unsigned k = 0; k < N; k += 8) {
 #if FRODO_AES && !STORED
         eight_columns(a_cols, k);
-        for (unsigned i = 0; i < N; i += 8) row_by_chunk(out + k, s + i, a_cols + 8 * i);
+        for (unsigned i = 0; i < N; i += 8) OWN(row_by_chunk)(out + k, s + i, a_cols + 8 * i);
 #else
-        row_by_chunk(out, s + k, fetch(a_cols, other, k * WIDTH, 8 * WIDTH));
+        OWN(row_by_chunk)(out, s + k, fetch(a_cols, other, k * WIDTH, 8 * WIDTH));
 #endif
     }
 }
