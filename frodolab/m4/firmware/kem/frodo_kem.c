@@ -1,0 +1,92 @@
+/* KeyGen, Encaps and Decaps around a variant's encryption: the coins, the hashes and the implicit rejection. */
+#include "frodo_kem.h"
+
+#include "api.h"
+
+#if __has_include("randombytes.h")
+#include "randombytes.h" /* pqm4's, which renames the function */
+#else
+int randombytes(uint8_t *out, size_t length);
+#endif
+
+/* Round 1's numbers for its hashes. Its ciphertext ends with d, where today's has the salt. */
+enum { FOR_SEED_A = 0, FOR_DERIVING = FRODO_OF_2017 ? 3 : 2, FOR_SS = FRODO_OF_2017 ? 7 : 4 };
+enum { D = FRODO_ROUND1 ? SEC : 0, SALT_IN_CT = C1 + C2, D_IN_CT = SALT_IN_CT + SALT };
+
+typedef struct {
+    uint8_t seed_se[SEED_SE], k[SEC], d[SEC];
+} derived;
+
+typedef struct {
+    const void *start;
+    size_t length;
+} piece;
+
+#define NOTHING ((piece){"", 0})
+
+static OWN_FRAME void hash(void *out, size_t length, unsigned round1_number, piece first, piece second, piece third) {
+    sponge state;
+    start_hash(&state, round1_number);
+    frodo_absorb(&state, first.start, first.length);
+    frodo_absorb(&state, second.start, second.length);
+    frodo_absorb(&state, third.start, third.length);
+    frodo_finish(&state);
+    frodo_squeeze(&state, out, length);
+}
+
+/* Round 1 hashes all of pk in the place of pkh. */
+static void derive(derived *out, const uint8_t *pk, const uint8_t *pkh, const uint8_t *mu, const uint8_t *salt) {
+    piece key = FRODO_ROUND1 ? (piece){pk, PK} : (piece){pkh, SEC};
+    hash(out, SEED_SE + SEC + D, FOR_DERIVING, key, (piece){mu, SEC}, (piece){salt, SALT});
+}
+
+static void shared_secret(uint8_t *ss, const uint8_t *ct, const derived *made) {
+    hash(ss, SEC, FOR_SS, (piece){ct, D_IN_CT}, (piece){made->k, SEC}, (piece){made->d, D});
+}
+
+int crypto_kem_keypair(unsigned char *pk, unsigned char *sk) {
+    struct {
+        uint8_t s[SEC], seed_se[SEED_SE], z[SEED_A];
+    } coins;
+    if (randombytes((uint8_t *)&coins, sizeof coins)) return -1;
+    hash(pk, SEED_A, FOR_SEED_A, (piece){coins.z, SEED_A}, NOTHING, NOTHING);
+    frodo_make_key(pk, sk, coins.seed_se);
+    __builtin_memcpy(sk, coins.s, SEC);
+    __builtin_memcpy(sk + PK_IN_SK, pk, PK);
+    if (!FRODO_ROUND1) hash(sk + PKH_IN_SK, SEC, 0, (piece){pk, PK}, NOTHING, NOTHING);
+    return 0;
+}
+
+int crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk) {
+    uint8_t mu_and_salt[SEC + SALT], *pkh = ss;
+    derived made;
+    if (randombytes(mu_and_salt, sizeof mu_and_salt)) return -1;
+    if (!FRODO_ROUND1) hash(pkh, SEC, 0, (piece){pk, PK}, NOTHING, NOTHING);
+    derive(&made, pk, pkh, mu_and_salt, mu_and_salt + SEC);
+    frodo_encrypt(ct, pk, made.seed_se, mu_and_salt);
+    __builtin_memcpy(ct + SALT_IN_CT, mu_and_salt + SEC, SALT);
+    __builtin_memcpy(ct + D_IN_CT, made.d, D);
+    shared_secret(ss, ct, &made);
+    return 0;
+}
+
+/* All ones unless it is 0. The compiler must not learn that there are only two results, or it might branch on them. */
+static uint32_t mask_of(uint32_t difference) {
+    uint32_t mask = -((difference | -difference) >> 31);
+    __asm__("" : "+r"(mask));
+    return mask;
+}
+
+int crypto_kem_dec(unsigned char *ss, const unsigned char *ct, const unsigned char *sk) {
+    const uint8_t *s = sk, *pk = sk + PK_IN_SK;
+    uint8_t mu[SEC];
+    derived made;
+    frodo_decrypt(mu, ct, sk);
+    derive(&made, pk, sk + PKH_IN_SK, mu, ct + SALT_IN_CT);
+    uint32_t difference = frodo_encryption_differs(ct, pk, made.seed_se, mu);
+    for (int i = 0; i < D; i++) difference |= made.d[i] ^ ct[D_IN_CT + i];
+    uint32_t rejected = mask_of(difference);
+    for (int i = 0; i < SEC; i++) made.k[i] ^= (made.k[i] ^ s[i]) & rejected;
+    shared_secret(ss, ct, &made);
+    return 0;
+}
