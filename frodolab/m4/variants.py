@@ -1,0 +1,74 @@
+"""What a whole KEM is built from: a set, a variant, and a kernel for each product."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from frodolab.batch.support import check_params
+from frodolab.errors import InputError, InputTypeError, UnsupportedError, choice
+from frodolab.m4 import kernels, sources, toolchain
+from frodolab.m4.board import COINS
+from frodolab.m4.image import Image
+from frodolab.m4.kernels import PAPER, PRODUCTS, Kernel
+from frodolab.params import Params
+
+FUNCTIONS = {"keygen": "crypto_kem_keypair", "encaps": "crypto_kem_enc", "decaps": "crypto_kem_dec"}
+_DEFAULT = "blocked"
+
+
+class Recipe(NamedTuple):
+    p: Params
+    variant: str
+    name: str  # for people
+    products: dict[str, Kernel]  # none for `small`
+    own: Kernel | None = None
+    own_objects: dict[str, bytes] | None = None
+
+    def sources(self) -> sources.Sources:
+        return sources.kem(self.p, self.variant, self.products)
+
+    def image(self) -> Image:
+        return toolchain.link(self.name, self.own_objects or {}, self.sources(), list(FUNCTIONS.values()))
+
+
+def check_set(p: Params) -> None:
+    check_params(p)
+    if p.n % 16:
+        raise UnsupportedError(f"The firmware cannot serve {p}: n must be a multiple of 16, not {p.n}.")
+    if (coins := max(p.length("keygen coins"), p.length("encaps coins"))) > len(COINS):
+        raise UnsupportedError(f"The emulator cannot serve {p}: it has room for {len(COINS):,} coins, not {coins:,}.")
+
+
+def recipe(p: Params, variant: str, spec: object) -> Recipe:
+    """A product that the kernel does not have stays with the default one."""
+    check_set(p)
+    variant, default = choice("variant", variant, sources.VARIANTS), kernels.find(_DEFAULT)
+    if variant == "small":
+        if spec is not None:
+            raise InputError("A kernel needs whole matrices, which small never holds. Use it with the variant fast.")
+        return Recipe(p, variant, variant, {})
+    if spec is None:
+        return Recipe(p, variant, variant, dict.fromkeys(PRODUCTS, default))
+    if isinstance(spec, str) and not kernels.is_file(spec):
+        spec = choice("kernel", spec.replace("_", "-"), (*kernels.NAMES, PAPER))
+    if spec == PAPER:
+        return Recipe(p, variant, PAPER, {each: kernels.find(kernels.papers(p, each)) for each in PRODUCTS})
+    kernel = kernels.find(spec)
+    if kernel.built_in:
+        return Recipe(
+            p, variant, kernel.name, {each: kernel if kernel.serves(p, each) else default for each in PRODUCTS}
+        )
+    own = toolchain.own_code(kernel, p)
+    products = {each: kernel if each in own.products else default for each in PRODUCTS}
+    return Recipe(p, variant, kernel.name, products, kernel, own.objects)
+
+
+def library_image(library: object) -> Image:
+    if not isinstance(library, str | os.PathLike):
+        raise InputTypeError(f"library must be the path of a static library, got {library!r}.")
+    path = Path(library)
+    if not path.is_file():
+        raise InputError(f"Cannot read {path}: there is no such file.")
+    if not (content := path.read_bytes()).startswith(b"!<arch>\n"):
+        raise InputError(f"{path} is not a static library.")
+    return toolchain.link(path.name, {"library.a": content}, {}, list(FUNCTIONS.values()))
