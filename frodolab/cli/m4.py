@@ -1,4 +1,5 @@
 import dataclasses
+import shlex
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,13 @@ import frodolab
 from frodolab import extras
 from frodolab.cli.options import given, hexadecimal, new_folder, out_option, overwrite_option
 from frodolab.cli.output import json_option, print_findings, print_json, print_rows
+from frodolab.errors import InputError
 from frodolab.params import lookup, marked
 
 
-@click.group("m4", short_help="Run kernels on an emulated Cortex-M4.")
+@click.group("m4", short_help="Run kernels and the KEM on an emulated Cortex-M4.")
 def command() -> None:
-    """The products on an emulated Cortex-M4, with the memories of an STM32F407. Needs frodolab[m4]."""
+    """The products and the KEM on an emulated Cortex-M4, with the memories of an STM32F407. Needs frodolab[m4]."""
 
 
 @command.command()
@@ -50,6 +52,91 @@ def run(specs: tuple[str, ...], params: str, product: tuple[str, ...], as_json: 
     print_rows(rows, f"{marked(p)}: equal to the reference. Cycles are estimated; sizes are in bytes.")
 
 
+_set_option = click.option("--params", default="FrodoKEM-640-AES", show_default=True, metavar="SET")
+_kernels_argument = click.argument("specs", nargs=-1, metavar="[KERNEL]...")
+
+
+def _kernels(specs: tuple[str, ...]) -> list[Any]:
+    """The files among them make one."""
+    from frodolab.m4.kernels import is_file
+
+    files = list(filter(is_file, specs))
+    return [files] * bool(files) + [spec for spec in specs if spec not in files]
+
+
+@command.command()
+@_kernels_argument
+@_set_option
+@click.option(
+    "--variant", "variants", multiple=True, metavar="NAME", help="fast or small. Repeatable.  [default: both]"
+)
+@click.option(
+    "--library", type=click.Path(path_type=Path), metavar="FILE.a", help="Run a built one, such as an export."
+)
+@click.option(
+    "--constant-time/--no-constant-time", default=True, help="That check takes four more runs.  [default: on]"
+)
+@click.option("--limit", type=int, help="The most instructions of a run.  [default: 2,000 n² + 100 million]")
+@json_option
+def kem(
+    specs: tuple[str, ...],
+    params: str,
+    variants: tuple[str, ...],
+    library: Path | None,
+    constant_time: bool,
+    limit: int | None,
+    as_json: bool,
+) -> None:
+    """Check KeyGen, Encaps and Decaps against the reference and for constant time, and report their cost.
+
+    A KERNEL stands in for the products of fast: one of those of `m4 run`, your own files, or paper, which is
+    inner-product and row-by-chunk together. Any product that it lacks stays with blocked.
+    """
+    extras.require("m4")
+    from frodolab.m4.cost import STAGES
+    from frodolab.m4.operations import TITLES
+
+    p, default = lookup(params), ("fast",) if specs or library else ("fast", "small")
+    choices = [
+        (variant, kernel) for variant in dict.fromkeys(variants or default) for kernel in _kernels(specs) or [None]
+    ]
+    kems = [frodolab.m4.KEM(p, variant, kernel=kernel, library=library, limit=limit) for variant, kernel in choices]
+    costs = []
+    for each in kems:
+        click.echo(f"Emulating {each._firmware.name}", err=True)
+        costs += [(each._firmware.name, cost) for cost in each.check(constant_time=constant_time)]
+    if as_json:
+        facts = {"non_standard": p.non_standard, "constant_time": constant_time or None}
+        print_json([{"params": p.name, "variant": name, **dataclasses.asdict(cost), **facts} for name, cost in costs])
+        return
+    columns = {"est. cycles": "cycles", **{stage: stage for stage in STAGES}, "stack": "stack", "flash": "flash"}
+    rows = [
+        {"variant": name, "operation": TITLES[cost.operation]}
+        | {title: f"{getattr(cost, field):,}" for title, field in columns.items()}
+        for name, cost in costs
+    ]
+    verdict = "equal to the reference" + ", and constant-time in these runs" * constant_time
+    print_rows(
+        rows, f"{marked(p)}: {verdict}. Cycles are estimated; sizes are in bytes, with static data in the stack."
+    )
+
+
+@command.command()
+@_kernels_argument
+@_set_option
+@click.option("--variant", default="fast", show_default=True, metavar="NAME", help="fast or small.")
+@out_option
+@overwrite_option
+def export(specs: tuple[str, ...], params: str, variant: str, out: Path | None, overwrite: bool) -> None:
+    """Write the KEM's firmware as a folder in pqm4's layout. A KERNEL is as in `m4 kem`."""
+    extras.require("m4")
+    kernel, *others = _kernels(specs) or [None]
+    if others:
+        raise InputError("An export takes one kernel: a name, or files.")
+    folder = frodolab.m4.export(params, out or new_folder("m4-export"), variant, kernel=kernel, overwrite=overwrite)
+    click.echo(f"Wrote {folder}. Build it with: make -C {shlex.quote(str(folder))}")
+
+
 @command.command()
 def header() -> None:
     """Print frodo_m4.h: the signatures for your own kernel."""
@@ -61,5 +148,5 @@ def header() -> None:
 @overwrite_option
 @json_option
 def reproduce(out: Path | None, overwrite: bool, as_json: bool) -> None:
-    """Set our estimates beside the Cortex-M4 paper's Table 2, and plot cycles against RAM."""
+    """Set our estimates beside the two microcontroller papers' tables, and plot cycles against memory."""
     print_findings(frodolab.m4.reproduce(out or new_folder("m4"), overwrite=overwrite), as_json)

@@ -37,16 +37,18 @@ def claim(out: str | os.PathLike[str], overwrite: bool) -> Path:
     return folder
 
 
-def write(folder: Path, texts: Mapping[str, str], facts: Mapping[str, object], overwrite: bool) -> None:
+def write(
+    folder: Path, texts: Mapping[str, str], facts: Mapping[str, object], overwrite: bool, kind: str = FORMAT
+) -> None:
     files = {name: text.encode() for name, text in sorted(texts.items())}
-    record = {"format": FORMAT, "version": VERSION, **facts, "sha256": {name: _digest(files[name]) for name in files}}
+    record = {"format": kind, "version": VERSION, **facts, "sha256": {name: _digest(files[name]) for name in files}}
     files[RECORD] = (json.dumps(record, indent=1) + "\n").encode()
     changed = {name: content for name, content in files.items() if _content(folder / name) != content}
     if _is_in_use(folder) and not overwrite and any((folder / name).exists() for name in changed):
         raise _refusal(folder)
     if taken := [name for name in changed if (folder / name).is_dir()]:
         raise InputError(f"{folder / taken[0]} is a folder, where the export has a file.")
-    stale = [path for path in _untouched(folder) if path.name not in files]
+    stale = [path for path in _untouched(folder) if path.relative_to(folder).as_posix() not in files]
     with interrupts.deferred():
         for name, content in changed.items():
             followed(folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -54,6 +56,9 @@ def write(folder: Path, texts: Mapping[str, str], facts: Mapping[str, object], o
                 file.write(content)
         for path in stale:
             path.unlink()
+            for parent in path.relative_to(folder).parents[:-1]:
+                with contextlib.suppress(OSError):  # unless it is empty now
+                    (folder / parent).rmdir()
 
 
 def _content(path: Path) -> bytes | None:
@@ -64,6 +69,9 @@ def _untouched(folder: Path) -> list[Path]:
     """The files beside an earlier export's record that are still as it wrote them."""
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         digests = json.loads(read_text(folder / RECORD))["sha256"]
-        listed = [path for path in folder.iterdir() if path.name in digests and path.is_file()]
-        return [path for path in listed if digests[path.name] == _digest(path.read_bytes())]
+        inside = [name for name in digests if (folder / name).resolve().is_relative_to(folder.resolve())]
+        listed = [name for name in inside if not Path(name).is_absolute() and os.pardir not in Path(name).parts]
+        return [
+            folder / name for name in listed if (found := _content(folder / name)) and _digest(found) == digests[name]
+        ]
     return []

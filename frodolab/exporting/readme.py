@@ -12,13 +12,13 @@ from frodolab.strategies.own.base import own_parts
 
 
 def fields(p: Params, strategy: Strategy, backends: Sequence[Backend]) -> dict[str, str]:
-    facts = [f"- Parameter set: {_code(p.name)}", f"- Strategy: {_code(strategy)}"]
+    facts = [f"- Parameter set: {code_span(p.name)}", f"- Strategy: {code_span(strategy)}"]
     for each in backends:
         needs = ", ".join(sorted(each.isa.features)) or "only the architecture's baseline"
         facts.append(f"- Instruction set: `{each.isa.name}`, which needs {needs}")
         facts.append(f"  - Batches are made up of programs for {', '.join(map(str, each.batch_sizes))}")
         if set(each.choices.values()) != {str(strategy)}:
-            facts += [f"  - {product}: {_code(chosen)}" for product, chosen in each.choices.items()]
+            facts += [f"  - {product}: {code_span(chosen)}" for product, chosen in each.choices.items()]
     facts.append(f"- Exported by frodolab {frodolab.__version__}")
     return {"facts": "\n".join(facts), "cautions": "".join(f"- {text}\n" for text in _cautions(p, strategy, backends))}
 
@@ -36,7 +36,7 @@ def _cautions(p: Params, strategy: Strategy, backends: Sequence[Backend]) -> Ite
         yield "The strategy makes or reshapes arrays. Unlike all else here, it may call malloc; it wipes what it frees."
 
 
-def _code(value: object) -> str:
+def code_span(value: object) -> str:
     """A span of code in Markdown, whatever the text has in it."""
     text = " ".join(str(value).splitlines())
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))

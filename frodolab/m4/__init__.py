@@ -1,6 +1,9 @@
-"""The products on an emulated Cortex-M4. It needs the extra `frodolab[m4]`. Cycles are estimates."""
+"""The products and the KEM on an emulated Cortex-M4. It needs the extra `frodolab[m4]`. Cycles are estimates."""
 
+from frodolab.m4.cost import Cost
+from frodolab.m4.exporter import export
+from frodolab.m4.kem import KEM
 from frodolab.m4.reproduction import reproduce
 from frodolab.m4.runs import Run, run
 
-__all__ = ["Run", "reproduce", "run"]
+__all__ = ["KEM", "Cost", "Run", "export", "reproduce", "run"]

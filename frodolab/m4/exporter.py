@@ -1,0 +1,81 @@
+"""`frodolab.m4.export`: a KEM's firmware as a folder in pqm4's layout."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import frodolab
+from frodolab import extras
+from frodolab.errors import UnsupportedError
+from frodolab.exporting import folder
+from frodolab.exporting.readme import code_span
+from frodolab.m4.kernels import FIRMWARE, PRODUCTS
+from frodolab.m4.runs import Spec
+from frodolab.params import NON_STANDARD, Params, lookup, warn_if_non_standard
+from frodolab.text import read_text
+
+if TYPE_CHECKING:
+    from frodolab.m4.variants import Recipe
+
+FORMAT = "frodolab-m4-export"
+
+
+def export(
+    params: str | Params,
+    out: str | os.PathLike[str],
+    variant: str = "fast",
+    *,
+    kernel: Spec | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write the firmware that `KEM` runs with these arguments into the folder `out`, and return that."""
+    extras.require("m4")
+    from frodolab.m4 import variants
+
+    p, destination = lookup(params), folder.claim(out, overwrite)
+    recipe = variants.recipe(p, variant, kernel)
+    recipe.image()  # which refuses what does not build
+    warn_if_non_standard(p)
+    sources = recipe.sources()
+    for name, text in _own_files(recipe):
+        if sources.setdefault(name, text) != text and name != "frodo_m4.h":
+            raise UnsupportedError(f"The export would have two files called {name}. Rename yours.")
+    place = f"crypto_kem/{_word(p.name)}/m4{_word(recipe.name)}"
+    facts = {"frodolab": frodolab.__version__, "params": p.name, "variant": recipe.variant}
+    kernels = {product: each.name for product, each in recipe.products.items()}
+    files = {f"{place}/{name}": text for name, text in sources.items()} | _around(recipe, place)
+    folder.write(destination, files, facts | {"kernels": kernels}, overwrite, FORMAT)
+    return destination
+
+
+def _word(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())[:64] or "own"
+
+
+def _own_files(recipe: "Recipe") -> Iterator[tuple[str, str]]:
+    """pqm4 gives no flags, so each source file gets its definitions from a first line."""
+    from frodolab.m4.toolchain import included_by
+
+    files = recipe.own.files if recipe.own else ()
+    for index, file in enumerate(files, 1):
+        suffix = ".c" if file.suffix.lower() == ".c" else ".S"
+        yield f"own{index}_{_word(file.stem)}{suffix}", f'#include "frodo_params.h"\n{read_text(file)}\n'
+        for header in included_by(file, recipe.p):
+            name = os.path.relpath(header, file.parent.resolve())
+            if name.startswith(os.pardir) or Path(name).suffix in (".c", ".s", ".S"):
+                raise UnsupportedError(
+                    f"{file.name} includes {name}. An export takes only headers in that file's folder or below."
+                )
+            yield Path(name).as_posix(), read_text(header)
+
+
+def _around(recipe: "Recipe", place: str) -> dict[str, str]:
+    facts = [f"- Parameter set: {code_span(recipe.p.name)}", f"- Variant: `{recipe.variant}`"]
+    facts += [f"- {PRODUCTS[product]}: {code_span(kernel.name)}" for product, kernel in recipe.products.items()]
+    facts.append(f"- Exported by frodolab {frodolab.__version__}")
+    facts += [f"- Non-standard: {NON_STANDARD}."] if recipe.p.non_standard else []
+    fields = {"place": place, "facts": "\n".join(facts)}
+    texts = {name: (FIRMWARE / "kem" / name).read_text(encoding="utf-8") for name in ("Makefile", "README.md")}
+    return {name: re.sub(r"@\{(\w+)\}", lambda field: fields[field[1]], text) for name, text in texts.items()}
