@@ -162,7 +162,7 @@ class _Core:
         """unicorn stops at these. A core may treat them as `nop`, so they become that. Returns where to go on, or 0."""
         pc = int(self.probe.state["pc"])
         hint = decode(bytes(self.uc.mem_read(pc, 4)))
-        if hint.name not in ("yield", "wfe"):
+        if not hint.text.startswith(("yield", "wfe")):
             return 0
         self.uc.mem_write(pc, _NOPS[hint.size])
         self.uc.ctl_flush_tb()
@@ -180,7 +180,7 @@ class _Core:
     def check(self) -> None:
         if fault := self._fault():
             pc, cause = fault
-            raise CheckError(f"failed at {quoted(self.image, pc)}: {cause}.")
+            raise CheckError(f"failed at {quoted(self.image, pc)}: {cause}.{self.image.advice}")
 
     def _fault(self) -> tuple[int, str] | None:
         state = self.probe.state

@@ -8,9 +8,10 @@ from typing import Any
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from frodolab.errors import CheckError, InputError
+from frodolab.errors import CheckError
 from frodolab.m4.board import FLASH, SRAM
 
+_RUNS = SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_EXECINSTR
 _FLASH_ROOM = len(FLASH) - 4  # the emulator's calls return to its last word
 
 
@@ -22,6 +23,7 @@ class Image:
     code: dict[str, range]  # by the sections of stm32f407.ld, without their dots
     static_bytes: int
     flash_bytes: int  # code, constants, and the first values of static data
+    advice: str = ""  # to follow the message of a failure
 
     def code_at(self, address: int) -> bytes:
         start = max((start for start in self.segments if start <= address), default=None)
@@ -46,32 +48,27 @@ def _is_visible(symbol: Any) -> bool:
     return bool(symbol["st_info"]["bind"] != "STB_LOCAL")
 
 
-def defined_in(name: str, content: bytes) -> set[str]:
-    """What other files see of a user's object file. An assembler gives a section of a new name no flags at all."""
-    elf, visible = ELFFile(io.BytesIO(content)), set()
+def visible_in(content: bytes) -> set[str]:
+    """What other files see of an object file."""
+    return {symbol.name for symbol in _symbols(ELFFile(io.BytesIO(content))) if _is_visible(symbol)}
+
+
+def doubts_about(name: str, content: bytes) -> Iterator[str]:
+    """What in a user's object file would explain a failure. A section of a new name gets no flags by itself."""
+    elf, with_code = ELFFile(io.BytesIO(content)), set()
     for symbol in _symbols(elf):
         section = elf.get_section(symbol["st_shndx"])
-        flags, is_code = section["sh_flags"], symbol.name.startswith(("$t", "mul_")) and not _is_data(symbol)
-        runs = flags & SH_FLAGS.SHF_EXECINSTR and flags & SH_FLAGS.SHF_ALLOC and not flags & SH_FLAGS.SHF_WRITE
-        if symbol.name.startswith("$t") and not runs:
-            raise InputError(
-                f'{name} has code in the section {section.name}, which needs the flags "ax" and no others: '
-                f'write .section {section.name}, "ax". Code runs only from the flash.'
-            )
-        if _is_visible(symbol) and is_code and symbol["st_value"] & ~1 >= section["sh_size"]:
-            raise InputError(f"{name}: {symbol.name} has no instructions. It needs at least `bx lr`.")
-        visible |= {symbol.name} if _is_visible(symbol) else set()
+        if symbol.name.startswith("$t"):  # which marks Thumb code
+            with_code.add(section.name)
+        is_function = symbol.name.startswith("mul_") or section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR
+        if _is_visible(symbol) and is_function and symbol["st_value"] & ~1 >= section["sh_size"]:
+            yield f"In {name}, {symbol.name} has no instructions; a function needs at least `bx lr`."
     for section in elf.iter_sections("SHT_PROGBITS"):
-        if section["sh_size"] and not section["sh_flags"] and not section.name.startswith((".debug", ".note")):
-            raise InputError(
-                f"{name} has data in the section {section.name}, which is not loaded without flags: "
-                f'write .section {section.name}, "a" for constants, or "aw" for variables.'
-            )
-    return visible
-
-
-def _is_data(symbol: Any) -> bool:
-    return bool(symbol["st_info"]["type"] == "STT_OBJECT")
+        flags, directive = section["sh_flags"], f".section {section.name}"
+        if section.name in with_code and flags & (_RUNS | SH_FLAGS.SHF_WRITE) != _RUNS:
+            yield f'In {name}, code in {section.name} runs only from flash: write {directive}, "ax".'
+        elif section["sh_size"] and not flags and not section.name.startswith((".debug", ".note")):
+            yield f'In {name}, {section.name} is not loaded: write {directive}, "a" for constants, or "aw".'
 
 
 def load(content: bytes, name: str) -> Image:

@@ -71,7 +71,7 @@ def pairings(specs: Sequence[str], p: Params, products: Sequence[str]) -> list[t
 
     files = tuple(filter(kernels.is_file, specs))
     names = [spec for spec in specs if spec not in files] if specs else kernels.NAMES
-    offers: dict[Spec, list[str]] = {files: own_code(kernels.find(files), p).products} if files else {}
+    offers: dict[Spec, Sequence[str]] = {files: own_code(kernels.find(files), p).products} if files else {}
     wanted = list(map(kernels.product_named, products)) or offers.get(files) or list(PRODUCTS)
     offers |= {
         kernel.name: [each for each in PRODUCTS if kernel.serves(p, each)] for kernel in map(kernels.find, names)

@@ -1,7 +1,9 @@
 """From C and assembly to an image of the board's memories, with the clang and lld inside the ziglang package."""
 
 import contextlib
+import dataclasses
 import functools
+import itertools
 import os
 import re
 import subprocess
@@ -13,7 +15,7 @@ from typing import NamedTuple
 
 import ziglang
 
-from frodolab.errors import InputError
+from frodolab.errors import CheckError, InputError
 from frodolab.m4 import image, sources
 from frodolab.m4.image import Image
 from frodolab.m4.kernels import FIRMWARE, PRODUCTS, Kernel
@@ -31,8 +33,9 @@ _MOST_SECONDS = 120
 class OwnCode(NamedTuple):
     """A user's files, compiled."""
 
-    objects: dict[str, bytes]
-    products: list[str]  # for which they have a function
+    objects: dict[str, bytes]  # or archives
+    products: Sequence[str] = ()  # for which they have a function
+    advice: str = ""
 
 
 def _tool(folder: Path, *arguments: str | Path) -> str:
@@ -100,34 +103,38 @@ def included_by(file: Path, p: Params) -> list[Path]:
 
 def own_code(kernel: Kernel, p: Params) -> OwnCode:
     objects = {f"kernel{index}.o": _compiled(file, p, "-c") for index, file in enumerate(kernel.files)}
-    names = set().union(*map(image.defined_in, (file.name for file in kernel.files), objects.values()))
+    names = set().union(*map(image.visible_in, objects.values()))
+    doubts = itertools.chain(*map(image.doubts_about, (file.name for file in kernel.files), objects.values()))
     if products := [product for product in PRODUCTS if f"mul_{product}" in names]:
-        return OwnCode(objects, products)
+        return OwnCode(objects, products, "".join(f"\n{doubt}" for doubt in doubts))
     raise InputError(
         f"{kernel.name} defines none of mul_as, mul_sa, mul_sb and mul_bs. In assembly they must be .global. "
         "`frodolab m4 header` prints their signatures."
     )
 
 
-def link(name: str, theirs: dict[str, bytes], ours: Sources, entries: Sequence[str]) -> Image:
-    """`theirs` are objects or archives. Whatever a user may replace is weak in ours."""
-    objects = theirs | _our_objects(ours | sources.board())
+def link(name: str, theirs: OwnCode, ours: Sources, entries: Sequence[str]) -> Image:
+    """Whatever a user may replace is weak in ours."""
+    objects = theirs.objects | _our_objects(ours | sources.board())
     roots = ["-e", entries[0], *(f"--undefined={entry}" for entry in entries)]
     options = "-T", FIRMWARE / "stm32f407.ld", "--gc-sections", "--nmagic", "--no-check-sections"
     with _folder_with(objects) as folder:
-        _tool(folder, "ld.lld", *options, *roots, *objects, "-o", "image.elf")
-        linked = image.load((folder / "image.elf").read_bytes(), name)
+        try:
+            _tool(folder, "ld.lld", *options, *roots, *objects, "-o", "image.elf")
+            linked = image.load((folder / "image.elf").read_bytes(), name)
+        except (InputError, CheckError) as error:
+            raise type(error)(f"{error}{theirs.advice}") from None
     if missing := [entry for entry in entries if entry not in linked.entries]:
-        raise InputError(f"{name} does not define {', '.join(missing)}.")
-    return linked
+        raise InputError(f"{name} does not define {', '.join(missing)}.{theirs.advice}")
+    return dataclasses.replace(linked, advice=theirs.advice)
 
 
 def build(kernel: Kernel, p: Params, product: str) -> Image:
     """For one product."""
     entry = f"mul_{product}"
     if kernel.built_in:
-        return link(kernel.name, {}, sources.generator(p) | sources.built_in(kernel, product), [entry])
+        return link(kernel.name, OwnCode({}), sources.generator(p) | sources.built_in(kernel, product), [entry])
     own = own_code(kernel, p)
     if product not in own.products:
         raise InputError(f"{kernel.name} does not define {entry}, only {', '.join(f'mul_{d}' for d in own.products)}.")
-    return link(kernel.name, own.objects, sources.generator(p), [entry])
+    return link(kernel.name, own, sources.generator(p), [entry])

@@ -10,6 +10,7 @@ from frodolab.m4 import kernels, sources, toolchain
 from frodolab.m4.board import COINS
 from frodolab.m4.image import Image
 from frodolab.m4.kernels import PAPER, PRODUCTS, Kernel
+from frodolab.m4.toolchain import OwnCode
 from frodolab.params import Params
 
 FUNCTIONS = {"keygen": "crypto_kem_keypair", "encaps": "crypto_kem_enc", "decaps": "crypto_kem_dec"}
@@ -22,13 +23,13 @@ class Recipe(NamedTuple):
     name: str  # for people
     products: dict[str, Kernel]  # none for `small`
     own: Kernel | None = None
-    own_objects: dict[str, bytes] | None = None
+    own_code: OwnCode = OwnCode({})
 
     def sources(self) -> sources.Sources:
         return sources.kem(self.p, self.variant, self.products)
 
     def image(self) -> Image:
-        return toolchain.link(self.name, self.own_objects or {}, self.sources(), list(FUNCTIONS.values()))
+        return toolchain.link(self.name, self.own_code, self.sources(), list(FUNCTIONS.values()))
 
 
 def check_set(p: Params) -> None:
@@ -60,7 +61,7 @@ def recipe(p: Params, variant: str, spec: object) -> Recipe:
         )
     own = toolchain.own_code(kernel, p)
     products = {each: kernel if each in own.products else default for each in PRODUCTS}
-    return Recipe(p, variant, kernel.name, products, kernel, own.objects)
+    return Recipe(p, variant, kernel.name, products, kernel, own)
 
 
 def library_image(library: object) -> Image:
@@ -71,4 +72,4 @@ def library_image(library: object) -> Image:
         raise InputError(f"Cannot read {path}: there is no such file.")
     if not (content := path.read_bytes()).startswith(b"!<arch>\n"):
         raise InputError(f"{path} is not a static library.")
-    return toolchain.link(path.name, {"library.a": content}, {}, list(FUNCTIONS.values()))
+    return toolchain.link(path.name, OwnCode({"library.a": content}), {}, list(FUNCTIONS.values()))

@@ -1,7 +1,12 @@
 """A firmware engineer's own files: right ones, and each way of going wrong."""
 
+import dataclasses
 import json
 import re
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -123,6 +128,109 @@ def test_files_that_do_not_build(tmp_path):
     assert "neither C" in failure(tmp_path / "mine.rs", status=2)
     with pytest.raises(frodolab.InputTypeError):
         m4.run(3)
+
+
+def assembly(tmp_path, text):
+    """Beside the right kernel, which calls `helper`."""
+    (tmp_path / "helper.S").write_text(f".syntax unified\n.thumb\n.global helper\n{text}\n".replace(";", "\n"))
+    return [c(tmp_path, "void helper(void); helper();"), tmp_path / "helper.S"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (".section .ramfunc;helper: bx lr", 'write .section .ramfunc, "ax"'),
+        (".section .generate;helper: bx lr", 'write .section .generate, "ax"'),
+        ('.section .ramfunc, "awx";helper: bx lr', 'write .section .ramfunc, "ax"'),
+        (".data;helper: bx lr", "runs only from flash"),
+        (
+            ".thumb_func;helper: ldr r0, =table;ldr r0, [r0];bx lr;.section .table;table: .word 1",
+            'write .section .table, "a" for constants',
+        ),
+    ],
+)
+def test_a_section_without_its_flags(tmp_path, text, message):
+    assert message in failure(*assembly(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (".section .ramfunc;mul_sb: bx lr", '.section .ramfunc, "ax"'),
+        (".section .generate;mul_sb: bx lr", '.section .generate, "ax"'),
+        ("mul_sb:", "mul_sb has no instructions"),
+        (".thumb_func;mul_sb:", "mul_sb has no instructions"),
+    ],
+)
+def test_the_same_of_the_kernel_itself(tmp_path, text, message):
+    (tmp_path / "mine.S").write_text(f".syntax unified;.thumb;.global mul_sb;{text};".replace(";", "\n"))
+    with pytest.raises((frodolab.CheckError, frodolab.InputError), match=re.escape(message)):
+        m4.run(tmp_path / "mine.S", product="sb")
+
+
+@pytest.mark.parametrize("section", [".ramfunc", ".generate"])
+def test_with_the_flags_it_runs(tmp_path, section):
+    run = m4.run(assembly(tmp_path, f'.section {section}, "ax";.thumb_func;helper: bx lr'), product="sb")
+    assert run.generate_cycles == (3 if section == ".generate" else 0)
+
+
+def test_hints_are_valid_instructions(tmp_path):
+    def run(hints):
+        body = ";".join(f"{hint};cmp r3, #2;itt eq;{hint.replace('.w', '')}eq;addeq r2, #1" for hint in hints)
+        return m4.run(
+            assembly(tmp_path, f".thumb_func;helper: movs r3, #3;1: {body};subs r3, #1;bne 1b;bx lr"), product="sb"
+        )
+
+    assert run(["yield", "wfe", "sev", "yield.w", "wfe.w"]) == run(["nop", "nop", "nop", "nop.w", "nop.w"])
+
+
+@pytest.mark.parametrize("name", ["tables.h", "frodo_tables.h", "frodo_kernel.h", "string.h"])
+def test_a_header_beside_the_kernel_comes_before_ours(tmp_path, name):
+    (tmp_path / name).write_text("#define MINE out[0] += 0;")
+    assert m4.run(c(tmp_path, "MINE", f'#include "{name}"\n{RIGHT}'), product="sb")
+
+
+@pytest.mark.parametrize("name", ["FrodoKEM-640-AES", "FrodoKEM-640-SHAKE", "FrodoKEM-640-xoshiro"])
+def test_a_function_of_ones_own_replaces_ours(tmp_path, name):
+    mine = """
+        static volatile int calls;
+        __attribute__((noinline)) void *memcpy(void *to, const void *from, size_t n) { return calls++, to; }
+        __attribute__((noinline)) void a_next(uint16_t *out, unsigned count) { calls++; }
+    """
+    extra = (
+        "a_start((const uint8_t *)b); a_next(0, 8); memcpy(0, 0, calls); memset(sums, 0, calls); out[0] += calls - 2;"
+    )
+    p = dataclasses.replace(frodolab.params.lookup(name), n=32)
+    assert m4.run(c(tmp_path, extra, RIGHT.replace("void mul", mine + "void mul")), p, "sb").generate_cycles
+
+
+def test_initialised_data_counts_as_flash(tmp_path):
+    zeros, initialised = (
+        m4.run(c(tmp_path, f"static volatile uint16_t x[25000] {values}; x[out[0] & 1] = 1;"), product="sb")
+        for values in ("", "= {1, 2}")
+    )
+    assert initialised.flash_bytes - zeros.flash_bytes == pytest.approx(50_000, abs=16)
+    assert zeros.flash_bytes < 2000
+    big = "static const volatile char x[1100000] = {1}; out[0] += x[out[0] & 1 | 2];"
+    assert re.search(r"does not fit the flash: .* 5\d,\d\d\d too many", failure(c(tmp_path, big)))
+
+
+def test_ctrl_c_ends_a_kernel_that_never_would(tmp_path):
+    code = f"""if True:
+        from frodolab.cli import main
+        from frodolab.m4 import core
+        emulate = core._Core._emulate
+        core._Core._emulate = lambda self: print(flush=True) or emulate(self)
+        main(["m4", "run", {str(c(tmp_path, "for (;;);"))!r}, "--limit", "1000000000000"])
+    """
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            time.sleep(0.3)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(30) == 130
+        finally:
+            process.kill()
 
 
 def test_the_limit_can_be_set(tmp_path):
