@@ -93,8 +93,7 @@ def kem(
     inner-product and row-by-chunk together. Any product that it lacks stays with blocked.
     """
     extras.require("m4")
-    from frodolab.m4.cost import STAGES
-    from frodolab.m4.operations import TITLES
+    from frodolab.m4.cost import STAGES, TITLES
 
     p, default = lookup(params), ("fast",) if specs or library else ("fast", "small")
     choices = [

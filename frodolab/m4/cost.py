@@ -2,6 +2,7 @@
 
 import dataclasses
 
+TITLES = {"keygen": "KeyGen", "encaps": "Encaps", "decaps": "Decaps"}
 STAGES = ("generating", "multiplying", "hashing", "sampling", "packing", "other")
 
 

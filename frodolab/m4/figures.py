@@ -1,4 +1,7 @@
-"""Cycles against RAM, and the estimates against the paper."""
+"""Cycles against memory, and the estimates against the paper."""
+
+import itertools
+from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
@@ -6,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from frodolab.m4.cost import TITLES
 from frodolab.m4.kernels import NAMES, PRODUCTS
 from frodolab.report import style
 from frodolab.report.bars import bar_figure
@@ -35,6 +39,46 @@ def cycles_against_ram(runs: pd.DataFrame) -> Figure:
         band = {"generating A alone, at best": Patch(color=style.GREY, alpha=0.15, linewidth=0)}
         figure.legend([*keys.values(), *band.values()], [*keys, *band], loc="outside lower center", ncols=6)
         figure.suptitle("Round 1 FrodoKEM-640 on an emulated Cortex-M4: RAM is counted, cycles are estimated", size=9.5)
+    return figure
+
+
+def cycles_against_stack(costs: pd.DataFrame, cycles: pd.DataFrame, stack: pd.DataFrame) -> Figure:
+    """A published figure is hollow and grey. Without its stack, it is a line."""
+    costs = costs[costs["params"].str.contains("-640-")]
+    theirs = cycles.merge(stack, "left", on=["source", "params", "operation"], suffixes=("_cycles", "_stack"))
+    sets, looks = list(costs["params"].unique()), style.looks_for(costs["variant"].unique())
+    marks = dict(zip(theirs.dropna()["source"].unique(), "*PX", strict=False))
+    lines: dict[str, Any] = dict(
+        zip(theirs[theirs["published_stack"].isna()]["source"].unique(), (":", "--"), strict=False)
+    )
+    hollow: dict[str, Any] = {"color": style.GREY, "markerfacecolor": "none", "markersize": 10, "linestyle": ""}
+    with mpl.rc_context(style.STYLE):
+        figure = style.new_figure(2.5 * len(sets), 2.5, len(TITLES))
+        grid = figure.subplots(len(TITLES), len(sets), sharex=True, squeeze=False)
+        for (row, operation), (column, name) in itertools.product(enumerate(TITLES), enumerate(sets)):
+            axes = grid[row, column]
+            for cost in costs[(costs["params"] == name) & (costs["operation"] == operation)].to_dict("records"):
+                axes.plot(cost["stack"], cost["cycles"] / 1e6, markersize=6, **looks[cost["variant"]])
+            for each in theirs[(theirs["params"] == name) & (theirs["operation"] == operation)].to_dict("records"):
+                if each["source"] in lines:
+                    axes.axhline(each["published_cycles"] / 1e6, color=style.GREY, linestyle=lines[each["source"]])
+                else:
+                    axes.plot(each["published_stack"], each["published_cycles"] / 1e6, marks[each["source"]], **hollow)
+            axes.set(xscale="log", xlim=(600, 200_000))
+            axes.set_ylim(0, 1.1 * axes.dataLim.ymax)
+            axes.xaxis.set_major_formatter(style.PLAIN)
+        for axes, name in zip(grid[0], sets, strict=True):
+            axes.set_title(name + "\n(non-standard)" * ("xoshiro" in name), size=8.5)
+        for axes in grid[-1]:
+            axes.set_xlabel("stack (bytes)")
+        for axes, title in zip(grid[:, 0], TITLES.values(), strict=True):
+            axes.set_ylabel(f"{title}: cycles (millions)")
+        keys = {f"{name} (estimated)": Line2D([], [], linestyle="", markersize=6, **looks[name]) for name in looks}
+        keys |= {f"{name} (published)": Line2D([], [], marker=mark, **hollow) for name, mark in marks.items()}
+        for name, line in lines.items():
+            keys[f"{name} (published, no stack)"] = Line2D([], [], color=style.GREY, linestyle=line)
+        figure.legend(list(keys.values()), list(keys), loc="outside lower center", ncols=5)
+        figure.suptitle("Whole operations on a Cortex-M4. Our stack is counted, with static data.", size=9.5)
     return figure
 
 

@@ -6,12 +6,11 @@ import numpy as np
 
 from frodolab.errors import CheckError
 from frodolab.m4 import core, probe
-from frodolab.m4.cost import Cost
+from frodolab.m4.cost import TITLES, Cost
 from frodolab.m4.image import Image
 from frodolab.m4.variants import FUNCTIONS
 from frodolab.params import Params, marked
 
-TITLES = {"keygen": "KeyGen", "encaps": "Encaps", "decaps": "Decaps"}
 _OUTPUTS = {"keygen": ("pk", "sk"), "encaps": ("ct", "ss"), "decaps": ("ss",)}
 
 

@@ -1,4 +1,6 @@
-"""Figures from the two microcontroller papers. All were measured on an STM32F407, for the Round 1 scheme."""
+"""Figures from the two microcontroller papers (Round 1, as submitted) and from pqm4, all on an STM32F407."""
+
+from typing import NamedTuple
 
 PAPER = "the Cortex-M4 paper (FrodoKEM-640 with smlad and xoshiro128**)"
 SLIDES = 'by Howe, Oder, Krausz and Güneysu, "Standard Lattice-Based Key Encapsulation on Embedded Devices"'
@@ -22,10 +24,66 @@ TABLE_2: dict[tuple[str, str, str], tuple[int | None, int | None, int]] = {
     ("stored", "bs", "inner-product"): (None, None, 84_461),
 }
 
+
+class Whole(NamedTuple):
+    """KeyGen, Encaps and Decaps, beside the variant of ours that is nearest to it."""
+
+    source: str
+    params: str
+    ours: str
+    figures: tuple[int, int, int]
+
+
+AES, CSHAKE, XOSHIRO = (f"Round1-2017-FrodoKEM-640-{name}" for name in ("AES", "cSHAKE", "xoshiro"))
+AES_976, CSHAKE_976 = (f"Round1-2017-FrodoKEM-976-{name}" for name in ("AES", "cSHAKE"))
+OFFICIAL_C, THIS_WORK, HOWE, OLD_PQM4 = "the official C", "the Cortex-M4 paper", "Howe et al.", "PQM4 of 2018"
+PQM4 = "pqm4 at 12d5e56"  # its benchmarks.csv: mean cycles, and stack. Its FrodoKEM is today's eFrodoKEM.
+
+CYCLES_AT_24_MHZ = (
+    # The paper's Table 2
+    Whole(OFFICIAL_C, CSHAKE, "c", (93_301_265, 111_616_496, 112_084_038)),
+    Whole(THIS_WORK, CSHAKE, "paper", (81_299_689, 86_255_368, 87_212_153)),
+    Whole(OFFICIAL_C, AES, "c", (52_012_652, 56_255_552, 56_684_122)),
+    Whole(THIS_WORK, AES, "paper", (41_681_042, 45_758_155, 46_720_217)),
+    Whole(THIS_WORK, XOSHIRO, "paper", (14_042_899, 14_657_940, 15_456_163)),
+    # Its Table 3
+    Whole(OLD_PQM4, CSHAKE, "c", (94_119_511, 106_992_266, 107_505_670)),
+    Whole(HOWE, CSHAKE, "least-memory", (85_585_315, 112_103_350, 112_442_770)),
+    Whole(HOWE, AES, "least-memory", (44_603_160, 47_742_966, 48_051_929)),
+    Whole(PQM4, "eFrodoKEM-640-AES", "fast", (48_341_743, 47_131_691, 46_612_335)),
+    Whole(PQM4, "eFrodoKEM-640-SHAKE", "fast", (77_984_424, 78_893_964, 78_341_812)),
+)
+
+CYCLES_AT_168_MHZ = (  # the paper's Table 1
+    Whole(OFFICIAL_C, CSHAKE, "c", (99_762_353, 118_213_358, 118_686_081)),
+    Whole(THIS_WORK, CSHAKE, "paper", (88_288_580, 92_814_363, 93_776_021)),
+    Whole(OFFICIAL_C, AES, "c", (105_892_559, 110_258_517, 110_699_504)),
+    Whole(THIS_WORK, AES, "paper", (95_593_272, 99_800_669, 100_747_140)),
+    Whole(THIS_WORK, XOSHIRO, "paper", (14_205_132, 14_927_835, 15_731_086)),
+)
+
+STACK = (  # all but pqm4's are from the slides
+    Whole(HOWE, AES, "least-memory", (23_396, 41_292, 51_684)),
+    Whole(HOWE, AES_976, "least-memory", (35_484, 63_484, 63_628)),
+    Whole(HOWE, CSHAKE, "least-memory", (22_376, 37_792, 48_184)),
+    Whole(HOWE, CSHAKE_976, "least-memory", (33_800, 57_968, 58_112)),
+    Whole(OLD_PQM4, CSHAKE, "c", (36_536, 58_328, 68_680)),
+    Whole(PQM4, "eFrodoKEM-640-AES", "fast", (31_984, 62_480, 83_104)),
+    Whole(PQM4, "eFrodoKEM-640-SHAKE", "fast", (26_408, 51_784, 72_408)),
+)
+
+# The slides' cycles for all three operations together, by source, set and our nearest variant.
+EXCHANGES = {
+    (HOWE, AES, "least-memory"): 140_398_055,
+    (HOWE, AES_976, "least-memory"): 315_600_317,
+    (HOWE, CSHAKE, "least-memory"): 310_131_435,
+    (HOWE, CSHAKE_976, "least-memory"): 695_001_098,
+    (OLD_PQM4, CSHAKE, "c"): 318_037_129,
+}
+
 NOT_REPRODUCED = (
-    ("Paper, Table 1", "Cycles of KeyGen, Encaps and Decaps at 168 MHz", "14.2 to 118.7 million"),
-    ("Paper, Table 2, last three rows", "Cycles of KeyGen, Encaps and Decaps at 24 MHz", "14.0 to 112.1 million"),
-    ("Paper, Table 3", "Cycles beside those of PQM4 and Howe et al.", "9.2 to 112.4 million"),
-    ("Slides, cycle counts", "Cycles of a whole key exchange at 168 MHz", "140.4 to 695.0 million"),
-    ("Slides, stack usage", "Stack of KeyGen, Encaps and Decaps", "22,376 to 63,628 bytes"),
+    ("Paper, Table 1", "The flash's wait states at 168 MHz, which our model lacks", "1 to 129% more cycles"),
+    ("Paper, Table 3", "AS and S'A alone, by Howe et al.", "41.3 to 106.2 million"),
+    ("Slides, cycle counts", "Kyber, NewHope and ECDH", "2.6 to 4.2 million"),
+    ("Slides, FPGA", "Area and speed on an Artix-7", "21 to 51 operations a second"),
 )

@@ -1,4 +1,4 @@
-"""Every built-in kernel at n = 640, beside the matrix rows of the Cortex-M4 paper's Table 2."""
+"""Every built-in kernel at n = 640, beside the matrix rows of the Cortex-M4 paper's Table 2; then whole operations."""
 
 import dataclasses
 import os
@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from frodolab import extras
-from frodolab.m4 import figures, kernels, published
+from frodolab.m4 import figures, kernels, published, whole_operations
 from frodolab.m4.figures import SOURCES
 from frodolab.m4.kernels import PRODUCTS
 from frodolab.m4.runs import run
@@ -66,14 +66,16 @@ def _sections(tables: dict[str, pd.DataFrame], compiler: str) -> list[Section]:
             "Each kernel is frodolab's own, runs on an emulated Cortex-M4, and gave the reference's result. "
             "Instructions and bytes are counted. Cycles are estimated from the timings in the processor's manual, for "
             f"memory without wait states; nothing is fitted to the paper. The C is compiled by {compiler} with -O2."
-            f"\n\nPublished figures are those of {published.PAPER}, measured on an STM32F407 at 24 MHz.",
+            f"\n\nPublished figures are those of {published.PAPER}, measured on an STM32F407 at 24 MHz. "
+            f"The slides are {published.SLIDES}.",
         ),
         Section(
             "Table 2, in cycles",
             "For multiplying with A, the estimates for the paper's two routines differ from its measurements by "
             f"{difference(routines['ratio'].min())} to {difference(routines['ratio'].max())}.\n\n"
-            "The other rows compare different code. The paper generates A with optimised assembly for AES and Keccak, "
-            "where ours is C. Its baseline is the official C under GCC, where ours (c) is our own loops under clang. "
+            "The other rows compare different code. The paper generates A with other people's assembly for AES and "
+            "Keccak, where we have our own. Its baseline is the official C under GCC, where ours (c) is our own loops "
+            "under clang. "
             "For S'B and B'S our estimates are further below its figures, for a reason that we have not found.",
             _shown(
                 table,
@@ -86,8 +88,9 @@ def _sections(tables: dict[str, pd.DataFrame], compiler: str) -> list[Section]:
         ),
         Section(
             "Our kernel, blocked, against the paper's routines (estimated)",
-            "It uses each word of S for two multiplications. With AES it also takes two of the ten rounds from a "
-            "table, an idea that the paper remarks on and leaves. With cSHAKE, generating dwarfs any gain.",
+            "It uses each word of S for two multiplications. With AES it also works out two of the ten rounds only "
+            "once for 32 blocks, an idea that the paper remarks on and leaves. With cSHAKE, generating dwarfs "
+            "any gain.",
             _shown(gains, **{part: gains[f"{column}_ratio"].map(difference) for part, column in _PARTS.items()}),
         ),
         Section(
@@ -103,28 +106,26 @@ def _sections(tables: dict[str, pd.DataFrame], compiler: str) -> list[Section]:
             ),
             ["cycles-against-ram"],
         ),
-        Section(
-            "Not reproduced",
-            f"Only the products are emulated, not whole operations. The slides are {published.SLIDES}.",
-            tables["not_reproduced"],
-        ),
+        *whole_operations.sections(tables),
+        Section("Not reproduced", "", tables["not_reproduced"]),
     ]
 
 
 def reproduce(out: str | os.PathLike[str] | None = None, *, overwrite: bool = False, progress: bool = True) -> Findings:
-    """Run every built-in kernel at n = 640, beside the paper's figures. `out` gets the tables, figures and a report."""
+    """Run the kernels and whole operations, beside the papers' figures. `out` gets the tables, figures and a report."""
     extras.require("m4")
     from frodolab.m4.toolchain import compiler_version
 
     folder = None if out is None else claim(out, overwrite)
     runs = _runs(progress)
-    tables = {"table2": _table2(runs), "blocked": _gains(runs), "runs": runs}
+    tables = {"table2": _table2(runs), "blocked": _gains(runs), "runs": runs, **whole_operations.tables(progress)}
     tables["not_reproduced"] = pd.DataFrame(published.NOT_REPRODUCED, columns=["source", "content", "published"])
     drawn = {
         "table2": figures.against_the_paper(tables["table2"]),
         "cycles-against-ram": figures.cycles_against_ram(runs),
+        "cycles-against-stack": figures.cycles_against_stack(tables["kem"], tables["kem_cycles"], tables["kem_stack"]),
     }
-    result = Findings("FrodoKEM's products on a Cortex-M4", tables, drawn, _sections(tables, compiler_version()))
+    result = Findings("FrodoKEM on a Cortex-M4", tables, drawn, _sections(tables, compiler_version()))
     if folder:
         result._save(folder, "m4")
     return result

@@ -74,7 +74,7 @@ def test_xoshiro_is_marked():
     assert "non-standard" in cli("m4", "run", "c", "--params", "FrodoKEM-640-xoshiro", "--product", "sb").stdout
 
 
-@pytest.mark.parametrize("command", ["run", "reproduce"])
+@pytest.mark.parametrize("command", ["run", "kem", "export", "reproduce"])
 def test_without_the_extra_it_says_what_to_install(command, tmp_path):
     code = f"""if True:
         import sys
@@ -92,12 +92,16 @@ def test_without_the_extra_it_says_what_to_install(command, tmp_path):
 
 @pytest.mark.slow
 def test_reproduce(tmp_path):
-    table = json.loads(cli("m4", "reproduce", "--out", tmp_path, "--json").stdout)["table2"]
+    tables = json.loads(cli("m4", "reproduce", "--out", tmp_path, "--json").stdout)
+    table = tables["table2"]
     rows = [row for row in table if row["part"] == "multiplying" and row["kernel"] != "c" and "a" in row["product"]]
     assert len(rows) == 6
     assert all(0.85 < row["estimated"] / row["published"] < 1.15 for row in rows)
     saved = json.loads((tmp_path / "results.json").read_text())
     assert (saved["format"], saved["version"], len(saved["table2"])) == ("frodolab-m4", 1, len(table))
     assert {path.suffix for path in tmp_path.glob("cycles-against-ram.*")} == {".png", ".svg"}
-    assert "Slides, stack usage" in (tmp_path / "report.html").read_text().partition("Not reproduced")[2]
+    like_the_paper = [row for row in tables["kem_cycles"] if row["variant"] == "paper" and "AES" in row["params"]]
+    assert [row["ours"] / row["published"] for row in like_the_paper] == pytest.approx([1, 1, 1], abs=0.15)
+    assert (tmp_path / "cycles-against-stack.png").exists()
+    assert "140,398,055" in (tmp_path / "report.html").read_text()
     assert "--overwrite" in cli("m4", "reproduce", "--out", tmp_path, status=2).stderr

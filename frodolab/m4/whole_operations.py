@@ -1,0 +1,123 @@
+"""The reproduction's second half: KeyGen, Encaps and Decaps of each variant, beside the published ones."""
+
+import dataclasses
+import sys
+import warnings
+from collections.abc import Iterable
+
+import pandas as pd
+
+from frodolab.m4 import published
+from frodolab.m4.cost import STAGES, TITLES
+from frodolab.m4.kem import KEM
+from frodolab.m4.published import Whole
+from frodolab.params import Params, lookup
+from frodolab.report.page import Section
+from frodolab.report.tables import counted, difference
+
+_VARIANTS = ("fast", "small")
+_KERNELS = {  # that stand in for those of `fast`
+    **dict.fromkeys((published.AES, published.CSHAKE), ("paper", "c", "least-memory")),
+    published.XOSHIRO: ("paper",),
+    **dict.fromkeys((published.AES_976, published.CSHAKE_976), ("least-memory",)),
+    **dict.fromkeys(("eFrodoKEM-640-AES", "eFrodoKEM-640-SHAKE"), ()),
+}
+
+
+def _set(name: str) -> Params:
+    if name == published.XOSHIRO:  # our named set with xoshiro has the revision of March 2018
+        return dataclasses.replace(lookup(published.AES), name=name, generator="xoshiro")
+    return lookup(name)
+
+
+def _costs(progress: bool) -> pd.DataFrame:
+    jobs = [(name, variant) for name, kernels in _KERNELS.items() for variant in (*_VARIANTS, *kernels)]
+    rows = []
+    for index, (name, variant) in enumerate(jobs, 1):
+        if progress:
+            print(f"{index}/{len(jobs)} {name}, {variant}", file=sys.stderr)
+        with warnings.catch_warnings(action="ignore"):  # the report marks the non-standard set
+            kem = KEM(_set(name), variant) if variant in _VARIANTS else KEM(_set(name), kernel=variant)
+        costs = kem.check(constant_time=False)
+        rows += [{"params": name, "variant": variant, **dataclasses.asdict(cost)} for cost in costs]
+    return pd.DataFrame(rows)
+
+
+def _beside(costs: pd.DataFrame, column: str, theirs: Iterable[Whole]) -> pd.DataFrame:
+    ours = costs.set_index(["params", "variant", "operation"])[column].to_dict()
+    rows = [
+        (each.source, each.params, operation, figure, each.ours, ours[each.params, each.ours, operation])
+        for each in theirs
+        for operation, figure in zip(TITLES, each.figures, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["source", "params", "operation", "published", "variant", "ours"])
+
+
+def tables(progress: bool) -> dict[str, pd.DataFrame]:
+    costs = _costs(progress)
+    totals = costs.groupby(["params", "variant"])["cycles"].sum().to_dict()
+    exchanges = [
+        (source, name, "all three", figure, variant, totals[name, variant])
+        for (source, name, variant), figure in published.EXCHANGES.items()
+    ]
+    cycles = _beside(costs, "cycles", published.CYCLES_AT_24_MHZ)
+    return {
+        "kem": costs,
+        "kem_cycles": cycles,
+        "kem_cycles_168_mhz": _beside(costs, "cycles", published.CYCLES_AT_168_MHZ),
+        "kem_exchanges": pd.DataFrame(exchanges, columns=cycles.columns),
+        "kem_stack": _beside(costs, "stack", published.STACK),
+    }
+
+
+def _named(table: pd.DataFrame) -> dict[str, "pd.Series[str]"]:
+    sets = table["params"].replace({published.XOSHIRO: f"{published.XOSHIRO} (non-standard)"})
+    return {"set": sets, "operation": table["operation"].replace(TITLES)}
+
+
+def _compared(table: pd.DataFrame, how: str) -> pd.DataFrame:
+    theirs = {"source": table["source"], "published": table["published"].map(counted)}
+    ours = {"our variant": table["variant"], how: table["ours"].map(counted)}
+    return pd.DataFrame(_named(table) | theirs | ours).assign(
+        difference=(table["ours"] / table["published"]).map(difference)
+    )
+
+
+def sections(tables: dict[str, pd.DataFrame]) -> list[Section]:
+    costs = tables["kem"]
+    numbers = {"estimated cycles": "cycles", **{stage: stage for stage in STAGES}, "stack": "stack", "flash": "flash"}
+    ours = _named(costs) | {"variant": costs["variant"]} | {k: costs[v].map(counted) for k, v in numbers.items()}
+    return [
+        Section(
+            "Whole operations",
+            "Each gave the reference's first known-answer record. Round 1 is the scheme of December 2017, which both "
+            "papers used. The variants paper, c and least-memory are fast with those kernels in the place of blocked, "
+            "and with all ten rounds of AES. Stack includes static data, but not the keys and the ciphertext.",
+            pd.DataFrame(ours),
+            ["cycles-against-stack"],
+        ),
+        Section(
+            "Whole operations at 24 MHz: the paper's Tables 2 and 3, and pqm4",
+            "Each published figure stands beside the variant of ours that multiplies most like it. Hashing, sampling, "
+            "packing and the generators of A are our own in all of them, so these compare different code. "
+            "least-memory is C, where Howe et al. have assembly.",
+            _compared(tables["kem_cycles"], "estimated"),
+        ),
+        Section(
+            "Whole operations at 168 MHz: the paper's Table 1",
+            "Our model has no wait states, so its estimates are those for 24 MHz. On the board they more than double "
+            "the cycles with AES, whose table lies in the flash; ours does too.",
+            _compared(tables["kem_cycles_168_mhz"], "estimated"),
+        ),
+        Section(
+            "A whole key exchange: the slides",
+            'The slides head these totals "at 168 MHz". Yet their 140 million for AES at n = 640 lies near the sum of '
+            "the other paper's own code at 24 MHz (134 million), and far from its sum at 168 MHz (296 million).",
+            _compared(tables["kem_exchanges"], "estimated"),
+        ),
+        Section(
+            "Stack in bytes: the slides, and pqm4",
+            "Ours includes static data. The variant small is in the table of whole operations above.",
+            _compared(tables["kem_stack"], "counted"),
+        ),
+    ]
