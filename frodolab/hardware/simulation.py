@@ -17,7 +17,7 @@ DEFAULT_SET = "FrodoKEM-640-SHAKE"
 
 @dataclasses.dataclass(frozen=True)
 class Product:
-    """A product that equalled the reference. `cycles` are `startup`, `steps`, `stalls`, and three to finish."""
+    """A product that equalled the reference. `cycles` are `startup`, `steps`, `stalls`, and five to finish."""
 
     design: str
     params: str
@@ -28,6 +28,12 @@ class Product:
     steps: int
     startup: int
     stalls: int
+
+
+def checked_pressure(back_pressure: object) -> float:
+    if not isinstance(back_pressure, int | float) or not 0 <= back_pressure <= 0.99:
+        raise InputError(f"back_pressure must be a number from 0 to 0.99, got {back_pressure!r}.")
+    return float(back_pressure)
 
 
 def jobs_for(
@@ -70,8 +76,7 @@ def simulate(
     p = lookup(params)
     chosen = design(multipliers, feeder_for(p), rounds, narrow)
     vcd_cycles = integer("vcd_cycles", vcd_cycles, 1, 10**12)
-    if not isinstance(back_pressure, int | float) or not 0 <= back_pressure <= 0.99:
-        raise InputError(f"back_pressure must be a number from 0 to 0.99, got {back_pressure!r}.")
+    pressure = checked_pressure(back_pressure)
     waves = None if vcd is None else Path(vcd)
     if waves and (waves.suffix.lower() != ".vcd" or waves.is_dir() or not followed(waves).parent.is_dir()):
         raise InputError(f"vcd must name a .vcd file in a folder that exists, got {waves}.")
@@ -79,7 +84,7 @@ def simulate(
     from frodolab.hardware import simulator
 
     work = jobs_for(chosen, p, modes, n, seed, kat)
-    timings = simulator.run(chosen, work, float(back_pressure), waves, vcd_cycles)
+    timings = simulator.run(chosen, work, pressure, waves, vcd_cycles)
     return [
         Product(str(chosen), p.name, job.n, job.name, job.mode, *timing)
         for job, timing in zip(work, timings, strict=True)

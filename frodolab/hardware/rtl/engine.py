@@ -1,4 +1,4 @@
-"""The matrix unit with its feeder and its sampler. A KEM's controller would drive these ports."""
+"""The matrix unit with its feeder and its sampler, for a controller of one's own."""
 
 from typing import Any
 

@@ -1,15 +1,20 @@
 """What the streams carry. The first field of a layout, and the first entry of an array, has the lowest bits."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from amaranth import Shape
-from amaranth.lib import data, enum, stream, wiring
+from amaranth.lib import data, stream, wiring
 
 from frodolab.hardware.design import BEAT, LARGEST_N, TABLES
 from frodolab.params import LEN_SEED_A, NBAR
 
+if TYPE_CHECKING:  # Amaranth's has no annotations, and behaves like this one
+    import enum
+else:
+    from amaranth.lib import enum
 
-class Mode(enum.Enum, shape=3):  # type: ignore[call-arg]
+
+class Mode(enum.Enum, shape=3):
     """The unit multiplies its stored 8 × n matrix with lines that stream in, and adds to its result memory."""
 
     AS = 0  # Stored: the transpose of S. Lines: the rows of A. Result: the transpose of AS + E.

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from amaranth import Array, Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from frodolab.constants import ROUNDS, rotations, round_constants
+from frodolab.constants import ROUNDS
+from frodolab.hardware.rtl.keccak import permuted
 from frodolab.hardware.rtl.layouts import FEEDER, MATRIX, SIZE
 from frodolab.hardware.rtl.regroup import Regroup
 from frodolab.params import LEN_SEED_A
@@ -14,19 +15,6 @@ from frodolab.params import LEN_SEED_A
 RATE = 21  # lanes
 _MESSAGE_BITS = 16 + 8 * LEN_SEED_A
 _SHIFT = 3  # lanes leave a block this many at a time, which empties it before the fastest core has the next
-
-
-def _round(m: Any, a: list[Any], constant: Any, name: str) -> list[Any]:
-    def lanes(step: str, values: list[Any]) -> list[Any]:
-        named = [Signal(64, name=f"{name}_{step}_{i}") for i in range(len(values))]
-        m.d.comb += [signal.eq(value) for signal, value in zip(named, values, strict=True)]
-        return named
-
-    c = lanes("parity", [a[x] ^ a[x + 5] ^ a[x + 10] ^ a[x + 15] ^ a[x + 20] for x in range(5)])
-    theta = lanes("theta", [a[i] ^ c[(i - 1) % 5] ^ c[(i + 1) % 5].rotate_left(1) for i in range(25)])
-    b = {(y, (2 * x + 3 * y) % 5): theta[x + 5 * y].rotate_left(by) for (x, y), by in rotations().items()}
-    chi = [b[x, y] ^ ~b[(x + 1) % 5, y] & b[(x + 2) % 5, y] for y in range(5) for x in range(5)]
-    return lanes("chi", [chi[0] ^ constant, *chi[1:]])
 
 
 class ShakeCore(wiring.Component):
@@ -41,10 +29,7 @@ class ShakeCore(wiring.Component):
         state = [Signal(64, name=f"lane_{i}", reset_less=True) for i in range(25)]
         step = Signal(range(steps))
         permuting = Signal()
-        after = state
-        for k in range(self._rounds):
-            constants = Array(Const(constant, 64) for constant in round_constants()[k :: self._rounds])
-            after = _round(m, after, constants[step], f"round_{k}")
+        after = permuted(m, state, step, self._rounds)
         padded = Cat(self.message, Const(0x1F | 1 << 64 * RATE - _MESSAGE_BITS - 1, 1600 - _MESSAGE_BITS))
         m.d.comb += self.blocks.payload.eq(Cat(state[:RATE]))
         with m.If(self.restart):

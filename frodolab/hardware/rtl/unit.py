@@ -20,7 +20,8 @@ class MatrixUnit(wiring.Component):
     """While it is not `busy`, it takes writes and a product, and `result` follows `read` by a cycle, modulo q.
 
     During a product it takes the lines' entries, and makes a step in each cycle in which it is `working`. No signal
-    of the control depends on an entry. `hold` keeps it from working.
+    of the control depends on an entry. `hold` keeps it from working. With `afresh`, a product starts from zero.
+    `column` has the entry `read_lane` of the word that each bank has read.
     """
 
     def __init__(self, design: Design) -> None:
@@ -32,6 +33,9 @@ class MatrixUnit(wiring.Component):
                 "lines": In(stream.Signature(ENTRIES)),
                 "read": In(layouts.place(design.width)),
                 "result": Out(data.ArrayLayout(16, design.width)),
+                "read_lane": In(exact_log2(design.width)),
+                "column": Out(data.ArrayLayout(16, design.rows)),
+                "afresh": In(1),
                 "hold": In(1),
                 "busy": Out(1),
                 "working": Out(1),
@@ -46,13 +50,16 @@ class MatrixUnit(wiring.Component):
         self._connect_control(m, sequencer, memories)
 
         a_1 = Signal(memories.words.payload.shape(), reset_less=True)
-        m.d.sync += a_1.eq(memories.words.payload)
+        a_2 = Signal(data.ArrayLayout(16, design.width), reset_less=True)
+        a_3 = Signal.like(a_2)
+        m.d.sync += [a_1.eq(memories.words.payload), a_2.eq(a_1.beat.word_select(a_1.part, 16 * design.width))]
+        m.d.sync += [late.eq(Mux(sequencer.subtract, -early, early)) for early, late in zip(a_2, a_3, strict=True)]
         for index, bank in enumerate(banks):
             m.submodules[f"bank_{index}"] = bank
-            m.d.comb += bank.a_1.eq(a_1)
+            m.d.comb += bank.a_3.eq(a_3)
             self._connect_steps(m, sequencer, bank)
             self._connect_writes(m, bank, index)
-        self._connect_result(m, banks, sequencer.current.q_bits)
+        self._connect_result(m, banks, sequencer.q_bits)
         return m
 
     def _connect_control(self, m: Any, sequencer: Sequencer, memories: RowMemories) -> None:
@@ -63,7 +70,7 @@ class MatrixUnit(wiring.Component):
         m.d.comb += [
             memories.start.eq(self.product.valid & self.product.ready),
             memories.rows.eq(fillings),
-            memories.n.eq(sequencer.current.n),
+            memories.n.eq(new.n),
             memories.words.ready.eq(sequencer.word_ready),
             sequencer.word_valid.eq(memories.words.valid),
             sequencer.hold.eq(self.hold),
@@ -74,15 +81,16 @@ class MatrixUnit(wiring.Component):
 
     def _connect_steps(self, m: Any, sequencer: Sequencer, bank: Bank) -> None:
         """Between products, the addresses are those of the ports `read` and `write`."""
-        second, third, written = sequencer.step_2, sequencer.step_3, self.write.payload.place
+        second, fifth, written = sequencer.step_2, sequencer.step_5, self.write.payload.place
         m.d.comb += [
             bank.along.eq(sequencer.along),
-            bank.subtract.eq(sequencer.subtract),
             bank.stored_address_0.eq(sequencer.stored_address_0),
-            bank.lane_1.eq(sequencer.step_1.lane),
+            bank.lane_2.eq(sequencer.step_2.lane),
             bank.result_address_2.eq(Mux(self.busy, second.result_address, self._address(self.read))),
-            bank.write_address_3.eq(Mux(self.busy, third.result_address, self._address(written))),
-            bank.lanes_3.eq(Mux(third.valid, Mux(sequencer.along, 1 << third.lane, -1), 0)),
+            bank.follows_4.eq(sequencer.follows_4),
+            bank.write_address_5.eq(Mux(self.busy, fifth.result_address, self._address(written))),
+            bank.lanes_5.eq(sequencer.lanes_5),
+            bank.afresh_4.eq(Mux(self.afresh, sequencer.first_lanes_4, 0)),
         ]
 
     def _connect_writes(self, m: Any, bank: Bank, index: int) -> None:
@@ -96,7 +104,9 @@ class MatrixUnit(wiring.Component):
 
     def _connect_result(self, m: Any, banks: list[Bank], q_bits: Any) -> None:
         read_bank = Signal(range(len(banks)))
-        m.d.sync += read_bank.eq(self._bank_of(self.read))
+        lane = Signal.like(self.read_lane)
+        m.d.sync += [read_bank.eq(self._bank_of(self.read)), lane.eq(self.read_lane)]
+        m.d.comb += self.column.eq(Cat(bank.result_3.as_value().word_select(lane, 16) for bank in banks))
         results = Array(bank.result_3.as_value() for bank in banks)
         below_q = Cat(q_bits > bit for bit in range(16))
         m.d.comb += self.result.eq(results[read_bank] & below_q.replicate(self._design.width))
