@@ -41,6 +41,11 @@ class Design:
         return self.turns * LARGEST_N // self.width
 
     @property
+    def hash_rounds(self) -> int:
+        """Of the whole KEM's hash. Beside 64 multipliers, one round a cycle would add a tenth to its time."""
+        return 2 if self.multipliers == 64 else 1
+
+    @property
     def feeder_name(self) -> str:
         return f"SHAKE, {self.rounds} round{'s' * (self.rounds > 1)}" if self.rounds else "AES"
 
@@ -67,3 +72,8 @@ def feeder_for(p: Params) -> str:
             f"The engine does not serve {marked(p)}. Choose a FrodoKEM or eFrodoKEM set with AES or SHAKE."
         )
     return p.generator
+
+
+def refuse_narrow(chosen: Design) -> None:
+    if chosen.narrow:
+        raise UnsupportedError("The whole core multiplies by shares of S, which have 16 bits. Leave out narrow.")

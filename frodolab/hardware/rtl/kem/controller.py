@@ -1,0 +1,108 @@
+"""Takes a command, and hands out the steps of its program one by one."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Array, Cat, Const, Module, Signal
+from amaranth.lib import memory, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from frodolab.hardware.design import TABLES
+from frodolab.hardware.rtl.kem.layouts import ADDRESS, COMMAND, LEVEL, STEP, Phase
+from frodolab.hardware.rtl.kem.programs import bytes_of, programs
+from frodolab.hardware.rtl.layouts import Mode
+from frodolab.params import Params
+
+_IN_LOGIC = {"rom_style": "logic"}
+
+
+class Controller(wiring.Component):
+    """`sets` has the salted and the ephemeral set of each size. It never sees any data."""
+
+    def __init__(self, sets: Sequence[tuple[Params, Params]]) -> None:
+        self._sets = sets
+        super().__init__(
+            {
+                "command": In(stream.Signature(COMMAND)),
+                "error": Out(1),  # the latest command was undefined
+                "phase": Out(Phase),
+                "level": Out(LEVEL),
+                "step": Out(STEP),
+                "length": Out(ADDRESS),  # of the step, in bytes
+                "product": Out(stream.Signature(Mode)),
+                "start": Out(1),  # of the step
+                "moved": In(1),  # the conveyor is empty again
+                "end": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Any:
+        m, steps = Module(), list(itertools.chain(*programs().values()))
+        position = Signal(range(len(steps)))
+        ephemeral = Signal()
+        m.submodules.steps = step_table = memory.Memory(shape=STEP, depth=len(steps), init=steps, attrs=_IN_LOGIC)
+        step_reader = step_table.read_port(domain="comb")
+        m.d.comb += [step_reader.addr.eq(position), self.product.payload.eq(self.step.mode)]
+        length = self._length(m, ephemeral)
+
+        with m.FSM():
+            with m.State("IDLE"):
+                m.d.comb += self.command.ready.eq(1)
+                with m.If(self.command.valid):
+                    self._accept(m, position, ephemeral)
+            with m.State("FETCH"):
+                m.d.sync += [self.step.eq(step_reader.data), self.phase.eq(step_reader.data.phase)]
+                m.next = "MEASURE"
+            with m.State("MEASURE"):
+                m.d.sync += self.length.eq(length)
+                m.d.comb += self.product.valid.eq(self.step.multiplies)
+                with m.If(~self.step.multiplies | self.product.ready):
+                    m.next = "START"
+            with m.State("START"):
+                m.d.comb += self.start.eq(1)
+                m.next = "MOVE"
+            with m.State("MOVE"), m.If(self.moved):
+                m.next = "END"
+            with m.State("END"):
+                m.d.comb += self.end.eq(1)
+                m.d.sync += position.eq(position + 1)
+                m.next = "FETCH"
+                with m.If(self.step.last):
+                    m.d.sync += self.phase.eq(Phase.IDLE)
+                    m.next = "IDLE"
+        return m
+
+    def _accept(self, m: Any, position: Any, ephemeral: Any) -> None:
+        command, first = self.command.payload, 0
+        levels = [
+            LEVEL.const(
+                {
+                    "size": size,
+                    "n": p.n,
+                    "D": p.D,
+                    "B": p.B,
+                    "table": 1 + TABLES.index(p.table),
+                    "shake128": p.shake == 128,
+                }
+            )
+            for size, (p, _) in enumerate(self._sets)
+        ]
+        m.d.sync += [self.error.eq(1), ephemeral.eq(command.ephemeral)]
+        m.d.sync += self.level.eq(Array(Const.cast(level) for level in levels)[command.size])
+        for (operation, masked), steps in programs().items():
+            with m.If(
+                (command.operation == operation.value) & (command.masked == masked) & (command.size < len(levels))
+            ):
+                m.d.sync += [self.error.eq(0), position.eq(first), self.phase.eq(Phase.LOADING)]
+                m.next = "FETCH"
+            first += len(steps)
+
+    def _length(self, m: Any, ephemeral: Any) -> Any:
+        kinds = 2 ** len(self.step.length.as_value())
+        by_number = [{kind.value: size for kind, size in bytes_of(p).items()} for pair in self._sets for p in pair]
+        lengths = [each.get(number, 0) for each in by_number for number in range(kinds)]
+        m.submodules.lengths = table = memory.Memory(shape=ADDRESS, depth=8 * kinds, init=lengths, attrs=_IN_LOGIC)
+        length_reader = table.read_port(domain="comb")
+        m.d.comb += length_reader.addr.eq(Cat(self.step.length, ephemeral, self.level.size))
+        return length_reader.data

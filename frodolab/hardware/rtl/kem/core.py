@@ -1,0 +1,78 @@
+"""KeyGen, Encaps and Decaps, from bytes to bytes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Cat, Module
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from frodolab.hardware.design import Design
+from frodolab.hardware.rtl.kem.controller import Controller
+from frodolab.hardware.rtl.kem.conveyor import Conveyor
+from frodolab.hardware.rtl.kem.layouts import ACTIVITY, COMMAND, STREAM_BYTES, After, Before, Phase
+from frodolab.hardware.rtl.kem.products import Products
+from frodolab.hardware.rtl.kem.sponge import Sponge
+from frodolab.params import SIZES, Params, lookup
+
+STANDARD_SETS = tuple((lookup(f"FrodoKEM-{n}-AES"), lookup(f"eFrodoKEM-{n}-AES")) for n in SIZES)
+
+
+class Core(wiring.Component):
+    """Give a command, send its inputs, and take its outputs. A command chooses among `sets`."""
+
+    def __init__(self, design: Design, sets: Sequence[tuple[Params, Params]] = STANDARD_SETS) -> None:
+        self._design, self._sets = design, sets
+        super().__init__(
+            {
+                "command": In(stream.Signature(COMMAND)),
+                "input": In(stream.Signature(8 * STREAM_BYTES)),
+                "output": Out(stream.Signature(8 * STREAM_BYTES)),
+                "error": Out(1),
+                "phase": Out(Phase),
+                "activity": Out(ACTIVITY),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Any:
+        m = Module()
+        m.submodules.controller = controller = Controller(self._sets)
+        m.submodules.conveyor = conveyor = Conveyor([salted for salted, _ in self._sets])
+        m.submodules.sponge = sponge = Sponge(self._design.hash_rounds)
+        m.submodules.products = products = Products(self._design)
+        step = controller.step
+
+        wiring.connect(m, wiring.flipped(self.command), controller.command)
+        wiring.connect(m, wiring.flipped(self.input), conveyor.input)
+        wiring.connect(m, conveyor.output, wiring.flipped(self.output))
+        m.d.comb += [self.error.eq(controller.error), self.phase.eq(controller.phase)]
+
+        m.d.comb += [conveyor.level.eq(controller.level), conveyor.step.eq(step), conveyor.length.eq(controller.length)]
+        m.d.comb += [conveyor.start.eq(controller.start), controller.moved.eq(conveyor.moved)]
+
+        wiring.connect(m, conveyor.absorbed, sponge.absorbed)
+        wiring.connect(m, sponge.squeezed, conveyor.squeezed)
+        m.d.comb += [sponge.shake128.eq(controller.level.shake128), sponge.wanted.eq(conveyor.count)]
+        m.d.comb += [
+            sponge.restart.eq(controller.start & step.new_hash),
+            sponge.finish.eq(controller.end & step.end_hash),
+        ]
+
+        wiring.connect(m, controller.product, products.product)
+        wiring.connect(m, conveyor.stored, products.stored)
+        wiring.connect(m, conveyor.lines, products.lines)
+        wiring.connect(m, products.results, conveyor.results)
+        m.d.comb += [products.level.eq(controller.level), products.step.eq(step)]
+        m.d.comb += [products.rewind.eq(controller.start), products.seed.eq(conveyor.seed)]
+
+        samples = step.before == Before.SAMPLE
+        codes = (step.before == Before.UNPACK) | (step.before == Before.ENCODE) | (step.after != After.NOTHING)
+        busy = {
+            "generating": products.generating,
+            "multiplying": products.multiplying,
+            "hashing": sponge.permuting,
+            "sampling": conveyor.moving & samples,
+            "packing": conveyor.moving & codes,
+        }
+        m.d.sync += self.activity.eq(Cat(busy[name] for name, _ in ACTIVITY))
+        return m

@@ -1,0 +1,115 @@
+"""The matrix unit and its feeder, behind streams of eight entries."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, ResetInserter, Signal
+from amaranth.lib import fifo, stream, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from frodolab.hardware.design import LARGEST_N, Design
+from frodolab.hardware.rtl.engine import feeder_of
+from frodolab.hardware.rtl.kem.layouts import GROUP_BYTES, LEVEL, STEP, Length, Source
+from frodolab.hardware.rtl.layouts import Mode, uses_a
+from frodolab.hardware.rtl.regroup import Regroup
+from frodolab.hardware.rtl.unit import MatrixUnit
+from frodolab.params import NBAR
+
+_GROUPS = stream.Signature(8 * GROUP_BYTES)
+
+
+class Products(wiring.Component):
+    """Every product starts from zero. After `rewind`, `stored` and `results` start at their first entries."""
+
+    def __init__(self, design: Design) -> None:
+        self._design, self._parts = design, NBAR // design.width  # words of the unit in a group
+        super().__init__(
+            {
+                "level": In(LEVEL),
+                "step": In(STEP),
+                "rewind": In(1),
+                "seed": In(8 * GROUP_BYTES),
+                "product": In(stream.Signature(Mode)),
+                "stored": In(_GROUPS),
+                "lines": In(_GROUPS),
+                "results": Out(_GROUPS),
+                "generating": Out(1),
+                "multiplying": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Any:
+        m = Module()
+        m.submodules.unit = unit = MatrixUnit(self._design)
+        m.submodules.feeder = feeder = feeder_of(self._design)
+        new, started = unit.product.payload, self.product.valid & self.product.ready
+        m.d.comb += [new.mode.eq(self.product.payload), new.n.eq(self.level.n), new.q_bits.eq(16), unit.afresh.eq(1)]
+        m.d.comb += [unit.product.valid.eq(self.product.valid), self.product.ready.eq(unit.product.ready)]
+        m.d.comb += [feeder.matrix.payload.n.eq(self.level.n), feeder.matrix.payload.seed.eq(self.seed)]
+        m.d.comb += feeder.matrix.valid.eq(started & uses_a(self.product.payload))
+        m.d.comb += [self.generating.eq(~feeder.matrix.ready), self.multiplying.eq(unit.working)]
+        self._connect_lines(m, unit, feeder)
+        self._store(m, unit)
+        self._read(m, unit)
+        return m
+
+    def _connect_lines(self, m: Any, unit: MatrixUnit, feeder: Any) -> None:
+        """Only one of the two has anything at a time."""
+        m.submodules.regroup = regroup = Regroup(8 * GROUP_BYTES, 1)
+        m.d.comb += [regroup.given.payload.pieces.eq(self.lines.payload), regroup.given.payload.count.eq(1)]
+        m.d.comb += [regroup.given.valid.eq(self.lines.valid), self.lines.ready.eq(regroup.given.ready)]
+        ours, generated = regroup.beats, feeder.beats
+        m.d.comb += unit.lines.payload.eq(Mux(generated.valid, generated.payload.as_value(), ours.payload.as_value()))
+        m.d.comb += unit.lines.valid.eq(ours.valid | generated.valid)
+        m.d.comb += [ours.ready.eq(unit.lines.ready), generated.ready.eq(unit.lines.ready)]
+
+    def _walk(self, m: Any, name: str, advances: Any, first: Any, last: Any) -> tuple[Any, Any]:
+        """A row and a word, where each row has the words from `first` to `last`."""
+        row, word = Signal(range(NBAR), name=f"{name}_row"), Signal(range(LARGEST_N), name=f"{name}_word")
+        last_word = Signal(range(LARGEST_N), name=f"{name}_last_word")
+        with m.If(self.rewind):
+            m.d.sync += [row.eq(0), word.eq(first), last_word.eq(last)]
+        with m.Elif(advances & (word == last_word)):
+            m.d.sync += [row.eq(row + 1), word.eq(first)]
+        with m.Elif(advances):
+            m.d.sync += word.eq(word + 1)
+        return row, word
+
+    def _last_word(self) -> Any:
+        return (self.level.n >> exact_log2(self._design.width)) - 1
+
+    def _store(self, m: Any, unit: MatrixUnit) -> None:
+        write = unit.write
+        row, word = self._walk(m, "stored", write.valid & write.ready, 0, self._last_word())
+        part = word[: exact_log2(self._parts)]
+        m.d.comb += [write.payload.place.row.eq(row), write.payload.place.word.eq(word), write.payload.mask.eq(-1)]
+        m.d.comb += write.payload.entries.eq(self.stored.payload.word_select(part, 16 * self._design.width))
+        m.d.comb += [write.valid.eq(self.stored.valid), self.stored.ready.eq(write.ready & part.all())]
+
+    def _read(self, m: Any, unit: MatrixUnit) -> None:
+        """A read cannot be held back once it is made, so its group goes into a queue that has room."""
+        design, by_columns = self._design, self.step.source == Source.COLUMNS
+        m.submodules.queue = queue = ResetInserter(self.rewind)(fifo.SyncFIFO(width=8 * GROUP_BYTES, depth=4))
+        m.d.comb += [self.results.valid.eq(queue.r_rdy), self.results.payload.eq(queue.r_data)]
+        m.d.comb += queue.r_en.eq(self.results.ready)
+        reading = Signal()
+        m.d.comb += reading.eq(~unit.busy & (queue.level < 3) & ~self.rewind)
+
+        is_small, first = self.step.length == Length.SMALL, self.step.origin[0] * self._parts
+        row, word = self._walk(m, "result", reading, first, Mux(is_small, first + self._parts - 1, self._last_word()))
+        turn = Signal(exact_log2(design.turns))  # with one bank, a column takes eight reads
+        column = Signal(range(LARGEST_N))
+        with m.If(self.rewind | reading):
+            m.d.sync += Cat(turn, column).eq(Mux(self.rewind, 0, Cat(turn, column) + 1))
+        m.d.comb += [unit.read.row.eq(Mux(by_columns, turn, row)), unit.read_lane.eq(column)]
+        m.d.comb += unit.read.word.eq(Mux(by_columns, column >> exact_log2(design.width), word))
+
+        arriving = Signal()
+        complete = Signal()
+        earlier = Signal(8 * GROUP_BYTES, reset_less=True)
+        is_last_part = Mux(by_columns, turn.all(), word[: exact_log2(self._parts)].all())
+        m.d.sync += [arriving.eq(reading), complete.eq(reading & is_last_part)]
+        as_column, as_row = (Cat(earlier[len(new) :], new) for new in (unit.column.as_value(), unit.result.as_value()))
+        m.d.comb += [queue.w_data.eq(Mux(by_columns, as_column, as_row)), queue.w_en.eq(complete)]
+        with m.If(arriving):
+            m.d.sync += earlier.eq(queue.w_data)
