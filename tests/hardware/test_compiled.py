@@ -26,7 +26,7 @@ class TestTheDefaultDesign:
         assert [product["mode"] for product in products] == list(MODES)
         for product in products[:2]:
             assert 204_800 == product["steps"] < product["cycles"] <= 1.02 * 204_800
-        assert all(p["cycles"] == p["startup"] + p["steps"] + p["stalls"] + 3 for p in products)
+        assert all(p["cycles"] == p["startup"] + p["steps"] + p["stalls"] + 5 for p in products)
 
     def test_back_pressure_shows_as_stalls(self):
         [product] = simulated("-n", 48, "--mode", "SA", "--back-pressure", 0.5, "--seed", "01")
@@ -85,9 +85,8 @@ def test_a_compiler_that_adds_exe_to_a_bare_name(tmp_path, monkeypatch):
     )
     monkeypatch.setenv("CXX", f"sh {tmp_path}/mingw.sh")
     monkeypatch.setenv("FRODOLAB_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(simulator, "engine_netlist", lambda design: "")
     monkeypatch.setattr(simulator.tools, "yosys", lambda *_: None)
-    assert simulator._executable(design(16, "shake"), tmp_path, vcd=False).exists()
+    assert simulator.built("", "player.cc", tmp_path).exists()
 
 
 def test_without_the_extra(tmp_path):

@@ -1,0 +1,50 @@
+"""The whole core compiled through CXXRTL, and operations run on it."""
+
+import functools
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from frodolab.errors import CheckError
+from frodolab.hardware import simulator, tools
+from frodolab.hardware.cost import UNITS, Cost, Span
+from frodolab.hardware.design import Design
+from frodolab.hardware.requests import TITLES, Request, words_of
+from frodolab.hardware.rtl.kem.core import Core
+from frodolab.reference.functions import split
+
+TOP = "frodo_core"
+
+
+class Answer(NamedTuple):
+    outputs: list[bytes]
+    cost: Cost
+    trace: int  # a hash of which units were busy in each cycle
+
+
+@functools.cache
+def core_netlist(design: Design) -> str:
+    return tools.netlist(Core(design), TOP)
+
+
+class CoreSimulator:
+    def __init__(self, design: Design) -> None:
+        tools.compiler()  # before the netlist, which takes seconds
+        self.design = design
+        self._folder = tempfile.TemporaryDirectory(prefix="frodolab-")
+        self._program = simulator.built(core_netlist(design), "core_player.cc", Path(self._folder.name), level=2)
+
+    def run(self, request: Request, pressure: float = 0, reset_at: int = 0) -> Answer:
+        """With `reset_at`, it first starts on other inputs, and is reset in that cycle."""
+        script = f"{request.command()} {pressure} {reset_at}\n" + "".join(f"{w:x}\n" for w in words_of(request.inputs))
+        done = subprocess.run([self._program], input=script, capture_output=True, text=True)
+        lines = [line.split() for line in done.stdout.splitlines()]
+        output = b"".join(int(line[1], 16).to_bytes(8, "little") for line in lines if line[0] == "word")
+        if done.returncode or len(output) != sum(request.output_lengths):
+            what = done.stderr[-300:] or f"gives {len(output):,} bytes, and its simulator the status {done.returncode}"
+            raise CheckError(f"The core ({self.design}) {what} in {TITLES[request.operation]} of {request.p}.")
+        spans = tuple(Span(UNITS[int(line[1])], *map(int, line[2:])) for line in lines if line[0] == "span")
+        cycles, total, trace = map(int, lines[-1][1:])
+        cost = Cost(request.operation, request.masked, cycles, total, spans)
+        return Answer(split(output, *request.output_lengths[:-1]), cost, trace)
