@@ -1,0 +1,143 @@
+"""The area of a part's logic as an ASIC, and its critical path, for a user's liberty file. Nothing is placed."""
+
+import dataclasses
+import gzip
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+from frodolab.errors import InputError, UnsupportedError
+from frodolab.hardware.design import Design
+from frodolab.hardware.synthesis import chosen_part, name_of, netlist_of
+from frodolab.text import decoded
+
+NO_STA = "The critical path needs OpenSTA. Install it (on Debian: apt install opensta), so that `sta` is on the path."
+_LARGEST_BYTES = 2**30
+_BUFFER = re.compile(rb'\bcell\s*\(\s*"?(\w*(?<![a-z])buf\w*)', re.IGNORECASE)
+_LONG_PERIOD = 1000  # ns; the critical path is what the slack leaves of it
+
+# RAMs become ports, since a cell library has none. Small ones and ROMs become logic.
+_MAPPING = (
+    "hierarchy -top top",
+    "proc",
+    "flatten",
+    "opt",
+    "memory -nomap",
+    "expose -evert t:$mem_v2 r:WR_PORTS>0 %i r:SIZE>8 %i",
+    "synth -top top -noabc",
+    "dfflibmap -liberty cells.lib",
+    "abc -liberty cells.lib -constr driver.txt",
+    "splitnets -ports",
+    "opt_clean -purge",
+    "tee -q -o area.json stat -json -liberty cells.lib",
+    "write_verilog -noattr -noexpr -simple-lhs top.v",
+)
+_TIMING = f"""read_liberty cells.lib
+set_cmd_units -time ns
+read_verilog top.v
+link_design top
+create_clock -name clk -period {_LONG_PERIOD} [get_ports clk]
+report_worst_slack -digits 3
+"""
+
+
+@dataclasses.dataclass(frozen=True)
+class Asic:
+    """`mm2` takes the library's areas for µm², and leaves out RAMs. `mhz` needs OpenSTA, and a clock."""
+
+    part: str
+    design: str
+    liberty: str
+    mm2: float
+    mhz: float | None
+
+
+class Liberty(NamedTuple):
+    name: str
+    content: bytes
+
+
+def has_sta() -> bool:
+    return shutil.which("sta") is not None
+
+
+def require_file(liberty: str | os.PathLike[str]) -> Path:
+    if not (path := Path(liberty)).is_file():
+        raise InputError(f"Cannot read {path}: there is no such file.")
+    return path
+
+
+def read_liberty(liberty: str | os.PathLike[str]) -> Liberty:
+    """It may be compressed as .gz. It is tried on a small design, so that its faults show at once."""
+    from frodolab.hardware import tools
+    from frodolab.hardware.rtl.regroup import Regroup
+
+    path = require_file(liberty)
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            content = file.read(_LARGEST_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is damaged: {error}.") from None
+    if len(content) > _LARGEST_BYTES:
+        raise InputError(f"{path} has over {_LARGEST_BYTES:,} bytes, which is more than Yosys can take.")
+    found = Liberty(path.name, re.sub(r"\r\n?", "\n", decoded(content, path)).encode())
+    try:
+        _mapped(tools.netlist(Regroup(128, 1), "top"), found)
+    except UnsupportedError as error:
+        said = next((line for line in str(error).splitlines() if "ERROR" in line), "Yosys cannot use it")
+        raise InputError(f"{path} is damaged, or is no liberty file of standard cells. {said.strip()}") from None
+    return found
+
+
+def _mapped(netlist: str, liberty: Liberty) -> dict[str, float | None]:
+    from frodolab.hardware import tools
+
+    def work(folder: Path) -> bytes:
+        (folder / "cells.lib").write_bytes(liberty.content)
+        buffer = _BUFFER.search(liberty.content)  # unless it knows what drives a net, ABC leaves it unbuffered
+        (folder / "driver.txt").write_bytes(b"set_driving_cell %s\n" % buffer[1] if buffer else b"")
+        tools.yosys(folder, netlist, *_MAPPING)
+        totals = json.loads((folder / "area.json").read_bytes())["design"]
+        if unmapped := [cell for cell in totals["num_cells_by_type"] if cell.startswith("$_")]:
+            raise UnsupportedError(f"ERROR: it has no cell for {unmapped[0]}.")
+        return json.dumps({"mm2": totals.get("area", 0) / 1e6, "mhz": _mhz(folder) if has_sta() else None}).encode()
+
+    identity = netlist, _MAPPING, _TIMING, hashlib.sha256(liberty.content).hexdigest(), shutil.which("sta")
+    figures: dict[str, float | None] = json.loads(tools.remembered("asic", identity, work))
+    return figures
+
+
+def _mhz(folder: Path) -> float | None:
+    (folder / "timing.tcl").write_text(_TIMING, encoding="utf-8")
+    command = ["sta", "-no_splash", "-no_init", "-exit", "timing.tcl"]
+    done = subprocess.run(
+        command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
+    if not (slack := re.search(r"worst slack (?:max )?(\S+)", done.stdout)):
+        raise UnsupportedError(f"ERROR: OpenSTA failed: {' '.join((done.stdout + done.stderr).split())[:300]}")
+    nanoseconds = _LONG_PERIOD - float(slack[1])
+    return round(1000 / nanoseconds, 1) if nanoseconds > 0 else None
+
+
+def mapped(part: str, chosen: Design, liberty: Liberty) -> Asic:
+    figures = _mapped(netlist_of(part, chosen), liberty)
+    return Asic(part, name_of(part, chosen), liberty.name, figures["mm2"] or 0, figures["mhz"])
+
+
+def asic(
+    liberty: str | os.PathLike[str],
+    part: str = "unit",
+    *,
+    multipliers: int = 16,
+    feeder: str = "shake",
+    rounds: int | None = None,
+    narrow: bool = False,
+) -> Asic:
+    """Map a part, as `synth` names them, to the standard cells of a liberty file."""
+    return mapped(*chosen_part(part, multipliers, feeder, rounds, narrow), read_liberty(liberty))
