@@ -1,4 +1,4 @@
-"""The engine as Verilog, with a test bench and its vectors."""
+"""The engine or the whole core as Verilog, with a test bench and its vectors."""
 
 import os
 import string
@@ -8,8 +8,10 @@ from importlib import resources
 from pathlib import Path
 
 from frodolab import extras
-from frodolab.errors import InputError
-from frodolab.hardware.design import Design, design, feeder_for
+from frodolab.errors import InputError, integer
+from frodolab.hardware.design import Design, design, feeder_for, refuse_narrow
+from frodolab.hardware.jobs import Job
+from frodolab.hardware.requests import feeder_of_core
 from frodolab.hardware.simulation import DEFAULT_SET, jobs_for
 from frodolab.params import Params, lookup
 from frodolab.text import followed, replacing
@@ -20,6 +22,7 @@ COMMANDS = (
     "verilator --binary --top-module test_bench test_bench.v frodo_engine.v && obj_dir/Vtest_bench",
     "iverilog -g2012 -o test_bench.vvp test_bench.v frodo_engine.v && vvp test_bench.vvp",
 )
+CORE_COMMANDS = tuple(command.replace("frodo_engine", "frodo_core") for command in COMMANDS)
 
 
 def _legend(chosen: Design) -> Iterator[str]:
@@ -30,17 +33,17 @@ def _legend(chosen: Design) -> Iterator[str]:
     for port, layout in (ports | {"read": layouts.place(chosen.width)}).items():
         bits = (f"{name.rpartition('.')[2]} [{span[-1]}:{span[0]}]" for name, span in fields(layout).items())
         yield f"// {port}: {', '.join(bits)}\n"
-    yield f"// mode: {', '.join(f'{mode.value} {mode.name}' for mode in layouts.Mode)}\n"  # type: ignore[attr-defined]
-    yield from (f"/* verilator lint_off {style} */\n" for style in ("WIDTH", "CASEINCOMPLETE", "CASEOVERLAP"))
+    yield f"// mode: {', '.join(f'{mode.value} {mode.name}' for mode in layouts.Mode)}\n"
 
 
-def _engine(chosen: Design) -> str:
-    from frodolab.hardware import simulator, tools
+def _verilog(netlist: str, legend: Iterable[str]) -> str:
+    from frodolab.hardware import tools
 
+    waivers = (f"/* verilator lint_off {style} */\n" for style in ("WIDTH", "CASEINCOMPLETE", "CASEOVERLAP"))
     with tempfile.TemporaryDirectory(prefix="frodolab-") as folder:
         commands = "proc -norom", "memory_collect", "opt_clean", "write_verilog -noattr engine.v"
-        tools.yosys(Path(folder), simulator.engine_netlist(chosen), *commands)
-        return "".join(_legend(chosen)) + Path(folder, "engine.v").read_text(encoding="utf-8").partition("\n")[2]
+        tools.yosys(Path(folder), netlist, *commands)
+        return "".join([*legend, *waivers]) + Path(folder, "engine.v").read_text(encoding="utf-8").partition("\n")[2]
 
 
 def _test_bench(chosen: Design, actions: int) -> str:
@@ -51,10 +54,37 @@ def _test_bench(chosen: Design, actions: int) -> str:
     sizes |= {"read": layouts.place(chosen.width).size, "result": 16 * chosen.width}
     template = string.Template(resources.files(__package__).joinpath("test_bench.v").read_text(encoding="utf-8"))
     tops = {f"{name}_top": size - 1 for name, size in sizes.items()}
-    usage = "".join(f"//   $ {command}\n" for command in COMMANDS)
-    return f"// Run it in this folder with one of:\n{usage}" + template.substitute(
-        tops, last_line=actions - 1, result_at=RESULT_AT
-    )
+    return _usage(COMMANDS) + template.substitute(tops, last_line=actions - 1, result_at=RESULT_AT)
+
+
+def _usage(commands: Iterable[str]) -> str:
+    return "// Run it in this folder with one of:\n" + "".join(f"//   $ {command}\n" for command in commands)
+
+
+def _actions(vectors: Iterable[str]) -> int:
+    return sum(not line.startswith("//") for line in vectors)
+
+
+def _engine_files(chosen: Design, p: Params, work: list[Job], n: int) -> dict[str, str]:
+    from frodolab.hardware import script, simulator
+
+    vectors = list(script.lines(chosen, work))
+    return {
+        "frodo_engine.v": _verilog(simulator.engine_netlist(chosen), _legend(chosen)),
+        "test_bench.v": _test_bench(chosen, _actions(vectors)),
+        "vectors.mem": f"// {p}, n = {n}\n" + "".join(vectors),
+    }
+
+
+def _core_files(chosen: Design, p: Params, record: int) -> dict[str, str]:
+    from frodolab.hardware import core_simulator, core_verilog
+
+    vectors = list(core_verilog.vectors(p, record))
+    return {
+        "frodo_core.v": _verilog(core_simulator.core_netlist(chosen), core_verilog.legend()),
+        "test_bench.v": _usage(CORE_COMMANDS) + core_verilog.test_bench(_actions(vectors)),
+        "vectors.mem": f"// {p}, record {record}\n" + "".join(vectors),
+    }
 
 
 def export(
@@ -69,27 +99,29 @@ def export(
     seed: bytes = b"",
     kat: int | None = None,
     overwrite: bool = False,
+    core: bool = False,
 ) -> list[Path]:
     """Write frodo_engine.v, test_bench.v and vectors.mem into the folder `out`. The options are those of `simulate`.
 
     The engine serves every n, but the vectors are for n = 96 unless `n` or `kat` is given. A file with other content
-    is replaced only with `overwrite`.
+    is replaced only with `overwrite`. With `core`, it writes the whole KEM as frodo_core.v, and the vectors are the
+    official record `kat`, or else the first.
     """
     p, folder = lookup(params), Path(out)
     chosen = design(multipliers, feeder_for(p), rounds, narrow)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; an export needs a folder.")
     extras.require("hardware")
-    from frodolab.hardware import script
-
-    n = SMALL_N if n is None and kat is None else n
-    vectors = list(script.lines(chosen, jobs_for(chosen, p, modes, n, seed, kat)))
-    banner = f"// frodolab hardware export, version {VERSION}: {str(chosen).replace('×', 'x')}\n"
-    texts = {
-        "frodo_engine.v": _engine(chosen),
-        "test_bench.v": _test_bench(chosen, sum(not line.startswith("//") for line in vectors)),
-        "vectors.mem": f"// {p}, n = {n or p.n}\n" + "".join(vectors),
-    }
+    if core:
+        if modes or seed or n not in (None, p.n):
+            raise InputError("The core's vectors are a whole official record. Leave out the modes, n and the seed.")
+        refuse_narrow(chosen)
+        feeder_of_core(p)
+        texts = _core_files(chosen, p, integer("record", kat or 0, 0, 99))
+    else:
+        n = SMALL_N if n is None and kat is None else n
+        texts = _engine_files(chosen, p, jobs_for(chosen, p, modes, n, seed, kat), n or p.n)
+    banner = f"// frodolab hardware export{' of the core' * core}, version {VERSION}: {str(chosen).replace('×', 'x')}\n"
     files = {folder / name: (banner + text).encode() for name, text in texts.items()}
     for path, content in files.items():
         if path.exists() and not overwrite and path.read_bytes() != content:
