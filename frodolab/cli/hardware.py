@@ -9,6 +9,8 @@ import frodolab
 from frodolab.cli.options import Command, given, hexadecimal, new_folder, out_option, overwrite_option
 from frodolab.cli.output import json_option, print_findings, print_json, print_rows
 from frodolab.errors import InputError
+from frodolab.params import NBAR
+from frodolab.text import followed, replacing
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -20,9 +22,25 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return apply
 
 
+_PICTURES = (".png", ".svg", ".pdf")
+_multipliers_option = click.option(
+    "-T", "--multipliers", type=int, default=16, show_default=True, help="1, 16, 32 or 64."
+)
+_rounds_option = click.option(
+    "--rounds", type=int, help="Keccak rounds a cycle: 1, 2 or 3.  [default: the fewest that keep up]"
+)
+_pressure_option = click.option(
+    "--back-pressure", type=float, metavar="SHARE", help="Hold each stream back in this share of the cycles."
+)
+_liberty_option = click.option(
+    "--liberty",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Your standard cells, for an ASIC: a .lib or .lib.gz file.",
+)
 _design_options = _together(
-    click.option("-T", "--multipliers", type=int, default=16, show_default=True, help="1, 16, 32 or 64."),
-    click.option("--rounds", type=int, help="Keccak rounds a cycle: 1, 2 or 3.  [default: the fewest that keep up]"),
+    _multipliers_option,
+    _rounds_option,
     click.option("--narrow", is_flag=True, help="Multipliers of 16 × 5 bits."),
 )
 _job_options = _together(
@@ -50,14 +68,14 @@ def _arguments(kat: bool, record: int | None, **options: Any) -> dict[str, Any]:
     return given(options | {"kat": record or 0 if kat else None})
 
 
-@click.group("hardware", short_help="Simulate, export and synthesise a matrix engine in RTL.")
+@click.group("hardware", short_help="Simulate, export and synthesise the KEM in RTL.")
 def command() -> None:
-    """A matrix engine with T multipliers and a feeder of A, in synthesisable RTL. Needs frodolab[hardware]."""
+    """The KEM, and its matrix engine with T multipliers, in synthesisable RTL. Needs frodolab[hardware]."""
 
 
 @command.command()
 @_job_options
-@click.option("--back-pressure", type=float, metavar="SHARE", help="Hold each stream back in this share of the cycles.")
+@_pressure_option
 @click.option("--vcd", type=click.Path(path_type=Path), metavar="FILE", help="Write waveforms to this .vcd file.")
 @click.option("--vcd-cycles", type=int, default=2000, show_default=True, help="How many, from the first command on.")
 @json_option
@@ -81,19 +99,72 @@ def simulate(as_json: bool, **options: Any) -> None:
 
 
 @command.command()
+@click.option("--params", default="FrodoKEM-640-SHAKE", show_default=True, metavar="SET")
+@_multipliers_option
+@_rounds_option
+@_pressure_option
+@click.option("--timeline", type=click.Path(path_type=Path), metavar="FILE", help="Draw it: a .png, .svg or .pdf file.")
+@json_option
+def kem(timeline: Path | None, as_json: bool, **options: Any) -> None:
+    """Run KeyGen, Encaps and Decaps on the whole core, check them against the reference, and count the cycles.
+
+    They are those of the first official record. The first run of a design builds it, which takes a minute or two.
+    """
+    from frodolab.hardware import published
+    from frodolab.hardware.requests import TITLES
+
+    if timeline and (
+        timeline.suffix.lower() not in _PICTURES or timeline.is_dir() or not followed(timeline).parent.is_dir()
+    ):
+        raise InputError(f"--timeline must name a .png, .svg or .pdf file in a folder that exists, got {timeline}.")
+    core = frodolab.hardware.KEM(**given(options))
+    costs, p, design = core.check(), core.params, core._design
+    theirs = dict(zip(TITLES, published.TABLE_5[design.feeder, design.multipliers].get(p.n, ()), strict=False))
+    rows = [
+        {"params": p.name, "design": str(design), "operation": cost.operation, "masked": cost.masked}
+        | {"cycles": cost.cycles, "total_cycles": cost.total_cycles, "bound": p.n**2 * NBAR // design.multipliers}
+        | {"published": 1000 * theirs[cost.operation] if theirs else None}
+        for cost in costs
+    ]
+    if timeline:
+        _draw(costs, f"{p}: {design}", timeline)
+    if as_json:
+        print_json(rows)
+        return
+    columns = {"cycles": "cycles", "with the streams": "total_cycles", "bound": "bound", "published": "published"}
+    shown = [
+        {"operation": TITLES[str(row["operation"])] + (", masked" if row["masked"] else "")}
+        | {title: f"{row[name]:,}" if row[name] else "" for title, name in columns.items()}
+        for row in rows
+    ]
+    print_rows(shown, f"{p}, {design}: simulated, and equal to the reference. Published is the paper's Table 5.")
+
+
+def _draw(costs: Any, title: str, path: Path) -> None:
+    from frodolab.hardware.timeline import timeline
+    from frodolab.report import style
+
+    picture = style.render(timeline(costs, title), path.suffix.lower().removeprefix("."))
+    with replacing(path) as file:
+        file.write(picture)
+
+
+@command.command()
 @_job_options
+@click.option("--core", is_flag=True, help="The whole KEM, with an official record, in the place of the engine.")
 @out_option
 @overwrite_option
 def export(out: Path | None, **options: Any) -> None:
-    """Write the engine as Verilog, with a self-checking test bench and its vectors.
+    """Write the engine, or the whole core, as Verilog, with a self-checking test bench and its vectors.
 
     The engine serves every n. The vectors are for n = 96, unless you give -n or --kat.
     """
-    from frodolab.hardware.verilog import COMMANDS
+    from frodolab.hardware.verilog import COMMANDS, CORE_COMMANDS
 
+    options["kat"] |= options["core"]
     paths = frodolab.hardware.export(out or new_folder("verilog"), **_arguments(**options))
     click.echo(f"Wrote {', '.join(path.name for path in paths)} to {paths[0].parent}. There, run one of:")
-    click.echo("\n".join(f"  {line}" for line in COMMANDS))
+    click.echo("\n".join(f"  {line}" for line in (CORE_COMMANDS if options["core"] else COMMANDS)))
 
 
 @command.command()
@@ -106,32 +177,59 @@ def export(out: Path | None, **options: Any) -> None:
     default=["unit"],
     show_default=True,
     metavar="NAME",
-    help="unit, feeder, core (the cipher alone), sampler or engine. Repeatable.",
+    help="unit, feeder, core (the cipher alone), sampler, engine or kem. Repeatable.",
 )
 @click.option("--dsp/--no-dsp", default=True, help="Whether the multipliers use DSP blocks.")
+@click.option("--ecp5", is_flag=True, help="Place and route it for the ECP5 instead, for a clock frequency.")
+@_liberty_option
 @json_option
-def synth(parts: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Report LUTs, flip-flops, DSPs and BRAMs, from Yosys for AMD's UltraScale+. A part takes a minute or two."""
-    areas = [frodolab.hardware.synth(part, **options) for part in parts]
-    if as_json:
-        print_json(list(map(dataclasses.asdict, areas)))
-        return
+def synth(parts: tuple[str, ...], dsp: bool, ecp5: bool, liberty: Path | None, as_json: bool, **options: Any) -> None:
+    """Report LUTs, flip-flops, DSPs and BRAMs, from Yosys for AMD's UltraScale+. A part takes a minute or two.
+
+    The whole kem takes longer: several minutes, and a quarter of an hour to route.
+    """
+    from frodolab.hardware import routing, standard_cells
+
+    if (ecp5 and liberty) or (not dsp and (ecp5 or liberty)):
+        raise InputError("--ecp5, --liberty and --no-dsp are for different targets. Give one of them.")
     columns = {"LUTs": "luts", "flip-flops": "flip_flops", "DSPs": "dsps", "BRAMs": "brams"}
+    results: list[Any]
+    if liberty:
+        results = [frodolab.hardware.asic(liberty, part, **options) for part in parts]
+        columns, title = (
+            {"mm²": "mm2", "MHz": "mhz"},
+            f"Logic without RAMs, mapped to {liberty.name}; not placed or routed",
+        )
+        if not standard_cells.has_sta():
+            click.echo(standard_cells.NO_STA, err=True)
+    elif ecp5:
+        results = [frodolab.hardware.route(part, **options) for part in parts]
+        columns, title = {"MHz": "mhz", **columns}, f"Placed and routed by nextpnr for the {routing.DEVICE}"
+    else:
+        results = [frodolab.hardware.synth(part, dsp=dsp, **options) for part in parts]
+        title = "Synthesised by Yosys for UltraScale+; not placed or routed"
+    if as_json:
+        print_json(list(map(dataclasses.asdict, results)))
+        return
     rows = [
-        {"part": area.part, "design": area.design}
-        | {title: f"{getattr(area, name):,g}" for title, name in columns.items()}
-        for area in areas
+        {"part": each.part, "design": each.design}
+        | {
+            heading: "" if (value := getattr(each, name)) is None else f"{value:,g}"
+            for heading, name in columns.items()
+        }
+        for each in results
     ]
-    print_rows(rows, "Synthesised by Yosys for UltraScale+; not placed or routed")
+    print_rows(rows, title)
 
 
 @command.command()
 @out_option
 @overwrite_option
+@_liberty_option
 @json_option
-def reproduce(out: Path | None, overwrite: bool, as_json: bool) -> None:
-    """Set cycles and area beside Tables 2 and 3 and equations 1 to 3 of "Accelerating FrodoKEM in Hardware".
+def reproduce(out: Path | None, as_json: bool, **options: Any) -> None:
+    """Set cycles, area and frequency beside Tables 2 to 6 and equations 1 to 3 of "Accelerating FrodoKEM in Hardware".
 
-    The first run builds 16 simulators and synthesises 14 parts, which takes about eight minutes on two cores.
+    The first run takes about half an hour on two cores. If you stop it, the next goes on from what has finished.
     """
-    print_findings(frodolab.hardware.reproduce(out or new_folder("hardware"), overwrite=overwrite), as_json)
+    print_findings(frodolab.hardware.reproduce(out or new_folder("hardware"), **options), as_json)

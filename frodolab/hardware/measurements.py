@@ -1,23 +1,21 @@
-"""The simulations and syntheses of the reproduction, as tables beside the paper's figures."""
+"""The engine's simulations and syntheses, as tables beside the paper's figures."""
 
 import functools
-import os
-import sys
-from collections.abc import Callable, Hashable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
+import json
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import pandas as pd
 from amaranth.sim import Simulator
 
-from frodolab.hardware import jobs, published, simulator
+from frodolab.hardware import jobs, published, simulator, tools
 from frodolab.hardware.design import ROUNDS_FOR, Design, design
 from frodolab.hardware.rtl.engine import core_of
 from frodolab.hardware.synthesis import area
+from frodolab.hardware.tasks import CYCLES, Task
 from frodolab.params import SIZES, lookup
 
 _RESOURCES = "luts", "flip_flops", "dsps", "brams"
-_MOST_WORKERS = 4  # each can take a gigabyte
 
 
 def _design(multipliers: int, rounds: int) -> Design:
@@ -62,31 +60,30 @@ def _cycles_for_a_block(chosen: Design) -> int:
     return times[-1] - times[-2]
 
 
-def _in_parallel(tasks: Mapping[Hashable, tuple[str, Callable[[], Any]]], progress: bool) -> dict[Hashable, Any]:
-    """The work is in other processes, and no result depends on how long it takes."""
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
-    try:
-        started = {pool.submit(task): key for key, (_, task) in tasks.items()}
-        for count, done in enumerate(as_completed(started), 1):
-            done.result()
-            if progress:
-                print(f"{count}/{len(tasks)} {tasks[started[done]][0]}", file=sys.stderr)
-        return {key: future.result() for future, key in started.items()}
-    finally:
-        pool.shutdown(cancel_futures=True)
+SIMULATED = [_design(multipliers, rounds) for multipliers in ROUNDS_FOR for rounds in published.TABLE_2]
+UNITS = [(design(multipliers, "shake"), True) for multipliers in ROUNDS_FOR]
+UNITS += [(design(16, "shake", narrow=narrow), False) for narrow in (False, True)]
+FEEDERS = [_design(16, rounds) for rounds in published.TABLE_2]
 
 
-def measure(progress: bool) -> dict[str, pd.DataFrame]:
-    """The tables "cycles", "units" and "feeders"."""
-    designs = [_design(multipliers, rounds) for multipliers in ROUNDS_FOR for rounds in published.TABLE_2]
-    units = [(design(multipliers, "shake"), True) for multipliers in ROUNDS_FOR]
-    units += [(design(16, "shake", narrow=narrow), False) for narrow in (False, True)]
-    feeders = [_design(16, rounds) for rounds in published.TABLE_2]
-    parts = [(part, chosen, True) for chosen in feeders for part in ("core", "feeder")] + [("unit", *u) for u in units]
-    tasks: dict[Hashable, tuple[str, Callable[[], Any]]] = {}
-    tasks |= {key: (f"synthesised the {key[0]}: {key[1]}", functools.partial(area, *key)) for key in parts}
-    tasks |= {each: (f"simulated {each}", functools.partial(_cycles, each)) for each in designs}
-    results = _in_parallel(tasks, progress)
+def _remembered_cycles(chosen: Design) -> Any:
+    tools.compiler()
+    netlist = simulator.engine_netlist(chosen)
+    return json.loads(tools.remembered("cycles", (netlist, chosen), lambda _: json.dumps(_cycles(chosen)).encode()))
+
+
+def tasks() -> dict[Hashable, Task]:
+    parts = [(part, chosen, True) for chosen in FEEDERS for part in ("core", "feeder")] + [("unit", *u) for u in UNITS]
+    found: dict[Hashable, Task] = {}
+    found |= {key: Task(f"synthesised the {key[0]}: {key[1]}", functools.partial(area, *key)) for key in parts}
+    found |= {
+        each: Task(f"simulated {each}", functools.partial(_remembered_cycles, each), CYCLES) for each in SIMULATED
+    }
+    return found
+
+
+def tables(results: Mapping[Hashable, Any]) -> dict[str, pd.DataFrame]:
+    """The tables "units", "feeders", and "cycles" if every simulator could be built."""
 
     def resources(key: Hashable, count: int, prefix: str = "") -> dict[str, Any]:
         return {prefix + name: getattr(results[key], name) for name in _RESOURCES[:count]}
@@ -98,14 +95,16 @@ def measure(progress: bool) -> dict[str, pd.DataFrame]:
         {"unit": results["unit", chosen, dsp].design, "multipliers": chosen.multipliers, "dsp": dsp}
         | resources(("unit", chosen, dsp), 4)
         | theirs(published.TABLE_3_AREA.get(chosen.multipliers, ()) if dsp else (), *_RESOURCES)
-        for chosen, dsp in units
+        for chosen, dsp in UNITS
     ]
     feeder_rows = [
         {"feeder": chosen.feeder_name, "block_cycles": _cycles_for_a_block(chosen)}
         | resources(("core", chosen, True), 2)
         | resources(("feeder", chosen, True), 2, "feeder_")
         | theirs(published.TABLE_2[chosen.rounds], "luts", "flip_flops", "block_cycles")
-        for chosen in feeders
+        for chosen in FEEDERS
     ]
-    cycles = pd.DataFrame(row for each in designs for row in results[each])
-    return {"cycles": cycles, "units": pd.DataFrame(unit_rows), "feeders": pd.DataFrame(feeder_rows)}
+    found = {"units": pd.DataFrame(unit_rows), "feeders": pd.DataFrame(feeder_rows)}
+    if not all(each in results for each in SIMULATED):
+        return found
+    return {"cycles": pd.DataFrame(row for each in SIMULATED for row in results[each]), **found}

@@ -1,5 +1,7 @@
 """Figures and equations from the hardware paper. Its areas are Vivado's, for a Zynq UltraScale+."""
 
+from typing import NamedTuple
+
 from frodolab.params import NBAR
 
 PAPER = '"Accelerating FrodoKEM in Hardware" (Deshpande, Longa and Szefer)'
@@ -14,9 +16,36 @@ TABLE_3_CYCLES = {
     64: {640: 51, 976: 119, 1344: 226},
 }
 NARROW_ASIC_RATIO = 0.023 / 0.028  # Table 3 at T = 16: mm² of logic with 16 × 5 bits, over that with 16 × 16
-# Table 5, by T and feeder: thousands of cycles for a whole KeyGen at n = 640. T = 1 is Howe et al.'s core.
-KEYGEN = {(1, "shake"): 3_276, (16, "shake"): 210, (32, "shake"): 105, (64, "shake"): 53}
-KEYGEN |= {(1, "aes"): 3_276, (16, "aes"): 208, (32, "aes"): 140, (64, "aes"): 140}
+
+
+class Core(NamedTuple):
+    luts: int
+    flip_flops: int
+    dsps: int
+    brams: int
+    mhz: int
+
+
+# Table 4, by T: the whole core, without its SHAKE and AES.
+TABLE_4 = {
+    16: Core(14_469, 5_793, 16, 38, 193),
+    32: Core(20_012, 6_561, 32, 46, 178),
+    64: Core(27_835, 8_085, 64, 87, 168),
+}
+# Table 5, by feeder, T and n: thousands of cycles for KeyGen, Encaps and Decaps. T = 1 is Howe et al.'s core.
+_HOWE = {640: (3_276, 3_317, 3_358), 976: (7_620, 7_683, 7_745)}
+TABLE_5 = {
+    ("shake", 1): _HOWE,
+    ("shake", 16): {640: (210, 217, 222), 976: (485, 497, 505), 1344: (914, 927, 938)},
+    ("shake", 32): {640: (105, 111, 116), 976: (243, 253, 262), 1344: (458, 471, 482)},
+    ("shake", 64): {640: (53, 59, 64), 976: (122, 132, 141), 1344: (230, 242, 253)},
+    ("aes", 1): _HOWE,
+    ("aes", 16): {640: (208, 215, 219), 976: (483, 492, 499), 1344: (912, 925, 935)},
+    ("aes", 32): {640: (140, 146, 151), 976: (317, 327, 335), 1344: (577, 590, 599)},
+    ("aes", 64): {640: (140, 146, 150), 976: (316, 325, 333), 1344: (576, 588, 598)},
+}
+# Table 6, by T: mm² of logic and MHz, from OpenROAD for NANGATE45.
+TABLE_6 = {16: (0.128, 438), 32: (0.159, 418), 64: (0.235, 382)}
 
 
 def equation_1(n: int, multipliers: int) -> int:

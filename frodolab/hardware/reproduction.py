@@ -1,24 +1,28 @@
-"""The report: our cycles and areas beside the hardware paper's Tables 2 and 3 and equations 1 to 3."""
+"""The report: our cycles and areas beside the hardware paper's Tables 2 to 6 and equations 1 to 3."""
 
 import os
+from collections.abc import Iterator
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from frodolab import extras
-from frodolab.hardware import figures, published
+from frodolab.hardware import core_report, figures, published
+from frodolab.hardware.cost import Cost, Span
 from frodolab.hardware.design import MODES, ROUNDS_FOR
+from frodolab.hardware.standard_cells import require_file
+from frodolab.hardware.tasks import ASIC, Gaps, run_all
+from frodolab.hardware.timeline import timeline
 from frodolab.report.findings import Findings
 from frodolab.report.folder import claim
 from frodolab.report.page import Section
 from frodolab.report.tables import counted, difference
 
 NOT_MEASURED = {
-    "Clock frequency": "Nothing is placed or routed, so there are no times or throughputs either.",
-    "Power": "It needs a placed design and a device.",
-    "ASIC area": "There is no cell library. LUTs without DSPs only hint at what narrow multipliers save.",
-    "Side-channel leakage": "The cycles do not depend on S, and its shares are never added. No trace was taken.",
-    "Whole operations": "There is no controller for a KEM. Loading S and E and reading the result are not counted.",
+    "Power": "It needs a device, or a placed ASIC.",
+    "Side-channel leakage": "No cycle depends on a secret, and masked Decaps multiplies shares. No trace was taken.",
 }
+_NO_LIBERTY = "It needs your cell library: pass --liberty FILE."
 
 
 def _beside(frame: pd.DataFrame, **titles: str) -> dict[str, "pd.Series[str]"]:
@@ -46,7 +50,9 @@ def _table_3(cycles: pd.DataFrame) -> pd.DataFrame:
 def _stalls(points: pd.DataFrame) -> pd.DataFrame:
     expected = (points["equation_3"] - points["equation_2"]).clip(lower=0) * (points["n"] - 1)
     keygen = [
-        1000 * published.KEYGEN[T, "shake" if rounds else "aes"] if rounds in (0, ROUNDS_FOR[T]) else float("nan")
+        1000 * published.TABLE_5["shake" if rounds else "aes", T][640][0]
+        if rounds in (0, ROUNDS_FOR[T])
+        else float("nan")
         for T, rounds in zip(points["multipliers"], points["rounds"], strict=True)
     ]
     numbers = {"eq. 2": points["equation_2"], "eq. 3": points["equation_3"], "stalls by those": expected}
@@ -56,80 +62,119 @@ def _stalls(points: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(names | {title: column.map(counted) for title, column in numbers.items()})
 
 
-def _sections(tables: dict[str, pd.DataFrame], points: pd.DataFrame, yosys: str) -> list[Section]:
-    units, feeders = tables["units"], tables["feeders"]
+def _method(yosys: str) -> Section:
+    return Section(
+        "Method",
+        "The design is frodolab's own. Cycles are counted in a simulation of its RTL, "
+        f"and every result equalled the reference. Areas are from {yosys} for "
+        f"UltraScale+, before placing.\n\nPublished figures are those of {published.PAPER}. Its areas are from "
+        "Vivado, so they compare only roughly.",
+    )
+
+
+def _engine_cycles(cycles: pd.DataFrame) -> Iterator[Section]:
+    yield Section(
+        "Table 3 and equation 1: cycles",
+        "These run from the command to the last busy cycle. Equation 1 leaves out the wait for the first row of A.",
+        _table_3(cycles),
+    )
+    yield Section(
+        "Equations 2 and 3: who waits, in AS + E at n = 640",
+        "Equation 2 is the cycles to multiply a row, and equation 3 those to generate one with SHAKE. Their "
+        "difference predicts the stalls. Stalls, startup and cycles are simulated.\n\nOne AES core gives eight "
+        "entries in a cycle, which is just what T = 64 uses. The paper's design waits for AES from T = 32 on. Its "
+        "figures (Table 5) are for a whole KeyGen, and those for T = 1 are of Howe et al.'s core.",
+        _stalls(_points(cycles)),
+        ["cycles-against-t"],
+    )
+
+
+def _engine_areas(units: pd.DataFrame, feeders: pd.DataFrame, drawn: list[str]) -> Iterator[Section]:
     full, narrow = units[~units["dsp"]]["luts"]
     whole = {
         "whole feeder's LUTs": feeders["feeder_luts"].map(counted),
         "its FFs": feeders["feeder_flip_flops"].map(counted),
     }
-    return [
-        Section(
-            "Method",
-            "The design is frodolab's own. Cycles are counted in a simulation of its RTL, from the one that takes the "
-            f"command to the last that is busy, and every result equalled the reference. Areas are from {yosys} for "
-            f"UltraScale+, before placing.\n\nPublished figures are those of {published.PAPER}. Its areas are from "
-            "Vivado, so they compare only roughly.",
+    yield Section(
+        "Table 2: the generators",
+        "The paper's modules are the cipher alone, and so are our first columns. Its SHAKE is also the hash, "
+        "while ours takes only the message for a row of A. Our whole feeder adds the counters, and cuts blocks "
+        "into rows. With AES it can be smaller than the cipher alone, as most bits of its input are zero.",
+        pd.DataFrame(
+            {"feeder": feeders["feeder"]}
+            | _beside(feeders, block_cycles="cycles a block", luts="LUTs", flip_flops="FFs")
+            | whole
         ),
-        Section(
-            "Table 3 and equation 1: cycles",
-            "Equation 1 leaves out the wait for the first row of A, which ours include.",
-            _table_3(tables["cycles"]),
+    )
+    yield Section(
+        "Table 3: the matrix unit",
+        "Our unit includes the memories for S, the result and two rows of A, for n up to 1344. A DSP costs the "
+        "same at any width. Without DSPs, the narrow multipliers change the unit's LUTs by "
+        f"{difference(narrow / full)}; the paper's change its ASIC's logic by "
+        f"{difference(published.NARROW_ASIC_RATIO)}.",
+        pd.DataFrame(
+            {"unit": units["unit"]} | _beside(units, luts="LUTs", flip_flops="FFs", dsps="DSPs", brams="BRAMs")
         ),
-        Section(
-            "Equations 2 and 3: who waits, in AS + E at n = 640",
-            "Equation 2 is the cycles to multiply a row, and equation 3 those to generate one with SHAKE. Their "
-            "difference predicts the stalls. Stalls, startup and cycles are simulated.\n\nOne AES core gives eight "
-            "entries in a cycle, which is just what T = 64 uses. The paper's design waits for AES from T = 32 on. Its "
-            "figures (Table 5) are for a whole KeyGen, and those for T = 1 are of Howe et al.'s core.",
-            _stalls(points),
-            ["cycles-against-t"],
-        ),
-        Section(
-            "Table 2: the generators",
-            "The paper's modules are the cipher alone, and so are our first columns. Its SHAKE is also the hash, "
-            "while ours takes only the message for a row of A. Our whole feeder adds the counters, and cuts blocks "
-            "into rows. With AES it can be smaller than the cipher alone, as most bits of its input are zero.",
-            pd.DataFrame(
-                {"feeder": feeders["feeder"]}
-                | _beside(feeders, block_cycles="cycles a block", luts="LUTs", flip_flops="FFs")
-                | whole
-            ),
-        ),
-        Section(
-            "Table 3: the matrix unit",
-            "Our unit includes the memories for S, the result and two rows of A, for n up to 1344. A DSP costs the "
-            "same at any width. Without DSPs, the narrow multipliers change the unit's LUTs by "
-            f"{difference(narrow / full)}; the paper's change its ASIC's logic by "
-            f"{difference(published.NARROW_ASIC_RATIO)}.",
-            pd.DataFrame(
-                {"unit": units["unit"]} | _beside(units, luts="LUTs", flip_flops="FFs", dsps="DSPs", brams="BRAMs")
-            ),
-            ["cycles-against-area"],
-        ),
+        drawn,
+    )
+
+
+def _points(cycles: pd.DataFrame) -> pd.DataFrame:
+    return cycles.query("n == 640 and mode == 'as'")
+
+
+def _figures(tables: dict[str, pd.DataFrame]) -> dict[str, Figure]:
+    drawn = {}
+    if "cycles" in tables:
+        points = _points(tables["cycles"])
+        unit_luts = tables["units"].query("dsp").set_index("multipliers")["luts"]
+        feeder_luts = tables["feeders"].set_index("feeder")["feeder_luts"]
+        points = points.assign(luts=points["multipliers"].map(unit_luts) + points["feeder"].map(feeder_luts))
+        drawn["cycles-against-t"] = figures.cycles_against_t(points)
+        drawn["cycles-against-area"] = figures.cycles_against_area(points)
+    if "kem_timeline" in tables:
+        groups = tables["kem_timeline"].groupby(["operation", "masked", "cycles", "total_cycles"], sort=False)
+        costs = [
+            Cost(*key, tuple(map(Span._make, spans[list(Span._fields)].itertuples(index=False))))  # type: ignore[arg-type, call-arg]
+            for key, spans in groups
+        ]
+        drawn["timeline"] = timeline(costs, "FrodoKEM-640-SHAKE at T = 64")
+    return drawn
+
+
+def reproduce(
+    out: str | os.PathLike[str] | None = None,
+    *,
+    overwrite: bool = False,
+    progress: bool = True,
+    liberty: str | os.PathLike[str] | None = None,
+) -> Findings:
+    """Simulate, synthesise and route the core and its parts, beside the paper. `out` gets a report and its tables.
+
+    `liberty` is a cell library, for the ASIC. What a missing tool or a damaged library prevents is said once, and
+    listed in the table "not_measured".
+    """
+    extras.require("hardware")
+    from frodolab.hardware import core_measurements, measurements, tools
+
+    cells = None if liberty is None else require_file(liberty)
+    folder = None if out is None else claim(out, overwrite)
+    yosys, gaps = tools.yosys_version(), Gaps()  # its first launch must not race another
+    results = run_all(core_measurements.tasks(cells, gaps) | measurements.tasks(), gaps, progress)
+    tables = core_measurements.tables(results) | measurements.tables(results)
+    if "kem_cycles" in tables:
+        tables["area_times_time"] = core_report.area_times_time(tables)
+    missing = gaps.reasons | ({} if cells else {ASIC: _NO_LIBERTY}) | NOT_MEASURED
+    tables["not_measured"] = pd.DataFrame(missing.items(), columns=["what", "why"])
+    drawn = _figures(tables)
+    sections = [
+        _method(yosys),
+        *core_report.sections(tables),
+        *(_engine_cycles(tables["cycles"]) if "cycles" in tables else ()),
+        *_engine_areas(tables["units"], tables["feeders"], ["cycles-against-area"] * ("cycles" in tables)),
         Section("Not measured", "", tables["not_measured"]),
     ]
-
-
-def reproduce(out: str | os.PathLike[str] | None = None, *, overwrite: bool = False, progress: bool = True) -> Findings:
-    """Simulate and synthesise every T and feeder, beside the paper. `out` gets the tables, figures and a report."""
-    extras.require("hardware")
-    from frodolab.hardware import measurements, tools
-
-    tools.compiler()
-    folder = None if out is None else claim(out, overwrite)
-    yosys = tools.yosys_version()  # its first launch must not race another
-    tables = measurements.measure(progress)
-    tables["not_measured"] = pd.DataFrame(NOT_MEASURED.items(), columns=["what", "why"])
-    points = tables["cycles"].query("n == 640 and mode == 'as'")
-    unit_luts = tables["units"].query("dsp").set_index("multipliers")["luts"]
-    feeder_luts = tables["feeders"].set_index("feeder")["feeder_luts"]
-    points = points.assign(luts=points["multipliers"].map(unit_luts) + points["feeder"].map(feeder_luts))
-    drawn = {
-        "cycles-against-t": figures.cycles_against_t(points),
-        "cycles-against-area": figures.cycles_against_area(points),
-    }
-    result = Findings("FrodoKEM's matrix engine in hardware", tables, drawn, _sections(tables, points, yosys))
+    result = Findings("FrodoKEM in hardware", tables, drawn, sections)
     if folder:
         result._save(folder, "hardware")
     return result

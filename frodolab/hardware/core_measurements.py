@@ -1,0 +1,99 @@
+"""The whole core's cycles, areas and frequencies, as tables beside the paper's Tables 4 to 6."""
+
+import dataclasses
+import functools
+import json
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from frodolab.errors import InputError
+from frodolab.hardware import published, standard_cells, tools
+from frodolab.hardware.core_simulator import core_netlist
+from frodolab.hardware.design import Design, design
+from frodolab.hardware.kem import KEM
+from frodolab.hardware.requests import TITLES
+from frodolab.hardware.routing import routed
+from frodolab.hardware.synthesis import area
+from frodolab.hardware.tasks import ASIC, CYCLES, FREQUENCY, Gaps, Task
+from frodolab.params import NBAR, SIZES
+
+SIMULATED = [design(multipliers, feeder) for feeder in ("shake", "aes") for multipliers in published.TABLE_4]
+SYNTHESISED = [design(multipliers, "shake") for multipliers in published.TABLE_4]
+ROUTED = [(part, design(16, "shake")) for part in ("kem", "unit")]
+
+
+def _costs(chosen: Design) -> list[dict[str, Any]]:
+    def work(_: Path) -> bytes:
+        kems = [KEM(f"FrodoKEM-{n}-{chosen.feeder}", chosen.multipliers) for n in SIZES]
+        return json.dumps([{"n": k.params.n, **dataclasses.asdict(cost)} for k in kems for cost in k.check()]).encode()
+
+    tools.compiler()
+    costs: list[dict[str, Any]] = json.loads(tools.remembered("costs", core_netlist(chosen), work))
+    return costs
+
+
+def tasks(liberty: Path | None, gaps: Gaps) -> dict[Hashable, Task]:
+    """The longest come first."""
+    found: dict[Hashable, Task] = {}
+    for part, chosen in ROUTED:
+        found["routed", part, chosen] = Task(
+            f"routed the {part}: {chosen}", functools.partial(routed, part, chosen), FREQUENCY
+        )
+    for chosen in SYNTHESISED:
+        found["area", chosen] = Task(f"synthesised the kem: {chosen}", functools.partial(area, "kem", chosen))
+    if cells := _cells(liberty, gaps):
+        for chosen in SYNTHESISED:
+            work = functools.partial(standard_cells.mapped, "kem", chosen, cells)
+            found["asic", chosen] = Task(f"mapped the kem to standard cells: {chosen}", work, ASIC)
+    for chosen in SIMULATED:
+        found["costs", chosen] = Task(f"simulated the kem: {chosen}", functools.partial(_costs, chosen), CYCLES)
+    return found
+
+
+def _cells(liberty: Path | None, gaps: Gaps) -> standard_cells.Liberty | None:
+    if liberty is None:
+        return None
+    try:
+        cells = standard_cells.read_liberty(liberty)
+    except InputError as error:
+        gaps.note(ASIC, error)
+        return None
+    if not standard_cells.has_sta():
+        gaps.note("ASIC frequency", standard_cells.NO_STA)
+    return cells
+
+
+def tables(results: Mapping[Hashable, Any]) -> dict[str, pd.DataFrame]:
+    """Those for which there are results."""
+    rows: dict[str, list[dict[str, Any]]] = {
+        name: [] for name in ("kem_cycles", "kem_timeline", "kem_area", "ecp5", "asic")
+    }
+    for chosen in SIMULATED:
+        for cost in results.get(("costs", chosen), ()):
+            place = {"multipliers": chosen.multipliers, "feeder": chosen.feeder, "n": cost["n"]}
+            place |= {"operation": cost["operation"], "masked": cost["masked"]}
+            theirs = published.TABLE_5[chosen.feeder, chosen.multipliers][cost["n"]][
+                list(TITLES).index(cost["operation"])
+            ]
+            counts = {name: cost[name] for name in ("cycles", "total_cycles")}
+            bound = cost["n"] ** 2 * NBAR // chosen.multipliers
+            rows["kem_cycles"].append(place | counts | {"bound": bound, "published": 1000 * theirs})
+            if (chosen.multipliers, chosen.feeder, cost["n"]) == (64, "shake", 640):
+                spans = (dict(zip(("unit", "start", "stop", "busy"), span, strict=True)) for span in cost["timeline"])
+                rows["kem_timeline"] += [place | counts | span for span in spans]
+    for chosen in SYNTHESISED:
+        ours = {name: getattr(results["area", chosen], name) for name in ("luts", "flip_flops", "dsps", "brams")}
+        paper = {f"published_{name}": value for name, value in published.TABLE_4[chosen.multipliers]._asdict().items()}
+        its_shake = {"published_shake_luts": published.TABLE_2[chosen.rounds][0]}
+        rows["kem_area"].append({"multipliers": chosen.multipliers} | ours | paper | its_shake)
+        if mapped := results.get(("asic", chosen)):
+            mm2, mhz = published.TABLE_6[chosen.multipliers]
+            asic = {"multipliers": chosen.multipliers, "liberty": mapped.liberty, "mm2": mapped.mm2, "mhz": mapped.mhz}
+            rows["asic"].append(asic | {"published_mm2": mm2, "published_mhz": mhz})
+    for part, chosen in ROUTED:
+        if placed := results.get(("routed", part, chosen)):
+            rows["ecp5"].append({"multipliers": chosen.multipliers, **dataclasses.asdict(placed)})
+    return {name: pd.DataFrame(each) for name, each in rows.items() if each}

@@ -1,0 +1,124 @@
+"""The report's sections on the whole core."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from frodolab.hardware import published
+from frodolab.hardware.requests import TITLES
+from frodolab.hardware.routing import DEVICE
+from frodolab.report.page import Section
+from frodolab.report.tables import counted, difference
+
+_NO_WIN = "The two sides come from different tools, so this claims no win either way."
+
+
+def _cycles(cycles: pd.DataFrame) -> Section:
+    shown = {"feeder": cycles["feeder"].str.upper(), "T": cycles["multipliers"], "n": cycles["n"]}
+    shown["operation"] = cycles["operation"].map(TITLES) + cycles["masked"].map({True: ", masked", False: ""})
+    shown |= {
+        "cycles": cycles["cycles"].map(counted),
+        "over the bound": (cycles["cycles"] / cycles["bound"]).map(difference),
+    }
+    shown |= {"with the streams": cycles["total_cycles"].map(counted), "published": cycles["published"].map(counted)}
+    for title, name in (("difference", "cycles"), ("with them", "total_cycles")):
+        shown[title] = (cycles[name] / cycles["published"]).map(difference)
+    has_timeline = not cycles.query("multipliers == 64 and feeder == 'shake'").empty
+    text = (
+        "Each operation gave the first official record. Our cycles run from inputs stored to outputs stored, with all "
+        "hashing inside; the streams move eight bytes a cycle. The paper does not say which it counts, so both stand "
+        "beside its figures, which are rounded to thousands. The bound is n² · 8 / T."
+    )
+    return Section("Table 5: cycles of whole operations", text, pd.DataFrame(shown), ["timeline"] * has_timeline)
+
+
+def _area(area: pd.DataFrame) -> Section:
+    shown = {"T": area["multipliers"]}
+    for name, title in {"luts": "LUTs", "flip_flops": "FFs", "dsps": "DSPs", "brams": "BRAMs"}.items():
+        shown |= {title: area[name].map("{:,g}".format), f"published {title}": area[f"published_{name}"].map(counted)}
+    shown["LUTs of its SHAKE"] = area["published_shake_luts"].map(counted)
+    text = (
+        "Ours is from Yosys, and has two Keccak cores: one for A and one for all other hashes. The paper's is from "
+        f"Vivado, and leaves out its one SHAKE module, which stands in the last column. {_NO_WIN}"
+    )
+    return Section("Table 4: the whole core with SHAKE, on UltraScale+", text, pd.DataFrame(shown))
+
+
+def _ecp5(ecp5: pd.DataFrame) -> Section:
+    columns = {
+        "design": "design",
+        "mhz": "MHz",
+        "luts": "LUT4s",
+        "flip_flops": "FFs",
+        "dsps": "multipliers",
+        "brams": "EBRs",
+    }
+    text = (
+        f"Placed and routed by nextpnr, for the {DEVICE}, from register to register. The paper's 193 MHz at T = 16 is "
+        "from Vivado for an UltraScale+, a much faster device."
+    )
+    return Section("Frequency on the ECP5", text, ecp5[["part", *columns]].rename(columns=columns))
+
+
+def _asic(asic: pd.DataFrame) -> Section:
+    shown = {"T": asic["multipliers"], "mm²": asic["mm2"].round(3), "published mm²": asic["published_mm2"]}
+    shown |= {"MHz": asic["mhz"].map(counted), "published MHz": asic["published_mhz"]}
+    text = (
+        f"Logic alone, mapped by Yosys to {asic['liberty'][0]}, whose areas are taken for µm². OpenSTA gives the "
+        "critical path, before placing and without the RAMs, which flatters it. The paper placed its design with "
+        f"OpenROAD for NANGATE45. {_NO_WIN}"
+    )
+    return Section("Table 6: the whole core with SHAKE, as an ASIC", text, pd.DataFrame(shown))
+
+
+def area_times_time(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """For Decaps of FrodoKEM-640-SHAKE. Without a frequency, the time is in millions of cycles."""
+    decaps = tables["kem_cycles"].query("feeder == 'shake' and n == 640 and operation == 'decaps' and not masked")
+    cycles = decaps.set_index("multipliers").to_dict("index")
+    rows = []
+
+    def add(row: Mapping[Any, Any], figure: str, flow: str, area: float, mhz: float | None) -> None:
+        if (count := cycles.get(row["multipliers"], {}).get(figure)) and not pd.isna(mhz):
+            time, unit = (count / mhz / 1000, "ms") if mhz else (count / 1e6, "million cycles")
+            source = "published" if figure == "published" else "ours"
+            rows.append((row["multipliers"], source, flow, area, time, unit, area * time))
+
+    for row in tables["kem_area"].to_dict("records"):
+        with_shake = row["published_luts"] + row["published_shake_luts"]
+        add(row, "cycles", "LUTs, Yosys for UltraScale+", row["luts"], 0)
+        add(row, "published", "LUTs with its SHAKE, Vivado for UltraScale+", with_shake, 0)
+        add(row, "published", "LUTs with its SHAKE, Vivado for UltraScale+", with_shake, row["published_mhz"])
+        add(row, "published", "mm², OpenROAD for NANGATE45", *published.TABLE_6[row["multipliers"]])
+    for row in tables["ecp5"].query("part == 'kem'").to_dict("records") if "ecp5" in tables else ():
+        add(row, "cycles", "LUT4s, nextpnr for the ECP5", row["luts"], row["mhz"])
+    for row in tables["asic"].to_dict("records") if "asic" in tables else ():
+        add(row, "cycles", "mm², Yosys and OpenSTA, before placing", row["mm2"], row["mhz"])
+    frame = pd.DataFrame(rows, columns=["multipliers", "source", "flow", "area", "time", "unit", "product"])
+    return frame.sort_values(["multipliers", "unit"], kind="stable", ignore_index=True)
+
+
+def _area_times_time(table: pd.DataFrame) -> Section:
+    def rounded(value: float) -> str:
+        return counted(value) if value >= 1000 else f"{value:.3g}"
+
+    shown = {
+        "T": table["multipliers"],
+        "source": table["source"],
+        "area in": table["flow"],
+        "area": table["area"].map(rounded),
+    }
+    shown |= {"time": table["time"].map(rounded) + " " + table["unit"], "area × time": table["product"].map(rounded)}
+    text = f"For Decaps of FrodoKEM-640-SHAKE, without the streams. Memories and DSPs are not in the area. {_NO_WIN}"
+    return Section("Area × time", text, pd.DataFrame(shown))
+
+
+def sections(tables: Mapping[str, pd.DataFrame]) -> Iterator[Section]:
+    makers = {
+        "kem_cycles": _cycles,
+        "kem_area": _area,
+        "ecp5": _ecp5,
+        "asic": _asic,
+        "area_times_time": _area_times_time,
+    }
+    return (make(tables[name]) for name, make in makers.items() if name in tables)

@@ -1,0 +1,44 @@
+"""Which unit is busy when. The product with A is most of an operation, so only its start and its end are drawn."""
+
+from collections.abc import Sequence
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from frodolab.hardware.cost import UNITS, Cost
+from frodolab.hardware.requests import TITLES
+from frodolab.report import style
+
+_LABELS = {"generating": "generating A", "packing": "packing, unpacking"}
+
+
+def _ends(costs: Sequence[Cost]) -> tuple[float, float]:
+    """The cycles to show of each end: all in which anything happens beside the product with A."""
+    others = [(span, cost.cycles) for cost in costs for span in cost.timeline if span.unit not in UNITS[:2]]
+    head = max(span.stop for span, cycles in others if span.start < cycles / 2)
+    tail = max(cycles - span.start for span, cycles in others if span.start >= cycles / 2)
+    return 1.08 * head, 1.3 * tail
+
+
+def timeline(costs: Sequence[Cost], title: str) -> Figure:
+    (head, tail), looks = _ends(costs), style.looks_for(UNITS)
+    with mpl.rc_context(style.STYLE):
+        figure = style.new_figure(9.9, 1.7, len(costs))
+        grid = figure.subplots(len(costs), 2, sharey=True, squeeze=False, width_ratios=(head, tail))
+        for (start, end), cost in zip(grid, costs, strict=True):
+            for axes, limits in ((start, (0, head)), (end, (cost.cycles - tail, cost.cycles))):
+                for span in cost.timeline:
+                    share = span.busy / (span.stop - span.start)
+                    bar = [(span.start, span.stop - span.start)], (UNITS.index(span.unit) - 0.4 * share, 0.8 * share)
+                    axes.broken_barh(*bar, color=looks[span.unit]["color"], linewidth=0)
+                axes.set(xlim=limits, ylim=(len(UNITS) - 0.5, -0.5), axisbelow=True)
+                axes.xaxis.set_major_formatter(style.PLAIN)
+                axes.grid(False, axis="y")
+            start.set_yticks(range(len(UNITS)), [_LABELS.get(unit, unit) for unit in UNITS])
+            start.set_title(f"{TITLES[cost.operation]}{', masked' * cost.masked}: the start", loc="left", size=9)
+            end.set_title(f"the end, at {cost.cycles:,}", loc="right", size=9)
+            end.locator_params(axis="x", nbins=2)
+            end.spines["left"].set_linestyle(":")
+        figure.supxlabel("simulated cycles. A bar's thickness is the share of them in which the unit is busy.", size=9)
+        figure.suptitle(title, size=9.5)
+    return figure
