@@ -15,7 +15,7 @@ def _draw(points: pd.DataFrame, x: str, xlabel: str) -> tuple[Figure, list[Axes]
     figure, looks = style.new_figure(9.9, 4.2), style.looks_for(points["feeder"].unique())
     panels = list(figure.subplots(1, 2, width_ratios=(1, 1.4)))
     for axes, shown in zip(panels, (points, points[points["multipliers"] > 1]), strict=True):
-        for size, (name, curve) in zip((10, 8, 6, 4), shown.groupby("feeder", sort=False), strict=True):
+        for size, (name, curve) in zip((10, 8, 6, 4), shown.groupby("feeder", sort=False), strict=False):
             look: Any = {"markersize": size, "markerfacecolor": "none", "label": name, **looks[str(name)]}
             axes.plot(curve[x], curve["cycles"] / 1000, **look)
         axes.set(xlabel=xlabel, ylabel="cycles (thousands)")

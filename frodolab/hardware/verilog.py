@@ -22,6 +22,7 @@ COMMANDS = (
     "verilator --binary --top-module test_bench test_bench.v frodo_engine.v && obj_dir/Vtest_bench",
     "iverilog -g2012 -o test_bench.vvp test_bench.v frodo_engine.v && vvp test_bench.vvp",
 )
+_WAIVED = "WIDTH", "CASEINCOMPLETE", "CASEOVERLAP", "CMPCONST"  # Verilator's remarks on the style of generated code
 CORE_COMMANDS = tuple(command.replace("frodo_engine", "frodo_core") for command in COMMANDS)
 
 
@@ -39,7 +40,7 @@ def _legend(chosen: Design) -> Iterator[str]:
 def _verilog(netlist: str, legend: Iterable[str]) -> str:
     from frodolab.hardware import tools
 
-    waivers = (f"/* verilator lint_off {style} */\n" for style in ("WIDTH", "CASEINCOMPLETE", "CASEOVERLAP"))
+    waivers = (f"/* verilator lint_off {style} */\n" for style in _WAIVED)
     with tempfile.TemporaryDirectory(prefix="frodolab-") as folder:
         commands = "proc -norom", "memory_collect", "opt_clean", "write_verilog -noattr engine.v"
         tools.yosys(Path(folder), netlist, *commands)

@@ -95,11 +95,11 @@ def test_without_the_extra(tmp_path):
         sys.modules.update(amaranth=None, yowasp_yosys=None)
         from click.testing import CliRunner
         from frodolab.cli import main
-        for command in ("simulate", "export", "synth", "reproduce"):
+        for command in ("simulate", "kem", "export", "synth", "reproduce"):
             result = CliRunner().invoke(main, ["hardware", command])
             print(result.exit_code, "pip install '/path/to/frodolab[hardware]'" in result.stderr)
     """
-    assert python(code, cwd=tmp_path).splitlines() == ["2 True"] * 4
+    assert python(code, cwd=tmp_path).splitlines() == ["2 True"] * 5
     assert not list(tmp_path.iterdir())
 
 

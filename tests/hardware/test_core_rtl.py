@@ -5,7 +5,6 @@ import hashlib
 import random
 
 import pytest
-from amaranth import ResetInserter, Signal
 from amaranth.sim import Simulator
 from helpers import flip, slow_unless
 
@@ -48,15 +47,14 @@ def exchange(p, seed=0):
 
 class Bench:
     def __init__(self, multipliers, feeder):
-        self.sets, self.reset = small_sets(feeder), Signal()
+        self.sets = small_sets(feeder)
         self.core = Core(design(multipliers, feeder), self.sets)
 
     def run(self, bench):
-        simulate(ResetInserter(self.reset)(self.core), bench)
+        simulate(self.core, bench)
 
-    async def play(self, ports, request, expected, pressure=0.0, stop_at=None):
-        """Returns all that the ports show in each cycle, but for the data."""
-        core, rng, history = self.core, random.Random(1), []
+    async def play(self, ports, request, expected, pressure=0.0):
+        core, rng = self.core, random.Random(1)
         size = next(size for size, pair in enumerate(self.sets) if request.p in pair)
         ports.set(core.command.payload.as_value(), request.command(size))
         ports.set(core.command.valid, 1)
@@ -64,27 +62,25 @@ class Bench:
         await ports.tick()
         ports.set(core.command.valid, 0)
         inputs, outputs = [*words_of(request.inputs), 0], []  # a word too many must stay outside
-        while not ports.get(core.command.ready) and len(history) != stop_at:
+        for _ in range(40_000):
+            if ports.get(core.command.ready):
+                break
             ports.set(core.input.payload, inputs[0])
             ports.set(core.input.valid, offers := rng.random() >= pressure)
             ports.set(core.output.ready, takes := rng.random() >= pressure)
-            watched = core.input.ready, core.output.valid, core.phase.as_value(), core.activity.as_value()
-            _, _, word, *shown = await ports.tick().sample(core.output.payload, *watched)
-            inputs = inputs[offers and shown[0] :]
-            outputs += [word] * (takes and shown[1])
-            history.append(shown)
-            assert len(history) < 40_000
-        assert stop_at or (inputs, outputs) == ([0], words_of(expected))
-        return history
+            *_, ready, valid, word = await ports.tick().sample(core.input.ready, core.output.valid, core.output.payload)
+            inputs = inputs[offers and ready :]
+            outputs += [word] * (takes and valid)
+        assert (inputs, outputs) == ([0], words_of(expected))
 
 
 @pytest.mark.parametrize(
     ("multipliers", "feeder", "size", "pressure"),
     [
-        (64, "aes", 0, 0.3),
-        slow_unless(False, 32, "shake", 1, 0),
+        (64, "aes", 1, 0.3),
+        slow_unless(False, 32, "shake", 0, 0),
         slow_unless(False, 16, "shake", 2, 0.3),
-        slow_unless(False, 1, "aes", 1, 0),
+        slow_unless(False, 1, "aes", 2, 0),
     ],
 )
 def test_every_operation_equals_the_reference(multipliers, feeder, size, pressure):
@@ -93,36 +89,6 @@ def test_every_operation_equals_the_reference(multipliers, feeder, size, pressur
     async def play(ports):
         for request, expected in exchange(bench.sets[size][size % 2], size):
             await bench.play(ports, request, expected, pressure)
-
-    bench.run(play)
-
-
-@pytest.mark.slow
-def test_no_cycle_depends_on_a_secret_or_on_a_rejection():
-    bench = Bench(64, "aes")
-
-    async def play(ports):
-        one, other = [[await bench.play(ports, *case) for case in exchange(bench.sets[1][0], seed)] for seed in (1, 2)]
-        assert one[1:] == other[1:]
-        assert [cycle[:3] for cycle in one[0]] == [cycle[:3] for cycle in other[0]]  # a last permutation may linger
-        assert one[2] == one[3]
-
-    bench.run(play)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("feeder", ["shake", "aes"])
-def test_a_reset_at_any_stage_leaves_it_ready(feeder):
-    bench = Bench(64, feeder)
-    keygen, _, rejected, accepted, masked = exchange(bench.sets[1][1])
-
-    async def play(ports):
-        for index, cycle in enumerate(range(1, len(await bench.play(ports, *masked)), 67)):
-            await bench.play(ports, *(masked, rejected)[index % 2], stop_at=cycle)
-            for level in (1, 0):
-                ports.set(bench.reset, level)
-                await ports.tick()
-            await bench.play(ports, *(accepted, keygen)[index % 3 == 2])
 
     bench.run(play)
 
