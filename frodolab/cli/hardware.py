@@ -186,7 +186,7 @@ def export(out: Path | None, **options: Any) -> None:
 def synth(parts: tuple[str, ...], dsp: bool, ecp5: bool, liberty: Path | None, as_json: bool, **options: Any) -> None:
     """Report LUTs, flip-flops, DSPs and BRAMs, from Yosys for AMD's UltraScale+. A part takes a minute or two.
 
-    The whole kem takes longer: several minutes, and a quarter of an hour to route.
+    The whole kem takes longer: a few minutes, and half an hour to route.
     """
     from frodolab.hardware import routing, standard_cells
 
@@ -230,6 +230,6 @@ def synth(parts: tuple[str, ...], dsp: bool, ecp5: bool, liberty: Path | None, a
 def reproduce(out: Path | None, as_json: bool, **options: Any) -> None:
     """Set cycles, area and frequency beside Tables 2 to 6 and equations 1 to 3 of "Accelerating FrodoKEM in Hardware".
 
-    The first run takes about half an hour on two cores. If you stop it, the next goes on from what has finished.
+    The first run takes about 45 minutes on two cores. If you stop it, the next goes on from what has finished.
     """
     print_findings(frodolab.hardware.reproduce(out or new_folder("hardware"), **options), as_json)

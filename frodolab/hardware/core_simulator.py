@@ -33,7 +33,7 @@ class CoreSimulator:
         tools.compiler()  # before the netlist, which takes seconds
         self.design = design
         self._folder = tempfile.TemporaryDirectory(prefix="frodolab-")
-        self._program = simulator.built(core_netlist(design), "core_player.cc", Path(self._folder.name), level=2)
+        self._program = simulator.built(core_netlist(design), "core_player.cc", Path(self._folder.name))
 
     def run(self, request: Request, pressure: float = 0, reset_at: int = 0) -> Answer:
         """With `reset_at`, it first starts on other inputs, and is reset in that cycle."""

@@ -36,13 +36,13 @@ def engine_netlist(design: Design) -> str:
     return tools.netlist(Engine(design), TOP)
 
 
-def built(netlist: str, player: str, folder: Path, vcd: bool = False, level: int = 1) -> Path:
-    """The design with that C++ file around it, as a program in the folder. `level` is of optimisation."""
+def built(netlist: str, player: str, folder: Path, vcd: bool = False) -> Path:
+    """The design with that C++ file around it, as a program in the folder."""
     compiler = tools.compiler()
     program = folder / "simulator.exe"  # MinGW would add this suffix, and other systems do not mind it
     source = resources.files(__package__).joinpath(player).read_text(encoding="utf-8")
     # Without CXXRTL_NDEBUG, a disabled write with an address beyond the memory aborts.
-    flags = ["-std=c++14", f"-O{level}", "-DCXXRTL_NDEBUG", *["-DVCD"] * vcd]
+    flags = ["-std=c++14", "-O2", "-DCXXRTL_NDEBUG", *["-DVCD"] * vcd]
     commands = (
         "proc",
         "flatten",

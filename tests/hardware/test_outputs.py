@@ -101,7 +101,7 @@ def test_a_damaged_liberty_file(tmp_path, name, content):
 
 @pytest.fixture
 def a_short_plan(monkeypatch):
-    """The whole one takes half an hour. These are built by other tests too, and the unit stands in for the core."""
+    """The whole one takes 45 minutes. These are built by other tests too, and the unit stands in for the core."""
     default = design(16, "shake")
     monkeypatch.setattr(measurements, "SIMULATED", [default, design(1, "shake")])
     monkeypatch.setattr(measurements, "FEEDERS", [default])
