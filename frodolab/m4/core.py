@@ -11,7 +11,7 @@ from unicorn import arm_const
 
 from frodolab.errors import CheckError
 from frodolab.m4 import counting
-from frodolab.m4.board import CCM, COINS, FLASH, SRAM
+from frodolab.m4.board import CCM, COINS, FLASH, RNG, SRAM
 from frodolab.m4.image import Image
 from frodolab.m4.instructions import decode
 from frodolab.m4.probe import GENERATOR, OTHERS, SHARED, Probe, Site, register
@@ -116,7 +116,7 @@ class _Core:
             self.uc.mem_map(bank.start, len(bank), unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
             self.uc.mem_write(bank.start, np.random.default_rng(0).bytes(len(bank)))  # RAM does not start as zeros
         if self.call.coins is not None:
-            self.uc.mem_map(COINS.start, len(COINS), unicorn.UC_PROT_READ)
+            self.uc.mem_map(RNG.start, len(RNG), unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
             self.uc.mem_write(COINS.start, self.call.coins)
         for address, content in self.image.segments.items():
             self.uc.mem_write(address, content)

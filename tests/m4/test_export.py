@@ -2,7 +2,7 @@ import dataclasses
 import json
 
 import pytest
-from exported import make, needs
+from exported import make, needs, replace_in
 from helpers import cli
 
 import frodolab
@@ -46,6 +46,22 @@ def test_it_builds_without_a_warning_and_gives_the_same_bytes(tmp_path, mine, co
     built = m4.KEM(SMALL, library=tmp_path / "out/libfrodokem.a")
     built._firmware.misalignment = 1
     assert all(cost.generating and cost.hashing for cost in built.check())
+
+
+@pytest.mark.slow
+@needs("arm-none-eabi-gcc", "make")
+def test_a_library_may_draw_its_coins_in_parts_and_is_caught_with_memcmp(tmp_path):
+    [kem] = m4.export(SMALL, tmp_path).glob("crypto_kem/*/*/frodo_kem.c")
+    replace_in(
+        kem,
+        "randombytes((uint8_t *)&coins, sizeof coins)",
+        "randombytes(coins.s, SEC) || randombytes(coins.seed_se, SEED_SE + SEED_A)",
+    )
+    replace_in(kem, "mask_of(difference);", "mask_of(memcmp(&difference, (uint32_t[]){0}, 4));")
+    replace_in(kem, '#include "api.h"', '#include "api.h"\nint memcmp(const void *, const void *, size_t);')
+    make(tmp_path, "CFLAGS=-O2")
+    with pytest.raises(frodolab.CheckError, match=r"not constant-time with an invalid ciphertext.*memcmp"):
+        m4.KEM(SMALL, library=tmp_path / "libfrodokem.a").check()
 
 
 def test_a_header_that_cannot_go_along_is_refused(tmp_path, mine):

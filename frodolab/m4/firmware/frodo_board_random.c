@@ -3,7 +3,12 @@
 #include <stdint.h>
 
 __attribute__((weak)) int randombytes(uint8_t *out, size_t length) {
-    for (size_t i = 0; i < length; i++) out[i] = ((const volatile uint8_t *)0x50060000)[i];
+    volatile struct {
+        uint32_t drawn;
+        uint8_t coins[];
+    } *source = (volatile void *)0x50060000;
+    for (size_t i = 0; i < length; i++) out[i] = source->coins[source->drawn + i];
+    source->drawn += length;
     return 0;
 }
 

@@ -27,6 +27,12 @@ REPLACEABLE void *memset(void *to, int value, size_t length) {
     return to;
 }
 
+REPLACEABLE int memcmp(const void *one, const void *other, size_t length) {
+    for (const uint8_t *a = one, *b = other; length; length--, a++, b++)
+        if (*a != *b) return *a - *b;
+    return 0;
+}
+
 #define FOR_ALIGNMENT(bytes) \
     REPLACEABLE void __aeabi_memcpy##bytes(void *to, const void *from, size_t length) { memcpy(to, from, length); } \
     REPLACEABLE void __aeabi_memmove##bytes(void *to, const void *from, size_t length) { memmove(to, from, length); } \
