@@ -217,6 +217,8 @@ def test_initialised_data_counts_as_flash(tmp_path):
 
 def test_ctrl_c_ends_a_kernel_that_never_would(tmp_path):
     code = f"""if True:
+        import signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a suite in the background inherits it as ignored
         from frodolab.cli import main
         from frodolab.m4 import core
         emulate = core._Core._emulate
