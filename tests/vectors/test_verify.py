@@ -155,6 +155,7 @@ banners = st.sampled_from(["", "# note\n", "=== KAT ===\nVersion: 1.2\nmode = fa
     zipped=st.booleans(),
     damaged=st.booleans(),
 )
+@pytest.mark.slow
 def test_files_as_people_have_them(
     encoding, end, case, equals, banner, trailer, wrap, header, final_newline, copies, zipped, damaged
 ):
