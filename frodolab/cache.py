@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from frodolab.errors import InputError
-from frodolab.text import PARTIAL, appearing
+from frodolab.support.files import PARTIAL, appearing
 
 _SUFFIX = ".frodolab-code"
 _KEEP_SECONDS = 30 * 24 * 3600

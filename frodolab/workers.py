@@ -18,7 +18,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 import cloudpickle
 
 from frodolab.errors import CheckError, InputError
-from frodolab.isolation import ending
+from frodolab.support.processes import ending
 
 __all__: list[str] = []
 

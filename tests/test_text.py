@@ -3,7 +3,7 @@
 import pytest
 from helpers import cli
 
-from frodolab.text import replacing
+from frodolab.support.files import replacing
 
 LONG = "x" * 245
 

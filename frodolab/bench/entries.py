@@ -14,7 +14,6 @@ from frodolab.bench.progress import Progress
 from frodolab.bench.timer import Entry, Field
 from frodolab.check.guards import END, Guarded
 from frodolab.errors import CheckError, InputError
-from frodolab.isolation import DeathError, forked, step
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, SIZES
 from frodolab.program import memory
@@ -33,6 +32,7 @@ from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.registry import BUILT_IN, parse
 from frodolab.strategies.with_ecb import WithEcb
+from frodolab.support.processes import DeathError, forked, step
 from frodolab.terms import MANY_KEYS, PRODUCTS, SOURCES, WHOLE, single
 
 _SLOWEST = 10**7  # multiplications a second; a strategy that does fewer is taken to hang

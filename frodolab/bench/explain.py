@@ -16,7 +16,6 @@ from frodolab.bench.progress import Progress
 from frodolab.bench.sweeps import grid, several
 from frodolab.check.checker import screen
 from frodolab.errors import InputError, choice
-from frodolab.isolation import forked
 from frodolab.program import limits
 from frodolab.program.linker import link, runs_in_python
 from frodolab.program.sponge import RATES
@@ -29,6 +28,7 @@ from frodolab.simd.jitted import Jitted
 from frodolab.simd.sampler import CAN_SAMPLE
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.registry import all_named
+from frodolab.support.processes import forked
 from frodolab.terms import PRODUCTS, SOURCES
 
 _MOST_STRATEGIES, _ROUNDS = 4, 21

@@ -17,7 +17,6 @@ from frodolab.bench.peer import JOINT, Peer, PeerOperation, find_peers
 from frodolab.bench.progress import Progress
 from frodolab.bench.timer import Entry
 from frodolab.errors import InputError, integer
-from frodolab.isolation import isolated
 from frodolab.matrix.source import GENERATE
 from frodolab.params import NBAR, SETS, Params, lookup
 from frodolab.program import memory
@@ -32,6 +31,7 @@ from frodolab.results.statistics import MIN_ROUNDS, MOST_ROUNDS
 from frodolab.results.timings import Timings, timings_by
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import FUSED
+from frodolab.support.processes import isolated
 from frodolab.terms import MANY_KEYS, OPERATIONS, WHOLE, single
 
 STAGES = (GENERATE, "multiply", FUSED, "hash", "sample", "pack", "other")

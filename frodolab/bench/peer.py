@@ -12,8 +12,8 @@ from frodolab.check.conformance.runner import outcome_of
 from frodolab.check.conformance.suites import material
 from frodolab.check.conformance.verdicts import FAILED
 from frodolab.errors import CheckError
-from frodolab.isolation import forked
 from frodolab.params import ALL_SETS, Params
+from frodolab.support.processes import forked
 from frodolab.vectors.oracle import kem_for
 
 JOINT = "keygen+encaps"  # the one call that the official eFrodoKEM has for both

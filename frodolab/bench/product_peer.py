@@ -16,11 +16,11 @@ from frodolab.bench.entries import exact_product
 from frodolab.bench.operands import Operands
 from frodolab.check.adapters.linking import PATIENCE, open_library, own_copy
 from frodolab.errors import CheckError, InputError
-from frodolab.isolation import isolated, step
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, SETS, SIZES
 from frodolab.program.memory import address, aligned_words
 from frodolab.race import Call
+from frodolab.support.processes import isolated, step
 
 SYMBOL = "frodo_mul_add_sa_plus_e"
 PREFIX = "peer:"  # of its name among the strategies

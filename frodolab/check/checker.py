@@ -12,7 +12,6 @@ from frodolab.batch.writer import Setting
 from frodolab.check.failures import Search
 from frodolab.check.trials import FILLS, Trial, program_of
 from frodolab.errors import CheckError, UnsupportedError, integer
-from frodolab.isolation import DeathError, forked, step
 from frodolab.params import ALL_SETS, NBAR, SIZES, Params
 from frodolab.program.linker import link
 from frodolab.reference.drbg import record_coins, record_seeds
@@ -21,6 +20,7 @@ from frodolab.strategies.base import Strategy
 from frodolab.strategies.own.base import Own, own_parts
 from frodolab.strategies.own.files import describe
 from frodolab.strategies.registry import parse_grid
+from frodolab.support.processes import DeathError, forked, step
 
 _SIDES = (1, 2, 3, 8, 17, 33)
 # With a side of 32, two of the matrices end on a cache line. Only then can a guard page follow those of a C function.

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from frodolab.check.guards import END, START
 from frodolab.check.trials import Pages, Trial, attempt
 from frodolab.errors import UnsupportedError
-from frodolab.isolation import DeathError, ending, forked, step
 from frodolab.params import NBAR
 from frodolab.simd.isa import Isa
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.own.files import describe
 from frodolab.strategies.own.python import SIDE_MULTIPLE
+from frodolab.support.processes import DeathError, ending, forked, step
 
 _STRAYS = {END: "read past the end of", START: "read before the start of"}
 

@@ -7,7 +7,7 @@ import click
 import frodolab
 from frodolab.cli.options import given
 from frodolab.cli.output import json_option, print_json
-from frodolab.text import followed, replacing
+from frodolab.support.files import followed, replacing
 
 
 @click.command("conform", short_help="Test an implementation of FrodoKEM.")

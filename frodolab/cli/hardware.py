@@ -10,7 +10,7 @@ from frodolab.cli.options import Command, given, hexadecimal, new_folder, out_op
 from frodolab.cli.output import json_option, print_findings, print_json, print_rows
 from frodolab.errors import InputError
 from frodolab.params import NBAR
-from frodolab.text import followed, replacing
+from frodolab.support.files import followed, replacing
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 import frodolab
-from frodolab.text import followed
+from frodolab.support.files import followed
 
 
 @click.command("plot", short_help="Draw saved results again.")

@@ -8,7 +8,7 @@ import click
 
 from frodolab.cli.options import parse_numbers
 from frodolab.errors import InputError, unknown
-from frodolab.text import read_text
+from frodolab.support.text import read_text
 
 _KEYS = ("strategies", "n", "batches", "source", "operation", "isa", "rounds", "budget", "baseline")
 

@@ -22,7 +22,7 @@ from frodolab.simd.isa import architecture
 from frodolab.strategies import racing
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.registry import parse
-from frodolab.text import c_string
+from frodolab.support.text import c_string
 
 _LIBRARY = Path(__file__).with_name("library")
 _RUNTIME = "numba_runtime.c"

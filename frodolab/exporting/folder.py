@@ -9,7 +9,8 @@ from pathlib import Path
 
 from frodolab import interrupts
 from frodolab.errors import InputError
-from frodolab.text import followed, read_text, replacing
+from frodolab.support.files import followed, replacing
+from frodolab.support.text import read_text
 
 RECORD = "export.json"
 FORMAT, VERSION = "frodolab-export", 1

@@ -10,7 +10,7 @@ from frodolab.errors import InputError, UnsupportedError, choice, integer, octet
 from frodolab.hardware import jobs
 from frodolab.hardware.design import BEAT, LARGEST_N, MODES, Design, design, feeder_for
 from frodolab.params import Params, lookup
-from frodolab.text import followed
+from frodolab.support.files import followed
 
 DEFAULT_SET = "FrodoKEM-640-SHAKE"
 

@@ -17,7 +17,7 @@ from frodolab.hardware import script, tools
 from frodolab.hardware.design import Design
 from frodolab.hardware.jobs import Job
 from frodolab.hardware.rtl.engine import Engine
-from frodolab.text import replacing
+from frodolab.support.files import replacing
 
 TOP = "frodo_engine"
 

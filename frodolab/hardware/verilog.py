@@ -14,7 +14,7 @@ from frodolab.hardware.jobs import Job
 from frodolab.hardware.requests import feeder_of_core
 from frodolab.hardware.simulation import DEFAULT_SET, jobs_for
 from frodolab.params import Params, lookup
-from frodolab.text import followed, replacing
+from frodolab.support.files import followed, replacing
 
 VERSION = 1
 SMALL_N = 96  # enough for a row to span two blocks of SHAKE, and seconds rather than minutes for Icarus

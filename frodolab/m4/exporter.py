@@ -14,7 +14,7 @@ from frodolab.exporting.readme import code_span
 from frodolab.m4.kernels import FIRMWARE, PRODUCTS
 from frodolab.m4.runs import Spec
 from frodolab.params import NON_STANDARD, Params, lookup, warn_if_non_standard
-from frodolab.text import read_text
+from frodolab.support.text import read_text
 
 if TYPE_CHECKING:
     from frodolab.m4.variants import Recipe

@@ -7,7 +7,7 @@ from frodolab import constants
 from frodolab.m4 import keccak
 from frodolab.m4.kernels import FIRMWARE, PRODUCTS, Kernel
 from frodolab.params import Params
-from frodolab.text import c_string
+from frodolab.support.text import c_string
 
 Sources: TypeAlias = dict[str, str]
 

@@ -21,7 +21,7 @@ from frodolab.m4.image import Image
 from frodolab.m4.kernels import FIRMWARE, PRODUCTS, Kernel
 from frodolab.m4.sources import Sources
 from frodolab.params import Params
-from frodolab.text import c_source
+from frodolab.support.text import c_source
 
 _ZIG = Path(ziglang.__file__).parent
 _FREESTANDING = _ZIG / "lib" / "include"

@@ -14,7 +14,7 @@ from frodolab.paper.table import table2
 from frodolab.report.page import write_page
 from frodolab.results import folder
 from frodolab.results.run import Results
-from frodolab.text import replacing
+from frodolab.support.files import replacing
 
 
 class Reproduction(Results):

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from frodolab import __version__
 from frodolab.report import style
 from frodolab.report.page import Section, write_page
-from frodolab.text import replacing
+from frodolab.support.files import replacing
 
 VERSION = 1
 RESULTS = "results.json"

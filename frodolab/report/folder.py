@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from frodolab.errors import InputError
-from frodolab.text import followed
+from frodolab.support.files import followed
 
 _OURS = (".csv", ".json", ".html", ".png", ".svg", ".pdf")
 

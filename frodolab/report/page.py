@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 
 from frodolab.report.tables import html_table
-from frodolab.text import replacing
+from frodolab.support.files import replacing
 
 REPORT = "report.html"
 

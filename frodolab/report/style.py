@@ -15,7 +15,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from frodolab.errors import InputError
-from frodolab.text import replacing
+from frodolab.support.files import replacing
 
 GREY = "#666666"
 STYLE: Any = {

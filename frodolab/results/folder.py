@@ -13,7 +13,8 @@ from frodolab.errors import InputError
 from frodolab.results import analysis, samples
 from frodolab.results.cells import Row
 from frodolab.results.record import Record, cells_of, read_record, write_record
-from frodolab.text import read_text, replacing
+from frodolab.support.files import replacing
+from frodolab.support.text import read_text
 
 RECORD, SAMPLES = "run.json", "samples.csv"
 FIGURE_KINDS = ("batching", "sizes", "winners", "limit", "memory")

@@ -11,7 +11,8 @@ from frodolab.errors import InputError
 from frodolab.results import spelling
 from frodolab.results.cells import Cell, Contender
 from frodolab.results.statistics import MOST_ROUNDS
-from frodolab.text import read_text, replacing
+from frodolab.support.files import replacing
+from frodolab.support.text import read_text
 
 Record: TypeAlias = dict[str, Any]
 

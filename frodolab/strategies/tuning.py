@@ -12,7 +12,8 @@ from frodolab.errors import InputError
 from frodolab.program import executables
 from frodolab.simd.isa import cpu_name, microarchitecture
 from frodolab.strategies.problem import Problem
-from frodolab.text import followed, read_text, replacing
+from frodolab.support.files import followed, replacing
+from frodolab.support.text import read_text
 
 FORMAT, VERSION = "frodolab-tuning", 1
 _NEAR = 1.25  # a winner speaks for sizes of A within this factor

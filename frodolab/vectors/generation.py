@@ -11,7 +11,7 @@ from frodolab.errors import InputError, choice, integer
 from frodolab.interrupts import unwinding
 from frodolab.params import Params, lookup
 from frodolab.reference.drbg import MASTER_SEED
-from frodolab.text import followed, partial_beside
+from frodolab.support.files import followed, partial_beside
 from frodolab.vectors import exports, json_format, keys, rsp_format, suites, wycheproof
 from frodolab.vectors.case import Case
 

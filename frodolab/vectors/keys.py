@@ -11,7 +11,7 @@ from Crypto.Util.asn1 import DerBitString, DerObject, DerObjectId, DerOctetStrin
 
 from frodolab.errors import InputError, UnsupportedError, octets
 from frodolab.params import ALL_SETS, IDENTIFIERS, Params, checked, lookup
-from frodolab.text import encoding_of
+from frodolab.support.text import encoding_of
 from frodolab.vectors.oracle import kem_for
 
 PEM_LABELS = {"sk": "PRIVATE KEY", "pk": "PUBLIC KEY"}

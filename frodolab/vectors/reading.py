@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from typing import IO, Any, TypeAlias
 
 from frodolab.errors import InputError, InputTypeError
-from frodolab.text import encoding_of
+from frodolab.support.text import encoding_of
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]  # "-" is standard input
 

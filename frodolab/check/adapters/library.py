@@ -13,9 +13,9 @@ from frodolab.check.adapters import Adapter, Buffers, Candidate, Exchange, Refus
 from frodolab.check.adapters.linking import Symbols, symbols_in, with_our_randomness
 from frodolab.check.guards import END, START, Guarded
 from frodolab.errors import CheckError
-from frodolab.isolation import forked
 from frodolab.params import ALL_SETS, Params
 from frodolab.program.memory import address
+from frodolab.support.processes import forked
 
 ROOM = 2**17  # bytes in a buffer while the set is unknown: more than any key
 _DIRT = 0xD7

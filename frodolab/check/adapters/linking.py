@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from frodolab.errors import InputError
-from frodolab.isolation import step
 from frodolab.params import SIZES
 from frodolab.program.libraries import Library, loaded
 from frodolab.strategies.own import c_compiler
+from frodolab.support.processes import step
 
 PATTERNS = (
     "OQS_KEM_frodokem_{n}_{gen}_{op}",

@@ -10,8 +10,8 @@ import threading
 
 from frodolab.check.adapters import Adapter, Candidate, Exchange, RefusalError, UnableError
 from frodolab.errors import CheckError, InputError
-from frodolab.isolation import ending
 from frodolab.params import Params, lookup
+from frodolab.support.processes import ending
 
 _LONGEST_LINE = 2**20
 _ANSWERS = ("ok", "error", "unsupported")

@@ -17,7 +17,7 @@ from frodolab.interrupts import unwinding
 from frodolab.params import Params, lookup, marked
 from frodolab.strategies import racing
 from frodolab.strategies.own import files
-from frodolab.text import appearing
+from frodolab.support.files import appearing
 from frodolab.vectors.causes import relation
 
 _EASIER_BUFFERS = {

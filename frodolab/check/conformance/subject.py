@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from frodolab.check.adapters import Adapter, Buffers, Candidate, Exchange, UnableError
 from frodolab.errors import CheckError
-from frodolab.isolation import DeathError, ending, forked, step
 from frodolab.params import Params
+from frodolab.support.processes import DeathError, ending, forked, step
 
 Result = TypeVar("Result")
 

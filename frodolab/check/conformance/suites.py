@@ -10,10 +10,10 @@ from typing import NamedTuple
 from frodolab.check.adapters import Exchange, RefusalError, UnableError
 from frodolab.check.conformance import rejections, samples
 from frodolab.check.conformance.subject import FailureError, Subject, section
-from frodolab.isolation import step
 from frodolab.params import LEN_SEED_A, Params
 from frodolab.reference.api import algorithms
 from frodolab.reference.drbg import MASTER_SEED
+from frodolab.support.processes import step
 from frodolab.vectors import causes, kem_suites
 from frodolab.vectors.case import Case
 from frodolab.vectors.oracle import ArrayFunctions, kem_for, outputs

@@ -14,7 +14,7 @@ from pathlib import Path
 from frodolab import cache
 from frodolab.errors import InputError, UnsupportedError
 from frodolab.simd.isa import Isa, architecture, microarchitecture
-from frodolab.text import c_source
+from frodolab.support.text import c_source
 
 _MOST_SECONDS, _MOST_LINES = 300, 40
 _ENTERED = re.compile(r'^# 1 "((?:[^"\\]|\\.)*)" 1$', re.MULTILINE)  # the preprocessor's mark for a user's header

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from frodolab.errors import InputError, UnsupportedError
-from frodolab.isolation import DeathError, forked, step
 from frodolab.program import memory
 from frodolab.program.libraries import Library, function_address
 from frodolab.simd.isa import Isa, resolve
 from frodolab.strategies.own import c_compiler
+from frodolab.support.processes import DeathError, forked, step
 
 _headers: dict[Path, set[Path]] = {}  # all that each source file has been seen to include
 

@@ -10,7 +10,7 @@ from frodolab.strategies.schemes import Scheme, Table
 from frodolab.strategies.schemes.archives import MOST_BYTES, TOO_LARGE, matrices_in, read_entries
 from frodolab.strategies.schemes.coefficients import Q, coefficient
 from frodolab.strategies.schemes.layouts import MOST_BLOCKS, MOST_PRODUCTS, TOO_MANY, Factors, factors_in
-from frodolab.text import decoded
+from frodolab.support.text import decoded
 
 
 def _from_archive(entries: tuple[bytes, ...]) -> Factors:

@@ -39,7 +39,7 @@ def isolated(function: Callable[..., Result], *arguments: object) -> Result:
 
     def start(folder: Path) -> int:
         (folder / "task").write_bytes(pickle.dumps((function, arguments)))
-        command = [sys.executable, "-c", "import frodolab.isolation as child; child._serve_task()", str(folder)]
+        command = [sys.executable, "-c", "import frodolab.support.processes as child; child._serve_task()", str(folder)]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         return subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, check=False).returncode
 

@@ -1,0 +1,3 @@
+"""This package holds the plumbing that the rest of frodolab shares: files, text and child processes."""
+
+__all__: list[str] = []
