@@ -32,7 +32,7 @@ from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.registry import BUILT_IN, parse
 from frodolab.strategies.with_ecb import WithEcb
-from frodolab.support.processes import DeathError, forked, step
+from frodolab.support.processes import DeathError, isolated, step
 from frodolab.terms import MANY_KEYS, PRODUCTS, SOURCES, WHOLE, single
 
 _SLOWEST = 10**7  # multiplications a second; a strategy that does fewer is taken to hang
@@ -198,7 +198,7 @@ def checked_field(cells: Sequence[Cell], progress: Progress, given: Mapping[str,
     with progress.task("Compiling and checking", len(cells)) as advance:
         try:
             if own:
-                forked(_rehearse, [(cell, who) for cell in cells for who in cell.contenders if who.strategy in own])
+                isolated(_rehearse, [(cell, who) for cell in cells for who in cell.contenders if who.strategy in own])
         except DeathError as death:
             raise CheckError(f"{death} It was not timed.") from None
         for cell in cells:

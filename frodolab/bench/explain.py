@@ -28,7 +28,7 @@ from frodolab.simd.jitted import Jitted
 from frodolab.simd.sampler import CAN_SAMPLE
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.registry import all_named
-from frodolab.support.processes import forked
+from frodolab.support.processes import isolated
 from frodolab.terms import PRODUCTS, SOURCES
 
 _MOST_STRATEGIES, _ROUNDS = 4, 21
@@ -75,7 +75,7 @@ def _limit(subject: _Subject, part: str, source: str) -> Call | None:
 def _multiplying_loop(subject: _Subject, example: Example) -> Loop | None:
     steps = subject.steps_of(shares.MULTIPLYING, shares.BOTH, shares.PYTHON)
     run = link(dataclasses.replace(subject.program, steps=steps)).run
-    return forked(hottest_loop, functools.partial(run, **example.addresses(subject.program.packing)))
+    return isolated(hottest_loop, functools.partial(run, **example.addresses(subject.program.packing)))
 
 
 def _notes(subjects: list[_Subject]) -> Iterator[str]:

@@ -230,4 +230,4 @@ def benchmark(
     budget = checked_budget(budget)
     if peer is None:
         return _timed(_races(sets, None, None, options), options, budget)
-    return _timed(isolated(_races, sets, os.fspath(peer), symbols, options), options, budget)
+    return _timed(isolated(_races, sets, os.fspath(peer), symbols, options, fresh=True), options, budget)

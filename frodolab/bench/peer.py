@@ -13,7 +13,7 @@ from frodolab.check.conformance.suites import material
 from frodolab.check.conformance.verdicts import FAILED
 from frodolab.errors import CheckError
 from frodolab.params import ALL_SETS, Params
-from frodolab.support.processes import forked
+from frodolab.support.processes import isolated
 from frodolab.vectors.oracle import kem_for
 
 JOINT = "keygen+encaps"  # the one call that the official eFrodoKEM has for both
@@ -68,7 +68,7 @@ class PeerOperation(NamedTuple):
 def find_peers(path: str, pattern: str | None) -> dict[Params, Peer]:
     """Every parameter set that the library implements, by its behaviour. None is checked yet."""
     found: dict[Params, Peer] = {}
-    for symbols in forked(symbols_in, path, pattern):
+    for symbols in isolated(symbols_in, path, pattern):
         identity = identify(library.candidate(path, pattern, symbols), [], _PATIENCE)
         assert identity
         if identity.failure or not identity.p:

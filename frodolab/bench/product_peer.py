@@ -47,7 +47,7 @@ def product_peers(paths: Iterable[str | os.PathLike[str]]) -> dict[str, ProductP
     given = list(dict.fromkeys(os.fspath(path) for path in paths))
     names = list(map(os.path.basename, given))
     return {
-        PREFIX + (name if names.count(name) == 1 else path): isolated(_identified, path)
+        PREFIX + (name if names.count(name) == 1 else path): isolated(_identified, path, fresh=True)
         for name, path in zip(names, given, strict=True)
     }
 

@@ -20,7 +20,7 @@ from frodolab.strategies.base import Strategy
 from frodolab.strategies.own.base import Own, own_parts
 from frodolab.strategies.own.files import describe
 from frodolab.strategies.registry import parse_grid
-from frodolab.support.processes import DeathError, forked, step
+from frodolab.support.processes import DeathError, isolated, step
 
 _SIDES = (1, 2, 3, 8, 17, 33)
 # With a side of 32, two of the matrices end on a cache line. Only then can a guard page follow those of a C function.
@@ -150,7 +150,7 @@ def _check(strategy: Strategy, isa: Isa, seconds: int, report: CheckReport, thor
             return
     if p:
         try:
-            report.failure = forked(_known_answer, p, strategy, isa, 4 * seconds)
+            report.failure = isolated(_known_answer, p, strategy, isa, 4 * seconds)
         except DeathError as death:
             report.failure = str(death)
         report.passed += [] if report.failure else [f"record 0 of {p}"]

@@ -13,7 +13,7 @@ from frodolab.simd.isa import Isa
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.own.files import describe
 from frodolab.strategies.own.python import SIDE_MULTIPLE
-from frodolab.support.processes import DeathError, ending, forked, step
+from frodolab.support.processes import DeathError, ending, isolated, step
 
 _STRAYS = {END: "read past the end of", START: "read before the start of"}
 
@@ -53,7 +53,7 @@ class Search:
     def _first_failure(self, trials: Sequence[Trial]) -> Failure | None:
         trials = [trial for trial in trials if not self.strategy.refusal(trial.problem(self.isa, self.strategy))]
         try:
-            return forked(self._in_turn, trials) if trials else None
+            return isolated(self._in_turn, trials) if trials else None
         except DeathError as death:
             if not death.step.isdigit():
                 raise

@@ -34,8 +34,12 @@ class DeathError(CheckError):
         return f"{self.step} {ending(self.status)}."
 
 
-def isolated(function: Callable[..., Result], *arguments: object) -> Result:
+def isolated(function: Callable[..., Result], *arguments: object, fresh: bool = False) -> Result:
     """Return `function(*arguments)`, or raise its InputError or CheckError. A death names its `step`."""
+    return (_spawned if fresh else _forked)(function, *arguments)
+
+
+def _spawned(function: Callable[..., Result], *arguments: object) -> Result:
 
     def start(folder: Path) -> int:
         (folder / "task").write_bytes(pickle.dumps((function, arguments)))
@@ -47,7 +51,7 @@ def isolated(function: Callable[..., Result], *arguments: object) -> Result:
     return outcome
 
 
-def forked(function: Callable[..., Result], *arguments: object) -> Result:
+def _forked(function: Callable[..., Result], *arguments: object) -> Result:
     """Like `isolated`, for what cannot be pickled, such as a notebook's function. Without fork, it runs right here."""
 
     def start(folder: Path) -> int:

@@ -15,7 +15,7 @@ from frodolab.check.guards import END, START, Guarded
 from frodolab.errors import CheckError
 from frodolab.params import ALL_SETS, Params
 from frodolab.program.memory import address
-from frodolab.support.processes import forked
+from frodolab.support.processes import isolated
 
 ROOM = 2**17  # bytes in a buffer while the set is unknown: more than any key
 _DIRT = 0xD7
@@ -101,4 +101,4 @@ def candidate(path: str, pattern: str | None, symbols: Symbols) -> Candidate:
 
 
 def candidates(path: str, pattern: str | None) -> list[Candidate]:
-    return [candidate(path, pattern, symbols) for symbols in forked(symbols_in, path, pattern)]
+    return [candidate(path, pattern, symbols) for symbols in isolated(symbols_in, path, pattern)]

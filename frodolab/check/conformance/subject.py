@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from frodolab.check.adapters import Adapter, Buffers, Candidate, Exchange, UnableError
 from frodolab.errors import CheckError
 from frodolab.params import Params
-from frodolab.support.processes import DeathError, ending, forked, step
+from frodolab.support.processes import DeathError, ending, isolated, step
 
 Result = TypeVar("Result")
 
@@ -125,7 +125,7 @@ class Bench(NamedTuple):
                     return Failure(str(error), None, subject.case)
 
         try:
-            return attempt() if self.candidate.is_process else forked(attempt)
+            return attempt() if self.candidate.is_process else isolated(attempt)
         except DeathError as death:
             name, _, case = death.step.partition("\n")
             return Failure(f"{name} {ending(death.status)}", None, case)

@@ -15,7 +15,7 @@ from frodolab.program import memory
 from frodolab.program.libraries import Library, function_address
 from frodolab.simd.isa import Isa, resolve
 from frodolab.strategies.own import c_compiler
-from frodolab.support.processes import DeathError, forked, step
+from frodolab.support.processes import DeathError, isolated, step
 
 _headers: dict[Path, set[Path]] = {}  # all that each source file has been seen to include
 
@@ -130,7 +130,7 @@ def _built(source: SourceFile, isa: Isa) -> Library:
 def _require_known_instructions(library: Library, symbol: str, call: TrialCall) -> None:
     """Call it once in a process that may die. Any other fault in the call is for `check` to describe."""
     try:
-        forked(_call_once, library, symbol, call)
+        isolated(_call_once, library, symbol, call)
     except DeathError as death:
         if death.status == -signal.SIGILL:
             message = f"{library.name} has an instruction that this CPU lacks. Build it for this CPU."
