@@ -5,10 +5,47 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
+from typing import Any, NamedTuple
 
 __all__: list[str] = []
+
+
+class _Replacement(NamedTuple):
+    """One of our signal handlers stands in for the user's."""
+
+    number: int
+    ours: Callable[[int, FrameType | None], None]
+    users: Any
+
+    def undo(self) -> None:
+        if signal.getsignal(self.number) is self.ours:  # otherwise the user has set a new one, which stays
+            signal.signal(self.number, self.users)
+
+
+_replacements: list[_Replacement] = []  # the innermost is last
+
+
+@contextlib.contextmanager
+def _handling(number: int, handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
+    _replacements.append(replacement := _Replacement(number, handler, signal.getsignal(number)))
+    try:
+        signal.signal(number, handler)
+        yield
+    finally:
+        replacement.undo()
+        _replacements.remove(replacement)
+
+
+def _undo_replacements() -> None:
+    """Give a fork the user's handlers, since it may never reach the end of the blocks that replaced them."""
+    for replacement in reversed(_replacements):
+        replacement.undo()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_undo_replacements)
 
 
 @contextlib.contextmanager
@@ -19,11 +56,10 @@ def deferred() -> Iterator[None]:
         yield  # Python raises nothing here
         return
     arrived: list[FrameType | None] = []
-    signal.signal(signal.SIGINT, lambda _, frame: arrived.append(frame))
     try:
-        yield
+        with _handling(signal.SIGINT, lambda _, frame: arrived.append(frame)):
+            yield
     finally:
-        signal.signal(signal.SIGINT, handler)
         if arrived:
             handler(signal.SIGINT, arrived[0])
 
@@ -35,25 +71,28 @@ def unwinding() -> Iterator[None]:
         yield
         return
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    numbers, arrived = [each for each in numbers if signal.getsignal(each) is signal.SIG_DFL], []
+    arrived: list[int] = []
+    changes = contextlib.ExitStack()
 
     def unwind(number: int, _: FrameType | None) -> None:
         arrived.append(number)
-        _repeat_if_dropped(number)
+        changes.enter_context(_repeated_if_dropped(number))
         raise SystemExit(128 + number)
 
     try:
-        for number in numbers:
-            signal.signal(number, unwind)
-        yield
+        with changes:
+            for number in numbers:
+                if signal.getsignal(number) is signal.SIG_DFL:
+                    changes.enter_context(_handling(number, unwind))
+            yield
     finally:
-        for number in numbers:
-            signal.signal(number, signal.SIG_DFL)
         if arrived:
+            signal.signal(arrived[0], signal.SIG_DFL)  # it may have arrived while the handler was being put back
             signal.raise_signal(arrived[0])
 
 
-def _repeat_if_dropped(number: int) -> None:
+@contextlib.contextmanager
+def _repeated_if_dropped(number: int) -> Iterator[None]:
     """Python drops an exception that is raised in a destructor, and the process would go on regardless."""
     report = sys.unraisablehook
 
@@ -64,6 +103,10 @@ def _repeat_if_dropped(number: int) -> None:
             report(error)
 
     sys.unraisablehook = dropped
+    try:
+        yield
+    finally:
+        sys.unraisablehook = report
 
 
 def deferred_while_numba_compiles(function: object) -> contextlib.AbstractContextManager[None]:

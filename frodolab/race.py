@@ -1,7 +1,6 @@
 """Timing contenders side by side. Absolute times drift, so all are timed in every round, in a shuffled order."""
 
 import contextlib
-import gc
 import random
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
@@ -33,10 +32,11 @@ class Racer:
     def __init__(self, stopwatch: Stopwatch, sample_ns: int) -> None:
         self._stopwatch, self._sample_ns = stopwatch, sample_ns
         self._shortest: dict[Call, int] = {}
+        self._random = random.Random()  # the module's own generator is the user's
 
     def round(self, contenders: Mapping[Name, Call], number: int) -> Iterator[Sample[Name]]:
         """A sample of each, in a shuffled order."""
-        for name in random.sample(list(contenders), len(contenders)):
+        for name in self._random.sample(list(contenders), len(contenders)):
             call = contenders[name]
             calls, reading = 1, self._stopwatch.time(call, 1)
             shortest = self._shortest[call] = min(self._shortest.get(call, reading.nanoseconds), reading.nanoseconds)
@@ -48,15 +48,13 @@ class Racer:
 
 @contextlib.contextmanager
 def racing(sample_ns: int = SAMPLE_NS) -> Iterator[Racer]:
-    """The garbage collector rests meanwhile."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        with contextlib.closing(Stopwatch()) as stopwatch:
-            yield Racer(stopwatch, sample_ns)
-    finally:
-        if collecting:
-            gc.enable()
+    """Yield a `Racer` for this thread.
+
+    The garbage collector stays on, since it serves the user's other threads and forks too. A collection spoils one
+    sample, which a median sets aside.
+    """
+    with contextlib.closing(Stopwatch()) as stopwatch:
+        yield Racer(stopwatch, sample_ns)
 
 
 def race(contenders: Mapping[Name, Call], rounds: int, sample_ns: int = SAMPLE_NS) -> list[Sample[Name]]:

@@ -1,8 +1,12 @@
+import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from frodolab.interrupts import deferred, unwinding
 
 SIGNAL_IN_A_DESTRUCTOR = """
 import signal, sys, time
@@ -30,3 +34,30 @@ def test_a_signal_that_arrives_in_a_destructor_still_ends_the_process(name):
     number = getattr(signal, name).value
     ended = subprocess.run([sys.executable, "-c", SIGNAL_IN_A_DESTRUCTOR, str(number)], capture_output=True, text=True)
     assert (ended.returncode, ended.stdout, ended.stderr) == (-number, "cleaned up\n", "")
+
+
+@pytest.fixture
+def usual_handlers():
+    usual = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
+    before = {number: signal.signal(number, handler) for number, handler in usual.items()}
+    yield usual
+    for number, handler in before.items():
+        signal.signal(number, handler)
+
+
+def test_a_handler_that_the_user_sets_meanwhile_stays(usual_handlers):
+    with unwinding(), deferred():
+        for number in usual_handlers:
+            signal.signal(number, print)
+    assert [signal.getsignal(number) for number in usual_handlers] == [print, print]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_by_another_thread_has_the_users_handlers(usual_handlers):
+    def fork():
+        if not (child := os.fork()):
+            os._exit(any(signal.getsignal(number) is not usual for number, usual in usual_handlers.items()))
+        return os.waitpid(child, 0)[1]
+
+    with unwinding(), deferred(), deferred(), ThreadPoolExecutor(1) as pool:
+        assert pool.submit(fork).result() == 0

@@ -1,7 +1,6 @@
 """Whole KEM operations as calls to time. Each is checked before it is handed out."""
 
 import functools
-import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from frodolab.bench.peer import JOINT
 from frodolab.errors import CheckError
 from frodolab.params import Params
 from frodolab.strategies import racing
+from frodolab.support.silence import silenced
 from frodolab.terms import MANY_KEYS, single
 
 
@@ -152,7 +152,7 @@ def _quiet(call: Callable[..., Any]) -> Callable[..., Any]:
     """A benchmark's key protects nothing, so it may serve any number of ciphertexts."""
 
     def quiet(**options: Any) -> Any:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
+        with silenced(UserWarning):
             return call(**options)
 
     return quiet

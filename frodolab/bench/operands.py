@@ -31,7 +31,7 @@ class Operands:
 
     def _random(self, entries: int) -> Words:
         """On a cache line, but on any within a page: that is part of the layout that differs between processes."""
-        skipped = random.randrange(0, _PAGE_WORDS, LINE // 2)
+        skipped = random.SystemRandom().randrange(0, _PAGE_WORDS, LINE // 2)
         [words] = memory.aligned_words(1, skipped + entries)
         words[:] = self._rng.integers(0, 2**16, len(words), np.uint16)
         return np.asarray(words[skipped:])

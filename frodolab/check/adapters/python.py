@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +9,7 @@ from frodolab.check.adapters import Adapter, Candidate, RefusalError, UnableErro
 from frodolab.errors import CheckError, InputError, InputTypeError
 from frodolab.params import ALL_SETS, Params
 from frodolab.strategies.own.files import describe
+from frodolab.support.silence import silenced
 
 _METHODS = ("keygen", "encaps", "decaps")
 
@@ -84,7 +84,7 @@ def candidates(target: Callable[[str], object] | object, name: str, wanted: list
     found, errors = [], []
     for p in wanted or [p for p in ALL_SETS if not p.non_standard]:
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with silenced():
                 kem = target(p.name)
         except (Exception, SystemExit) as error:
             errors.append(f"For {p} it raised {describe(error)}")

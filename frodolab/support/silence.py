@@ -1,0 +1,34 @@
+"""This module hides warnings in one thread.
+
+`warnings.catch_warnings` hides those of every thread, and two threads that overlap in it leave them hidden for good.
+"""
+
+import contextlib
+import threading
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+__all__: list[str] = []
+
+
+class _InThisThread:
+    """In a filter, this takes the place of the pattern for the message."""
+
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
+
+    def match(self, _: str) -> bool:
+        return threading.get_ident() == self._thread
+
+
+@contextlib.contextmanager
+def silenced(category: type[Warning] = Warning) -> Iterator[None]:
+    """Ignore the warnings of this category that the calling thread gives within the block."""
+    filters: Any = warnings.filters
+    filters.insert(0, entry := ("ignore", _InThisThread(), category, None, 0))
+    try:
+        yield
+    finally:
+        with contextlib.suppress(ValueError):  # the filters were reset meanwhile
+            filters.remove(entry)
