@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from frodolab import workers
+from frodolab.bench import timer
 from frodolab.strategies import tuning
+from frodolab.support.processes import isolated_items
 
 pytest_plugins = ["races", "units"]
 
@@ -48,10 +49,10 @@ def rng():
 
 
 @pytest.fixture(autouse=True)
-def forked_workers(request, monkeypatch):
+def forked_timers(request, monkeypatch):
     """A new interpreter for every process of every run would take most of the suite's time."""
     if "fresh_interpreters" not in request.fixturenames:
-        monkeypatch.setattr(workers, "_spawned", lambda work: None)
+        monkeypatch.setattr(timer, "isolated_items", lambda *work, fresh: isolated_items(*work))
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """The rounds of one process. In each, the places come in a shuffled order, and so do the contenders at a place."""
 
-import functools
+import gc
 import random
+import warnings
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
@@ -16,7 +17,7 @@ from frodolab.results.cells import Contender, Place
 from frodolab.simd import loader
 from frodolab.strategies.own.files import describe
 from frodolab.strategies.racing import suspended
-from frodolab.workers import in_a_fresh_process
+from frodolab.support.processes import is_child, isolated_items, step
 
 _LIMIT_WORK = 20_000_000  # multiply-adds in the loop that finds the core's limit
 _UNIT_LIMIT_WORK = 100_000_000  # the same in bytes, for the matrix unit
@@ -69,16 +70,20 @@ def timed_rounds(field: Field, rounds: Sequence[Round]) -> Generator[list[Timed]
         for place, contenders in each.contenders.items():
             needed.setdefault(place, {}).update({who: field[place][who] for who in contenders})
     Probe()  # so that its code goes along with the contenders'
-    return in_a_fresh_process(functools.partial(_work, needed, rounds, loader.object_files()))
+    return isolated_items(_work, needed, rounds, loader.object_files(), fresh=True)
 
 
 def _work(field: Field, rounds: Sequence[Round], code: loader.ObjectFiles) -> Iterator[list[Timed]]:
     loader.provide(code)
+    if is_child():
+        gc.disable()
+        warnings.simplefilter("ignore")  # the parent has given them
     try:
-        with suspended(), racing() as racer:  # `auto` has chosen already
+        # `auto` has chosen already, so its autotuning is suspended.
+        with step("The process that times the contenders"), suspended(), racing() as racer:
             track = _Track(field)
             for each in rounds:
-                places = random.sample(list(each.contenders), len(each.contenders))
+                places = random.SystemRandom().sample(list(each.contenders), len(each.contenders))
                 yield [timed for place in places for timed in track.heat(racer, place, each)]
     except (InputError, CheckError):
         raise
