@@ -1,8 +1,11 @@
 """Search the strategies and their options for the fastest on this CPU."""
 
+import contextlib
+import functools
 import itertools
 import time
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -12,7 +15,7 @@ from frodolab.bench.progress import Progress
 from frodolab.bench.sweeps import BATCHES, grid, several
 from frodolab.bench.timer import Entry, Field
 from frodolab.check.checker import screen
-from frodolab.errors import InputError, UnsupportedError
+from frodolab.errors import CheckError, InputError, UnsupportedError
 from frodolab.params import NBAR, SIZES
 from frodolab.results import samples
 from frodolab.results.cells import Cell, Contender, Place
@@ -28,6 +31,28 @@ _AT_ONCE = 18  # problems that share their rounds and their processes
 _HEAT_ROUNDS, _FINAL_ROUNDS, _FINAL_PROCESSES = 3, 15, 3
 _FINALISTS = 3
 _CLOSE = 1.15  # a strategy this far behind after a few rounds is out
+
+
+class _UsersCandidates:
+    """These are the strategies that the user gave. One that fails is reported and skipped, while any other is left."""
+
+    def __init__(self, names: Iterable[Named]) -> None:
+        self.left = list(dict.fromkeys(names))
+        self.skipped: dict[str, str] = {}  # the reason for each
+
+    def admit(self, name: Named, test: Callable[[], object]) -> None:
+        """Keep the strategy only if `test` raises no error."""
+        try:
+            test()
+        except (CheckError, InputError) as error:
+            if len(self.left) == 1:
+                raise
+            self.left.remove(name)
+            self.skipped[str(name)] = str(error)
+            warnings.warn(f"Skipping {name}. {error}", stacklevel=1)
+
+    def without_skipped(self, cell: Cell) -> Cell:
+        return cell._replace(contenders=tuple(who for who in cell.contenders if who.strategy not in self.skipped))
 
 
 def _ratios(cells: Sequence[Cell], field: Field, processes: int) -> list["pd.Series[float]"]:
@@ -71,15 +96,39 @@ def _finalists(cell: Cell, ratios: "pd.Series[float]", given: Sequence[str]) -> 
     )
 
 
-def _finals(problems: Iterable[Cell], given: Sequence[Named]) -> Iterator[tuple[Cell, "pd.Series[float]"]]:
+def _screen(name: Named, cells: Sequence[Cell], isa: str) -> None:
+    """Raise an error unless the strategy serves one of the problems and passes the short checks."""
+    if not any(_serves(name.strategy, cell) for cell in cells):
+        reason = name.strategy.refusal(problem_at(cells[0].place, "sa", name.strategy))
+        raise UnsupportedError(reason or f"{name} does none of these problems itself.")
+    screen(name.strategy, resolve(isa))
+
+
+def _checked_entries(cell: Cell, given: _UsersCandidates) -> Mapping[Contender, Entry]:
+    """Check the contenders together, which is faster. If that fails, find those of the user's that are at fault."""
+
+    def entries(contenders: tuple[Contender, ...]) -> Mapping[Contender, Entry]:
+        return checked_field([cell._replace(contenders=contenders)], Progress(shown=False))[cell.place]
+
+    with contextlib.suppress(CheckError, InputError):
+        return entries(cell.contenders)
+    for name in list(given.left):
+        if alone := tuple(who for who in cell.contenders if who.strategy == name):
+            given.admit(name, functools.partial(entries, alone))
+    return entries(given.without_skipped(cell).contenders)
+
+
+def _finals(problems: Iterable[Cell], given: _UsersCandidates) -> Iterator[tuple[Cell, "pd.Series[float]"]]:
     """A short race of all, and a longer one of those that were close."""
     heats: list[Cell] = []
     field: dict[Place, dict[Contender, Entry]] = {}
     for problem in problems:
-        heats.append(cell := _with_candidates(problem, given)._replace(rounds=_HEAT_ROUNDS))
-        field.setdefault(cell.place, {}).update(checked_field([cell], Progress(shown=False))[cell.place])
+        heats.append(cell := _with_candidates(problem, given.left)._replace(rounds=_HEAT_ROUNDS))
+        field.setdefault(cell.place, {}).update(_checked_entries(cell, given))
     if heats:
-        finals = [_finalists(*heat, given) for heat in zip(heats, _ratios(heats, field, processes=1), strict=True)]
+        heats = list(map(given.without_skipped, heats))
+        first_ratios = _ratios(heats, field, processes=1)
+        finals = [_finalists(*heat, given.left) for heat in zip(heats, first_ratios, strict=True)]
         yield from zip(finals, _ratios(finals, field, _FINAL_PROCESSES), strict=True)
 
 
@@ -108,6 +157,9 @@ def tune(
     No new problem is started after `seconds`. The most common come first, so a short budget still covers those.
     `strategies`, which may be grids, join the race. The best of them is the column `yours`. `auto` loads nobody's code,
     so what is stored `for_auto` is the best built-in strategy.
+
+    One of `strategies` that does not compile, crashes or is wrong is skipped with a warning, and `attrs["skipped"]` of
+    the result has the reason for each. If none is left, the last one's error is raised.
     """
     if not isinstance(seconds, int | float) or not seconds > 0:
         raise InputError(f"seconds must be a positive number, got {seconds!r}.")
@@ -116,20 +168,17 @@ def tune(
     keygen = [cell._replace(contenders=(Contender("as", _BASELINE),)) for cell in cells if cell.batch == 1]
     ends = min(cell.batch for cell in cells), max(cell.batch for cell in cells)
     cells = sorted(cells, key=lambda cell: (cell.batch not in ends, cell.batch)) + keygen
-    given = [] if strategies is None else all_named(several("strategies", strategies))
-    for name in given:
-        if not any(_serves(name.strategy, cell) for cell in cells):
-            reason = name.strategy.refusal(problem_at(cells[0].place, "sa", name.strategy))
-            raise UnsupportedError(reason or f"{name} does none of these problems itself.")
-        screen(name.strategy, resolve(isa))
+    given = _UsersCandidates([] if strategies is None else all_named(several("strategies", strategies)))
+    for name in list(given.left):
+        given.admit(name, functools.partial(_screen, name, cells, isa))
     rows = []
     with Progress(progress).task("Tuning", len(cells)) as advance:
         for start in range(0, len(cells), _AT_ONCE):
             problems = itertools.takewhile(lambda _: time.monotonic() < deadline, cells[start : start + _AT_ONCE])
             for cell, ratios in _finals(problems, given):
-                rows.append(_stored_outcome(cell, ratios, given))
+                rows.append(_stored_outcome(cell, ratios, given.left))
                 advance(1)
-    more = ["yours", "yours_to_tiled", "for_auto"] if given else []
+    more = ["yours", "yours_to_tiled", "for_auto"] if given.left else []
     frame = pd.DataFrame(rows, columns=[*tuning.Winner._fields, "ratio_to_tiled", *more])
-    frame.attrs["problems"] = len(cells)
+    frame.attrs.update(problems=len(cells), skipped=given.skipped)
     return frame.sort_values(list(tuning.Winner._fields), ignore_index=True)

@@ -16,13 +16,17 @@ from frodolab.cli.output import json_option, print_json, print_table
 def command(as_json: bool, **settings: Any) -> None:
     """Race the built-in strategies and their options, and store the winners for `auto` to use on this CPU.
 
-    STRATEGIES of your own, such as "mine.py:blocked(kb=[8, 16, 32])", join the race, and their best is shown.
+    STRATEGIES of your own, such as "mine.py:blocked(kb=[8, 16, 32])", join the race, and their best is shown. One that
+    fails its checks is reported and skipped.
     """
     from frodolab.strategies import tuning
 
     winners = frodolab.tune(**given(settings))
+    problems, skipped = winners.attrs["problems"], winners.attrs["skipped"]
     if as_json:
-        print_json({"winners": winners, "problems": winners.attrs["problems"], "file": tuning.path()})
+        print_json({"winners": winners, "problems": problems, "skipped": skipped, "file": tuning.path()})
     else:
         print_table(winners.round(2), "Measured winners")
-        click.echo(f"Tuned {len(winners)} of {winners.attrs['problems']} problems: {tuning.path()}")
+        click.echo(f"Tuned {len(winners)} of {problems} problems: {tuning.path()}")
+        if skipped:
+            click.echo(f"Skipped: {', '.join(skipped)}")

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 from helpers import cli
 
 import frodolab
@@ -24,3 +25,29 @@ def test_a_users_grid_is_searched_but_never_stored(tmp_path, tuning_file):
     assert set(winners["yours"]) <= {f"{tmp_path}/k.py:f(waste={waste})" for waste in (0, 2)}
     assert all(name in tuning_file.read_text() for name in winners["for_auto"])
     assert "k.py" not in tuning_file.read_text()
+
+
+FLAWED = """
+import os
+
+def f(out, x, y, *, flaw="none"):
+    if flaw == "raises":
+        raise ValueError("a bad point")
+    if flaw == "crashes" and y.shape == (48, 48):  # which only the timed problem has
+        os.abort()
+    out += x @ y
+"""
+
+
+def test_a_bad_point_of_a_grid_is_reported_and_skipped(tmp_path, tuning_file, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "k.py").write_text(FLAWED)
+    problem = {"n": 48, "batches": 2, "source": "stored", "progress": False}
+    with pytest.warns(UserWarning, match="Skipping k.py:f") as warned:
+        winners = frodolab.tune(strategies="k.py:f(flaw=['raises', 'crashes', 'none'])", **problem)
+    raises, crashes = winners.attrs["skipped"].values()
+    assert "a bad point" in raises
+    assert "crashed: Aborted" in crashes
+    assert (len(warned), list(winners["yours"])) == (2, ["k.py:f"])
+    with pytest.raises(frodolab.CheckError, match="a bad point"):
+        frodolab.tune(strategies="k.py:f(flaw='raises')", **problem)
