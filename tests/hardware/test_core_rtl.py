@@ -5,6 +5,7 @@ import hashlib
 import random
 
 import pytest
+from amaranth import ResetInserter, Signal
 from amaranth.sim import Simulator
 from helpers import flip, slow_unless
 
@@ -15,10 +16,12 @@ from frodolab.hardware.rtl.kem.core import Core
 from frodolab.hardware.rtl.kem.sponge import Sponge
 
 
-def simulate(module, bench):
+def simulate(module, bench, *watchers):
     simulator = Simulator(module)
     simulator.add_clock(1e-6)
     simulator.add_testbench(bench)
+    for watcher in watchers:
+        simulator.add_testbench(watcher, background=True)
     simulator.run()
 
 
@@ -49,11 +52,19 @@ class Bench:
     def __init__(self, multipliers, feeder):
         self.sets = small_sets(feeder)
         self.core = Core(design(multipliers, feeder), self.sets)
+        self.reset = Signal()
 
     def run(self, bench):
-        simulate(self.core, bench)
+        """Run the bench, and hold the output to zero in every cycle in which it is not valid."""
 
-    async def play(self, ports, request, expected, pressure=0.0):
+        async def watch(ports):
+            async for *_, valid, word in ports.tick().sample(self.core.output.valid, self.core.output.payload):
+                assert valid or word == 0
+
+        simulate(ResetInserter(self.reset)(self.core), bench, watch)
+
+    async def play(self, ports, request, expected, pressure=0.0, reset_after=None):
+        """With `reset_after`, the core is reset once it has given that many words."""
         core, rng = self.core, random.Random(1)
         size = next(size for size, pair in enumerate(self.sets) if request.p in pair)
         ports.set(core.command.payload.as_value(), request.command(size))
@@ -65,13 +76,15 @@ class Bench:
         for _ in range(40_000):
             if ports.get(core.command.ready):
                 break
+            ports.set(self.reset, len(outputs) == reset_after)
             ports.set(core.input.payload, inputs[0])
             ports.set(core.input.valid, offers := rng.random() >= pressure)
             ports.set(core.output.ready, takes := rng.random() >= pressure)
             *_, ready, valid, word = await ports.tick().sample(core.input.ready, core.output.valid, core.output.payload)
             inputs = inputs[offers and ready :]
             outputs += [word] * (takes and valid)
-        assert (inputs, outputs) == ([0], words_of(expected))
+        ports.set(self.reset, 0)
+        assert (inputs, outputs[:reset_after]) == ([0], words_of(expected)[:reset_after])
 
 
 @pytest.mark.parametrize(
@@ -89,6 +102,28 @@ def test_every_operation_equals_the_reference(multipliers, feeder, size, pressur
     async def play(ports):
         for request, expected in exchange(bench.sets[size][size % 2], size):
             await bench.play(ports, request, expected, pressure)
+
+    bench.run(play)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("feeder", ["aes", "shake"])
+def test_nothing_of_an_earlier_key_shows_at_the_output(feeder):
+    """With 15 bits for an entry, the ciphertext is shorter than the S whose place in memory it takes."""
+    bench = Bench(64, feeder)
+    p, command = bench.sets[0][0], bench.core.command
+    (keygen, *_), (_, encaps_to_another_key, *_, masked_decaps) = exchange(p, 0), exchange(p, 1)
+
+    async def play(ports):
+        await bench.play(ports, *keygen)
+        await bench.play(ports, *encaps_to_another_key)
+        await bench.play(ports, *keygen, pressure=0.5, reset_after=len(keygen[1]) // 8 - 10)  # in the middle of S
+        ports.set(command.payload, {"operation": 3})
+        ports.set(command.valid, 1)
+        await ports.tick().repeat(8)
+        assert ports.get(bench.core.error)
+        await bench.play(ports, *masked_decaps, pressure=0.5)
+        await ports.tick().repeat(8)
 
     bench.run(play)
 

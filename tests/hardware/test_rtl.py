@@ -15,17 +15,20 @@ from frodolab import params
 from frodolab.hardware import jobs, script
 from frodolab.hardware.design import MODES, TABLES, design
 from frodolab.hardware.rtl.engine import Engine, feeder_of
+from frodolab.hardware.rtl.layouts import Mode
 from frodolab.hardware.rtl.sampler import Sampler
 from frodolab.hardware.script import Action
 from frodolab.hardware.simulator import engine_netlist
 from frodolab.reference.functions import Functions
 
 
-def simulate(module, bench, clocked=True):
+def simulate(module, bench, *watchers, clocked=True):
     simulator = Simulator(module)
     if clocked:
         simulator.add_clock(1e-6)
     simulator.add_testbench(bench)
+    for watcher in watchers:
+        simulator.add_testbench(watcher, background=True)
     simulator.run()
 
 
@@ -34,6 +37,14 @@ def play(chosen, work, pressure=0.0, abandon=None):
     engine, rng, histories = Engine(chosen), random.Random(1), []
     reset = Signal()
     streams = {Action.LOAD: engine.load, Action.COMMAND: engine.command, Action.OPERAND: engine.operand}
+
+    async def watch(ports):
+        """The result is zero after a busy cycle, and from a reset until the next command."""
+        was_busy, commanded = False, False
+        watched = reset, engine.command.valid, engine.busy, engine.result.as_value()
+        async for *_, resetting, command, busy, result in ports.tick().sample(*watched):
+            assert (commanded and not was_busy) or result == 0
+            was_busy, commanded = busy, (commanded or command) and not resetting
 
     async def bench(ports):
         history = []
@@ -77,7 +88,7 @@ def play(chosen, work, pressure=0.0, abandon=None):
                 await ports.tick()
                 assert ports.get(engine.result.as_value()) == payload >> script.RESULT_AT
 
-    simulate(ResetInserter(reset)(engine), bench)
+    simulate(ResetInserter(reset)(engine), bench, watch)
     assert len(histories) == len(work)
     return histories
 
@@ -134,6 +145,23 @@ def test_a_reset_abandons_a_product(feeder):
     assert play(design(16, feeder), work, abandon=job(f"FrodoKEM-976-{feeder}", 32, "as")) == play(
         design(16, feeder), work
     )
+
+
+def test_a_read_in_the_cycle_of_a_command_is_answered():
+    engine = Engine(design(1, "aes"))
+
+    async def bench(ports):
+        ports.set(engine.load.payload, {"write": {"to_result": 1, "mask": 1, "entries": [0xFFFF]}})
+        ports.set(engine.load.valid, 1)
+        await ports.tick()
+        ports.set(engine.load.valid, 0)
+        ports.set(engine.command.payload, {"product": {"mode": Mode.SB, "n": 16, "q_bits": 15}})
+        ports.set(engine.command.valid, 1)
+        for expected in (0x7FFF, 0):
+            await ports.tick()
+            assert (ports.get(engine.busy), ports.get(engine.result[0])) == (1, expected)
+
+    simulate(engine, bench)
 
 
 def test_the_halves_of_a_masked_result_add_up_and_change_with_the_shares():

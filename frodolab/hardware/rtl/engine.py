@@ -26,7 +26,8 @@ def feeder_of(design: Design) -> Any:
 class Engine(wiring.Component):
     """Load the matrices, give a command, send the `operand` unless the product is with A, and read when not `busy`.
 
-    `hold_feeder` and `hold_unit` pause either side of the row memories.
+    `result` answers the `read` of the cycle before. It is zero if the engine was busy in that cycle, and from a reset
+    until the next command. `hold_feeder` and `hold_unit` pause either side of the row memories.
     """
 
     def __init__(self, design: Design) -> None:
@@ -50,8 +51,12 @@ class Engine(wiring.Component):
         m.submodules.unit = unit = MatrixUnit(self._design)
         m.submodules.feeder = feeder = feeder_of(self._design)
         m.submodules.sampler = sampler = Sampler(self._design.width)
-        m.d.comb += [unit.read.eq(self.read), self.result.eq(unit.result), unit.hold.eq(self.hold_unit)]
-        m.d.comb += [self.busy.eq(unit.busy), self.working.eq(unit.working)]
+        m.d.comb += [self.busy.eq(unit.busy), self.working.eq(unit.working), unit.hold.eq(self.hold_unit)]
+
+        # During a product, the unit's result shows its partial sums, whose differences give S away.
+        result_valid = Signal()
+        m.d.sync += result_valid.eq(~unit.busy)
+        m.d.comb += [unit.read.eq(self.read), self.result.eq(Mux(result_valid, unit.result.as_value(), 0))]
 
         load = self.load.payload
         m.d.comb += [sampler.table.eq(load.table), sampler.words.eq(load.write.entries)]

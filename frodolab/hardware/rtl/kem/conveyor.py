@@ -118,7 +118,8 @@ class Conveyor(wiring.Component):
             m.d.comb += sink.payload.eq(result.payload if name == "hash" else data)
             with m.If(sinks[name]):
                 m.d.comb += [sink.valid.eq(result.valid), result.ready.eq(sink.ready)]
-        with m.If(~sinks.output):  # no secret shows at the port
+        # Stages without a valid chunk hold what the source last offered, which may be a secret beyond the field.
+        with m.If(~self.output.valid):
             m.d.comb += self.output.payload.eq(0)
         with m.If(sinks.compare):
             m.d.comb += [result.ready.eq(octets.offered.valid), octets.offered.ready.eq(result.valid)]

@@ -19,7 +19,10 @@ STANDARD_SETS = tuple((lookup(f"FrodoKEM-{n}-AES"), lookup(f"eFrodoKEM-{n}-AES")
 
 
 class Core(wiring.Component):
-    """Give a command, send its inputs, and take its outputs. A command chooses among `sets`."""
+    """Give a command, send its inputs, and take its outputs. A command chooses among `sets`.
+
+    The payload of `output` is zero in every cycle in which it is not valid.
+    """
 
     def __init__(self, design: Design, sets: Sequence[tuple[Params, Params]] = STANDARD_SETS) -> None:
         self._design, self._sets = design, sets
