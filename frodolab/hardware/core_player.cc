@@ -3,6 +3,7 @@
 //           (or 0); then the input words in hex
 //   stdout: "word HEX" for each output; "span UNIT START STOP BUSY" for each stretch of computing in which a unit is
 //           busy with only short gaps; and "cycles COMPUTING TOTAL TRACE"
+// It fails in any cycle in which the output's payload is neither valid nor zero.
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
@@ -28,12 +29,15 @@ static struct {
     uint64_t error, phase, activity;
 } sampled;  // registers, which the edge changes
 
+[[noreturn]] static void fail(const char *what) { std::fputs(what, stderr), std::exit(1); }
+
 // A whole cycle in one pass, which is four times as fast as two calls of step(). The outputs are then those that the
 // cycle's inputs met, before its edge. That holds only if all logic settles at once.
 static void cycle() {
     core.prev_p_clk.set(false);
     core.p_clk.set(true);
-    if (!core.eval()) std::fputs("has logic that does not settle in one pass", stderr), std::exit(1);
+    if (!core.eval()) fail("has logic that does not settle in one pass");
+    if (!now(core.p_output____valid) && now(core.p_output____payload)) fail("has an output that is neither valid nor zero");
     sampled = {now(core.p_error), now(core.p_phase), now(core.p_activity)};
     core.commit();
 }
@@ -101,7 +105,7 @@ int main() {
         core.p_rst.set(false);
     }
     Record record;
-    if (const char *failure = play(command, inputs, 0, record)) return std::fputs(failure, stderr), 1;
+    if (const char *failure = play(command, inputs, 0, record)) fail(failure);
     for (uint64_t word : record.outputs) std::printf("word %" PRIx64 "\n", word);
     for (unsigned unit = 0; unit < UNITS; unit++)
         for (const Span &span : record.spans[unit]) std::printf("span %u %lu %lu %lu\n", unit, span.first, span.last + 1, span.busy);

@@ -2,6 +2,7 @@
 // A line of vectors.mem is one hex digit for the action, and 16 for its payload:
 //   COMMAND, INPUT  send the payload to that stream
 //   OUTPUT          expect the payload from that stream
+// In every cycle, the output's payload must be valid or zero.
 // With +hold=N, each stream stalls at random in N% of the cycles.
 module test_bench;
   localparam END = 0, COMMAND = 1, INPUT = 2, OUTPUT = 3, COMPUTING = 2;
@@ -39,6 +40,7 @@ module test_bench;
     held <= $$unsigned($$random) % 100 < hold;
     waited <= done || activity != 0 ? 0 : waited + 1;
     if (!rst) begin
+      if (output_valid !== 1 && word !== 0) $$fatal(1, "FAIL: the output is neither valid nor zero at action %0d: %h", at, word);
       cycles <= phase == COMPUTING ? cycles + 1 : 0;
       if (phase != COMPUTING && cycles != 0) begin
         $$display("operation %0d: %0d cycles", operations + 1, cycles);

@@ -1,5 +1,6 @@
 // Plays a script from stdin at the engine's ports. It prints the cycles of each product and every word that it reads.
 // Arguments: the share of cycles in which each side is held back; with -DVCD also a file and a number of cycles.
+// It fails if the result is not zero after a cycle in which the engine is busy.
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
@@ -19,6 +20,7 @@ static cxxrtl_design::p_frodo__engine engine;
 static std::mt19937 random_bits;
 static double pressure;
 static unsigned long cycles, steps, first_step, last_step;  // since the last command
+static bool was_busy;                                       // in the cycle before, so that the result is not valid
 
 #ifdef VCD
 static cxxrtl::vcd_writer vcd;
@@ -50,10 +52,12 @@ static void settle() {
     engine.p_clk.set(false);
     engine.step();
     sample();
+    if (was_busy && !now(engine.p_result).is_zero()) std::fputs("The result is neither valid nor zero.", stderr), std::exit(1);
 }
 
 static void clock_edge() {
     cycles++;
+    was_busy = high(engine.p_busy);
     if (high(engine.p_working)) {
         if (!steps++) first_step = cycles;
         last_step = cycles;

@@ -3,13 +3,14 @@
 //   LOAD, COMMAND, OPERAND  send the payload to that stream
 //   WAIT                    wait until the engine is not busy
 //   CHECK                   read the place in the low bits, and expect the entries from bit $result_at on
+// After a cycle in which the engine is busy, the result is not valid and must be zero.
 // With +hold=N, the feeder and the unit are each held back at random in N% of the cycles.
 module test_bench;
   localparam END = 0, LOAD = 1, COMMAND = 2, OPERAND = 3, WAIT = 4, CHECK = 5;
   localparam PATIENCE = 100000;  // cycles without progress
 
   reg [259:0] vectors[0:$last_line];
-  reg clk = 0, rst = 1, hold_feeder = 0, hold_unit = 0, reading = 0;
+  reg clk = 0, rst = 1, hold_feeder = 0, hold_unit = 0, reading = 0, was_busy = 0;
   integer at = 0, cycles = 0, waited = 0, products = 0, checked = 0, hold = 0;
 
   wire [259:0] line = vectors[at];
@@ -42,6 +43,8 @@ module test_bench;
     cycles <= action == COMMAND ? 1 : cycles + 1;
     waited <= done || working ? 0 : waited + 1;
     if (!rst) begin
+      was_busy <= busy;
+      if (was_busy && result !== 0) $$fatal(1, "FAIL: the result is neither valid nor zero at action %0d: %h", at, result);
       reading <= action == CHECK && !reading;
       if (action == CHECK && reading) begin
         if (result !== expected) $$fatal(1, "FAIL: product %0d, action %0d: %h, expected %h", products, at, result, expected);
