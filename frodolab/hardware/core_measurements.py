@@ -16,6 +16,7 @@ from frodolab.hardware.design import Design, design
 from frodolab.hardware.kem import KEM
 from frodolab.hardware.requests import TITLES
 from frodolab.hardware.routing import routed
+from frodolab.hardware.sources import sources_digest
 from frodolab.hardware.synthesis import area
 from frodolab.hardware.tasks import ASIC, CYCLES, FREQUENCY, Gaps, Task
 from frodolab.params import NBAR, SIZES
@@ -30,8 +31,8 @@ def _costs(chosen: Design) -> list[dict[str, Any]]:
         kems = [KEM(f"FrodoKEM-{n}-{chosen.feeder}", chosen.multipliers) for n in SIZES]
         return json.dumps([{"n": k.params.n, **dataclasses.asdict(cost)} for k in kems for cost in k.check()]).encode()
 
-    tools.compiler()
-    costs: list[dict[str, Any]] = json.loads(tools.remembered("costs", core_netlist(chosen), work))
+    identity = tools.compiler(), core_netlist(chosen), sources_digest()
+    costs: list[dict[str, Any]] = json.loads(tools.remembered("costs", identity, work))
     return costs
 
 

@@ -11,6 +11,7 @@ from amaranth.sim import Simulator
 from frodolab.hardware import jobs, published, simulator, tools
 from frodolab.hardware.design import ROUNDS_FOR, Design, design
 from frodolab.hardware.rtl.engine import core_of
+from frodolab.hardware.sources import sources_digest
 from frodolab.hardware.synthesis import area
 from frodolab.hardware.tasks import CYCLES, Task
 from frodolab.params import SIZES, lookup
@@ -67,9 +68,8 @@ FEEDERS = [_design(16, rounds) for rounds in published.TABLE_2]
 
 
 def _remembered_cycles(chosen: Design) -> Any:
-    tools.compiler()
-    netlist = simulator.engine_netlist(chosen)
-    return json.loads(tools.remembered("cycles", (netlist, chosen), lambda _: json.dumps(_cycles(chosen)).encode()))
+    identity = tools.compiler(), simulator.engine_netlist(chosen), chosen, sources_digest()
+    return json.loads(tools.remembered("cycles", identity, lambda _: json.dumps(_cycles(chosen)).encode()))
 
 
 def tasks() -> dict[Hashable, Task]:

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from helpers import SEED, cli, python, reference_a
 
 import frodolab
 from frodolab import hardware, params
-from frodolab.hardware import jobs, simulator
+from frodolab.hardware import core_measurements, jobs, measurements, simulator, sources
 from frodolab.hardware.design import MODES, design
 
 
@@ -87,6 +88,24 @@ def test_a_compiler_that_adds_exe_to_a_bare_name(tmp_path, monkeypatch):
     monkeypatch.setenv("FRODOLAB_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(simulator.tools, "yosys", lambda *_: None)
     assert simulator.built("", "player.cc", tmp_path).exists()
+
+
+def test_cached_cycle_counts_follow_an_edit_of_a_test_driver(tmp_path, monkeypatch):
+    """Stand-ins count the simulations."""
+    runs = []
+    monkeypatch.setenv("CXX", "sh")
+    monkeypatch.setenv("FRODOLAB_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(sources, "_FOLDER", tmp_path)
+    monkeypatch.setattr(simulator, "engine_netlist", str)
+    monkeypatch.setattr(core_measurements, "core_netlist", str)
+    monkeypatch.setattr(measurements, "_cycles", lambda _: runs.append("engine"))
+    monkeypatch.setattr(core_measurements, "SIZES", [640])
+    monkeypatch.setattr(core_measurements, "KEM", lambda *_: runs.append("core") or SimpleNamespace(check=list))
+    for text, simulations in (("// first", 1), ("// first", 1), ("// other", 2)):
+        (tmp_path / "player.cc").write_text(text)
+        measurements._remembered_cycles(design(16, "aes"))
+        core_measurements._costs(design(16, "aes"))
+        assert runs == ["engine", "core"] * simulations
 
 
 def test_without_the_extra(tmp_path):
