@@ -13,10 +13,9 @@ from frodolab.bench.entries import checked_field, validate
 from frodolab.bench.product_peer import ProductPeer
 from frodolab.bench.progress import Progress
 from frodolab.errors import InputError
-from frodolab.report.folder import claim
-from frodolab.results import folder, samples, spelling
+from frodolab.results import file_names, folder, samples, spelling
 from frodolab.results.cells import Cell, Row
-from frodolab.results.record import Record, cells_of, read_record, write_record
+from frodolab.results.record import Record, cells_of, read_record
 from frodolab.results.run import Results
 from frodolab.specs import Kinds
 from frodolab.strategies import registry
@@ -36,7 +35,17 @@ class Job(NamedTuple):
         return list(map(registry.parse, names))
 
     def digests(self) -> dict[str, str]:
-        return sources.digests(self.strategies(), (peer.path for peer in self.peers.values()))
+        libraries, isas = (peer.path for peer in self.peers.values()), {cell.isa for cell in self.cells}
+        return sources.digests(self.strategies(), libraries, isas)
+
+    def drawn(self) -> set[str]:
+        """Return the names that the run's figures and report can take."""
+        views = (
+            file_names.View(cell.experiment, who.operation, cell.source, cell.isa)
+            for cell in self.cells
+            for who in cell.contenders
+        )
+        return file_names.drawn_from(self.kind, views)
 
     def defaults(self) -> Kinds:
         own = {part.label: part.option_defaults for strategy in self.strategies() for part in own_parts(strategy)}
@@ -49,7 +58,7 @@ def run(
     """Start a run. Without `out` it stays in memory. `more` gives further fields of its record."""
     validate(job.cells, job.peers)
     advice = "Resume that run (--resume), replace it (--overwrite), or choose another folder."
-    path = None if out is None else claim(out, overwrite, advice)
+    path = None if out is None else folder.claim(out, job.drawn(), overwrite, advice)
     record = {
         "kind": job.kind,
         "started": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
@@ -66,8 +75,7 @@ def run(
         _measure(job, record, [], rows.extend, progress)
         return Results(samples.to_frame(rows), {**record, "finished": True})
     with folder.locked(path):
-        folder.clear_figures(path)
-        folder.write(path, samples.to_frame([]), record)
+        folder.write(path, samples.to_frame([]), record, overwrite, job.drawn())
         return _continue(path, job, progress)
 
 
@@ -91,6 +99,7 @@ def resume(job: Job, out: Out | None, progress: bool) -> Results:
     job = job if job.cells else job._replace(cells=_trusted(cells_of(record), job.peers))
     validate(job.cells, job.peers)
     sources.require_unchanged(record.get("sources", {}), job.digests())
+    folder.claim_again(path, job.drawn())
     with folder.locked(path):
         return _continue(path, job, progress)
 
@@ -107,11 +116,10 @@ def _trusted(cells: list[Cell], peers: Mapping[str, ProductPeer]) -> list[Cell]:
 
 def _continue(path: Path, job: Job, progress: bool) -> Results:
     frame, record = folder.read(path)
-    folder.write(path, frame, record)  # without whatever a kill cut short
-    with folder.appending(path) as append:
-        done: list[Any] = frame.to_dict("records")
-        _measure(job, record, done, append, progress)
-    write_record(path / folder.RECORD, {**record, "finished": True})
+    folder.rewrite_samples(path, frame)  # without whatever a kill cut short
+    done: list[Any] = frame.to_dict("records")
+    _measure(job, record, done, lambda rows: folder.append(path, rows), progress)
+    folder.finish(path, record)
     return Results(*folder.read(path))
 
 

@@ -7,7 +7,7 @@ import click
 import frodolab
 from frodolab.cli.options import given
 from frodolab.cli.output import json_option, print_json
-from frodolab.support.files import followed, replacing
+from frodolab.support.files import followed, replacing, require_writable
 
 
 @click.command("conform", short_help="Test an implementation of FrodoKEM.")
@@ -31,6 +31,7 @@ def command(junit: Path | None, driver: bool, as_json: bool, **options: Any) -> 
         click.echo((importlib.resources.files("frodolab") / "check/adapters/driver.c").read_bytes(), nl=False)
         return
     if junit:
+        require_writable(junit)
         followed(junit).parent.mkdir(parents=True, exist_ok=True)
     report = frodolab.conform(**given(options), progress=lambda name: click.echo(f"Testing {name}…", err=True))
     if junit:

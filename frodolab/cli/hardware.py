@@ -10,7 +10,7 @@ from frodolab.cli.options import Command, given, hexadecimal, new_folder, out_op
 from frodolab.cli.output import json_option, print_findings, print_json, print_rows
 from frodolab.errors import InputError
 from frodolab.params import NBAR
-from frodolab.support.files import followed, replacing
+from frodolab.support.files import followed, replacing, require_writable
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -117,6 +117,8 @@ def kem(timeline: Path | None, as_json: bool, **options: Any) -> None:
         timeline.suffix.lower() not in _PICTURES or timeline.is_dir() or not followed(timeline).parent.is_dir()
     ):
         raise InputError(f"--timeline must name a .png, .svg or .pdf file in a folder that exists, got {timeline}.")
+    if timeline:
+        require_writable(timeline)
     core = frodolab.hardware.KEM(**given(options))
     costs, p, design = core.check(), core.params, core._design
     theirs = dict(zip(TITLES, published.TABLE_5[design.feeder, design.multipliers].get(p.n, ()), strict=False))

@@ -53,11 +53,11 @@ def command(strategies: tuple[str, ...], out: Path | None, as_json: bool, **opti
     if as_json:
         tables = {"summary": results.summary(baseline), "crossovers": results.crossovers(baseline)}
         tables["preparation"] = results.preparation(baseline)
-        results._publish(folder, baseline)
+        results._publish(folder, baseline, options["overwrite"])
         print_json({**tables, "notes": results.notes(), "folder": folder})
     else:
         _print(results, baseline)
-        results._publish(folder, baseline)
+        results._publish(folder, baseline, options["overwrite"])
         click.echo(f"Samples and figures: {folder}")
 
 

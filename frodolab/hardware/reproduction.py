@@ -13,8 +13,7 @@ from frodolab.hardware.design import MODES, ROUNDS_FOR
 from frodolab.hardware.standard_cells import require_file
 from frodolab.hardware.tasks import ASIC, Gaps, run_all
 from frodolab.hardware.timeline import timeline
-from frodolab.report.findings import Findings
-from frodolab.report.folder import claim
+from frodolab.report.findings import Findings, claim
 from frodolab.report.page import Section
 from frodolab.report.tables import counted, difference
 
@@ -22,6 +21,7 @@ NOT_MEASURED = {
     "Power": "It needs a device, or a placed ASIC.",
     "Side-channel leakage": "No cycle depends on a secret, and masked Decaps multiplies shares. No trace was taken.",
 }
+_FIGURES = "cycles-against-t", "cycles-against-area", "timeline"
 _NO_LIBERTY = "It needs your cell library: pass --liberty FILE."
 
 
@@ -158,7 +158,7 @@ def reproduce(
     from frodolab.hardware import core_measurements, measurements, tools
 
     cells = None if liberty is None else require_file(liberty)
-    folder = None if out is None else claim(out, overwrite)
+    folder = None if out is None else claim(out, _FIGURES, overwrite)
     yosys, gaps = tools.yosys_version(), Gaps()  # its first launch must not race another
     results = run_all(core_measurements.tasks(cells, gaps) | measurements.tasks(), gaps, progress)
     tables = core_measurements.tables(results) | measurements.tables(results)
@@ -176,5 +176,5 @@ def reproduce(
     ]
     result = Findings("FrodoKEM in hardware", tables, drawn, sections)
     if folder:
-        result._save(folder, "hardware")
+        result._save(folder, "hardware", overwrite)
     return result

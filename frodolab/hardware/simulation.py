@@ -10,7 +10,7 @@ from frodolab.errors import InputError, UnsupportedError, choice, integer, octet
 from frodolab.hardware import jobs
 from frodolab.hardware.design import BEAT, LARGEST_N, MODES, Design, design, feeder_for
 from frodolab.params import Params, lookup
-from frodolab.support.files import followed
+from frodolab.support.files import followed, require_writable
 
 DEFAULT_SET = "FrodoKEM-640-SHAKE"
 
@@ -80,6 +80,8 @@ def simulate(
     waves = None if vcd is None else Path(vcd)
     if waves and (waves.suffix.lower() != ".vcd" or waves.is_dir() or not followed(waves).parent.is_dir()):
         raise InputError(f"vcd must name a .vcd file in a folder that exists, got {waves}.")
+    if waves:
+        require_writable(waves)
     extras.require("hardware")
     from frodolab.hardware import simulator
 

@@ -14,9 +14,10 @@ from frodolab.hardware.jobs import Job
 from frodolab.hardware.requests import feeder_of_core
 from frodolab.hardware.simulation import DEFAULT_SET, jobs_for
 from frodolab.params import Params, lookup
-from frodolab.support.files import followed, replacing
+from frodolab.support import folders, manifests
 
 VERSION = 1
+MANIFEST = ".frodolab-verilog"
 SMALL_N = 96  # enough for a row to span two blocks of SHAKE, and seconds rather than minutes for Icarus
 COMMANDS = (
     "verilator --binary --top-module test_bench test_bench.v frodo_engine.v && obj_dir/Vtest_bench",
@@ -108,10 +109,9 @@ def export(
     is replaced only with `overwrite`. With `core`, it writes the whole KEM as frodo_core.v, and the vectors are the
     official record `kat`, or else the first.
     """
-    p, folder = lookup(params), Path(out)
+    p = lookup(params)
     chosen = design(multipliers, feeder_for(p), rounds, narrow)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; an export needs a folder.")
+    folder = folders.claim(out, ["frodo_core.v" if core else "frodo_engine.v", "test_bench.v", "vectors.mem"])
     extras.require("hardware")
     if core:
         if modes or seed or n not in (None, p.n):
@@ -123,12 +123,5 @@ def export(
         n = SMALL_N if n is None and kat is None else n
         texts = _engine_files(chosen, p, jobs_for(chosen, p, modes, n, seed, kat), n or p.n)
     banner = f"// frodolab hardware export{' of the core' * core}, version {VERSION}: {str(chosen).replace('×', 'x')}\n"
-    files = {folder / name: (banner + text).encode() for name, text in texts.items()}
-    for path, content in files.items():
-        if path.exists() and not overwrite and path.read_bytes() != content:
-            raise InputError(f"{path} exists with other content. Pass --overwrite to replace it.")
-    followed(folder).mkdir(parents=True, exist_ok=True)
-    for path, content in files.items():
-        with replacing(path) as file:
-            file.write(content)
-    return list(files)
+    files = {name: (banner + text).encode() for name, text in texts.items()}
+    return manifests.write(folder / MANIFEST, files.items(), overwrite=overwrite)

@@ -13,11 +13,11 @@ from frodolab.m4.figures import SOURCES
 from frodolab.m4.kernels import PRODUCTS
 from frodolab.m4.runs import run
 from frodolab.params import lookup
-from frodolab.report.findings import Findings
-from frodolab.report.folder import claim
+from frodolab.report.findings import Findings, claim
 from frodolab.report.page import Section
 from frodolab.report.tables import counted, difference
 
+_FIGURES = "table2", "cycles-against-ram", "cycles-against-stack"
 _PARTS = {"total": "cycles", "generating": "generate_cycles", "multiplying": "multiply_cycles"}
 _PROBLEMS = [(source, product) for source in ("cshake", "aes", "xoshiro") for product in ("as", "sa")]
 _PROBLEMS += [("stored", "sb"), ("stored", "bs")]
@@ -116,7 +116,7 @@ def reproduce(out: str | os.PathLike[str] | None = None, *, overwrite: bool = Fa
     extras.require("m4")
     from frodolab.m4.toolchain import compiler_version
 
-    folder = None if out is None else claim(out, overwrite)
+    folder = None if out is None else claim(out, _FIGURES, overwrite)
     runs = _runs(progress)
     tables = {"table2": _table2(runs), "blocked": _gains(runs), "runs": runs, **whole_operations.tables(progress)}
     tables["not_reproduced"] = pd.DataFrame(published.NOT_REPRODUCED, columns=["source", "content", "published"])
@@ -127,5 +127,5 @@ def reproduce(out: str | os.PathLike[str] | None = None, *, overwrite: bool = Fa
     }
     result = Findings("FrodoKEM on a Cortex-M4", tables, drawn, _sections(tables, compiler_version()))
     if folder:
-        result._save(folder, "m4")
+        result._save(folder, "m4", overwrite)
     return result

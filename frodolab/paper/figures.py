@@ -10,6 +10,7 @@ from frodolab.paper.experiments import PEERS
 from frodolab.paper.table import LABELS, baseline_in, table2
 from frodolab.report.bars import column_of_bars
 from frodolab.results import analysis
+from frodolab.results.file_names import reproduction_stem
 from frodolab.results.plots import SEATS, Published, batching_figure
 from frodolab.terms import SOURCES
 
@@ -26,7 +27,7 @@ def figures(frame: pd.DataFrame, cpu: str) -> Iterator[tuple[str, Figure]]:
     """
     for key, samples in analysis.groups(frame, ["experiment", "isa"]):
         experiment, isa = key["experiment"], key["isa"]
-        stem, where = f"{experiment}-{isa}", f"{isa}: measured on {cpu}"
+        stem, where = reproduction_stem(experiment, isa), f"{isa}: measured on {cpu}"
         if experiment == "table2":
             table, baseline = table2(samples).query("operation not in ['as', 'keygen']"), baseline_in(samples)
             table = table.assign(published=table["published_ratio"].where(table["strategy"] != baseline))
@@ -40,11 +41,10 @@ def figures(frame: pd.DataFrame, cpu: str) -> Iterator[tuple[str, Figure]]:
         elif experiment != PEERS:
             marks = Published("strassen", published.CROSSOVER_ROWS) if experiment == "figure2" else None
             for view, part in analysis.groups(samples, ["source"]):
-                name = stem if view["source"] == experiment else f"{stem}-{view['source']}"
                 theirs = part[part["strategy"].isin([*published.STRATEGIES, baseline_in(part)])] if marks else part
-                yield name, _curves(theirs, cpu, marks)
+                yield reproduction_stem(experiment, isa, view["source"]), _curves(theirs, cpu, marks)
                 if len(theirs) < len(part):
-                    yield f"{name}-ours", _curves(part, cpu, marks)
+                    yield reproduction_stem(experiment, isa, view["source"], with_ours=True), _curves(part, cpu, marks)
 
 
 def _curves(samples: pd.DataFrame, cpu: str, marks: Published | None) -> Figure:

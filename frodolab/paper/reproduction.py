@@ -11,10 +11,11 @@ from frodolab.paper.claims import COLUMNS, claims
 from frodolab.paper.latex import table2_tex
 from frodolab.paper.questions import answers
 from frodolab.paper.table import table2
-from frodolab.report.page import write_page
+from frodolab.report.formats import FOR_A_PAPER, REPORT
+from frodolab.report.page import page
 from frodolab.results import folder
+from frodolab.results.file_names import METHOD, TABLE_2
 from frodolab.results.run import Results
-from frodolab.support.files import replacing
 
 
 class Reproduction(Results):
@@ -35,24 +36,25 @@ class Reproduction(Results):
         """The answers to the questions that the paper leaves open."""
         return answers(self._samples())
 
-    def _publish(self, out: Path, baseline: str | None = None) -> list[Path]:
-        """Write the figures, the table and the paragraph for a paper, and the report."""
+    def _drawn(self, baseline: str | None = None) -> dict[str, bytes]:
+        """Return the figures, the table and the paragraph for a paper, and the report, by the names of their files."""
         if baseline is not None:
             raise InputError("A reproduction is drawn against the paper's baselines. For another, use Results.plot.")
         from frodolab.paper.figures import figures
         from frodolab.report import style
 
         samples, cpu = self._samples(), self._cpu
-        images = {stem: style.save(figure, out, stem, style.FOR_A_PAPER) for stem, figure in figures(samples, cpu)}
+        files: dict[str, bytes] = {}
+        stems = []
+        for stem, figure in figures(samples, cpu):
+            files |= style.files_of(figure, stem, FOR_A_PAPER)
+            stems.append(stem)
         first = report.first_pass(samples)
-        texts = {out / "method.txt": prose.method(first, self.record, cpu) + "\n"}
+        files[METHOD] = (prose.method(first, self.record, cpu) + "\n").encode()
         if len(table := table2(first)):
-            texts[out / "table2.tex"] = table2_tex(table, cpu)
-        for path, text in texts.items():
-            with replacing(path) as file:
-                file.write(text.encode())
-        page = write_page(out, report.TITLE, report.sections(self, list(images)), images)
-        return [*(path for files in images.values() for path in files), *texts, page]
+            files[TABLE_2] = table2_tex(table, cpu).encode()
+        files[REPORT] = page(report.TITLE, report.sections(self, stems), files)
+        return files
 
 
 def load(path: str | os.PathLike[str]) -> Results:

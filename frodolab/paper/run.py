@@ -59,7 +59,7 @@ def reproduce(
         results = runner.run(job, effort, out, overwrite, progress, profiles=lambda: _profiles(job.cells))
     reproduction = Reproduction(results.frame, results.record)
     if out is not None:
-        reproduction._publish(Path(out))
+        reproduction._publish(Path(out), overwrite=overwrite)
     return reproduction
 
 

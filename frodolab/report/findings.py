@@ -1,19 +1,27 @@
 """The results of a reproduction that counts instead of timing, and so comes out the same on every machine."""
 
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from frodolab import __version__
-from frodolab.report import style
-from frodolab.report.page import Section, write_page
-from frodolab.support.files import replacing
+from frodolab.report import folder, style
+from frodolab.report.formats import FOR_THE_SCREEN, REPORT, figure_file
+from frodolab.report.page import Section, page
+from frodolab.support import manifests
 
 VERSION = 1
-RESULTS = "results.json"
+RESULTS, MANIFEST = "results.json", ".frodolab-report"
+
+
+def claim(out: str | os.PathLike[str], figures: Iterable[str], overwrite: bool) -> Path:
+    """Make sure, before the work starts, that findings with figures of these names may be saved in `out`."""
+    images = [figure_file(name, kind) for name in figures for kind in FOR_THE_SCREEN]
+    return folder.claim(out, [RESULTS, REPORT, *images], overwrite)
 
 
 class Findings:
@@ -26,13 +34,15 @@ class Findings:
         self.report: Path | None = None
         self._title, self._sections = title, sections
 
-    def _save(self, out: Path, kind: str) -> None:
+    def _save(self, out: Path, kind: str, overwrite: bool) -> None:
         tables = {name: json.loads(frame.to_json(orient="records")) for name, frame in self.tables.items()}
         document = {"format": f"frodolab-{kind}", "version": VERSION, "frodolab": __version__, **tables}
-        with replacing(out / RESULTS) as file:
-            file.write(json.dumps(document, indent=1).encode() + b"\n")
-        images = {name: style.save(figure, out, name) for name, figure in self.figures.items()}
-        self.report = write_page(out, self._title, self._sections, images)
+        files = {RESULTS: json.dumps(document, indent=1).encode() + b"\n"}
+        for name, figure in self.figures.items():
+            files |= style.files_of(figure, name, FOR_THE_SCREEN)
+        files[REPORT] = page(self._title, self._sections, files)
+        manifests.write(out / MANIFEST, files.items(), overwrite=overwrite)
+        self.report = out / REPORT
 
     def __repr__(self) -> str:
         return f"<{self._title}: tables {', '.join(self.tables)}; figures {', '.join(self.figures)}>"

@@ -1,22 +1,28 @@
 """The folder that a report or a run is written to."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from frodolab.errors import InputError
-from frodolab.support.files import followed
+from frodolab.support import folders
+from frodolab.support.files import errors_naming, followed
 
-_OURS = (".csv", ".json", ".html", ".png", ".svg", ".pdf")
+_RESULTS = (".csv", ".json", ".html", ".png", ".svg", ".pdf")
+_ADVICE = "Choose another folder, or pass --overwrite."
 
 
-def claim(
-    out: str | os.PathLike[str], overwrite: bool, advice: str = "Choose another folder, or pass --overwrite."
-) -> Path:
-    """Make sure that new results may be written here, before the work starts."""
-    folder = Path(out)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; results need a folder.")
-    followed(folder).mkdir(parents=True, exist_ok=True)
-    if not overwrite and any(path.suffix in _OURS for path in folder.iterdir()):
-        raise InputError(f"{folder} already holds results. {advice}")
+def claim(out: str | os.PathLike[str], names: Collection[str], overwrite: bool, advice: str = _ADVICE) -> Path:
+    """Create the folder for files of these names, before the work starts.
+
+    Without `overwrite`, it is refused if one of the names is taken, or if it holds any other results.
+    """
+    folder = folders.claim(out, names)
+    with errors_naming(folder):
+        followed(folder).mkdir(parents=True, exist_ok=True)
+    if not overwrite:
+        if any(path.suffix in _RESULTS for path in folder.iterdir()):
+            raise InputError(f"{folder} already holds results. {advice}")
+        if taken := [name for name in sorted(names) if (folder / name).exists()]:
+            raise InputError(f"{folder / taken[0]} exists, and the results have a file of that name. {_ADVICE}")
     return folder

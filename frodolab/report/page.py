@@ -5,17 +5,12 @@ import html
 import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import resources
-from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import pandas as pd
 
+from frodolab.report.formats import figure_file
 from frodolab.report.tables import html_table
-from frodolab.support.files import replacing
-
-REPORT = "report.html"
-
-Images: TypeAlias = Mapping[str, Sequence[Path]]
 
 
 class Section(NamedTuple):
@@ -28,16 +23,14 @@ class Section(NamedTuple):
     tones: Mapping[str, str] = {}  # a cell that starts with one of these texts is shown as "good", "bad" or "neutral"
 
 
-def write_page(out: Path, title: str, sections: Iterable[Section], images: Images) -> Path:
-    """Write the report into the folder `out`. `images` has the files of each figure that the sections name."""
+def page(title: str, sections: Iterable[Section], images: Mapping[str, bytes]) -> bytes:
+    """Return the report's HTML. `images` has, by its name, the SVG file of each figure that the sections name."""
     template = string.Template(resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
     body = "\n".join(part for section in sections for part in _parts(section, images))
-    with replacing(out / REPORT) as file:
-        file.write(template.substitute(title=html.escape(title), body=body).encode())
-    return out / REPORT
+    return template.substitute(title=html.escape(title), body=body).encode()
 
 
-def _parts(section: Section, images: Images) -> Iterator[str]:
+def _parts(section: Section, images: Mapping[str, bytes]) -> Iterator[str]:
     if section.title:
         yield f"<h{section.level}>{html.escape(section.title)}</h{section.level}>"
     for paragraph in filter(None, section.text.split("\n\n")):
@@ -47,8 +40,7 @@ def _parts(section: Section, images: Images) -> Iterator[str]:
     if section.table is not None:
         yield f'<div class="scroll">{_table(section.table, section.tones)}</div>'
     for name in section.figures:
-        [svg] = (path for path in images[name] if path.suffix == ".svg")
-        data = base64.b64encode(svg.read_bytes()).decode()
+        data = base64.b64encode(images[figure_file(name, "svg")]).decode()
         yield f'<img alt="{html.escape(name)}" src="data:image/svg+xml;base64,{data}">'
 
 

@@ -3,10 +3,8 @@
 import io
 import itertools
 import math
-import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -15,7 +13,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from frodolab.errors import InputError
-from frodolab.support.files import replacing
+from frodolab.report.formats import figure_file
 
 GREY = "#666666"
 STYLE: Any = {
@@ -31,7 +29,6 @@ STYLE: Any = {
 }
 COLUMN = 3.4  # inches: the width of a column of a paper. A figure of that width has type of 7 points.
 COLUMN_STYLE: Any = STYLE | {"font.size": 7, "axes.titlesize": 7, "lines.linewidth": 0.9, "lines.markersize": 2.2}
-FOR_THE_SCREEN, FOR_A_PAPER = ("png", "svg"), ("png", "svg", "pdf")
 PLAIN = FuncFormatter(lambda value, _: f"{value:,.6g}" if value < 1e6 else f"{value:,.0f}")
 
 _COLOURS: tuple[str, ...] = (
@@ -102,15 +99,14 @@ def render(figure: Figure, kind: str, dpi: int | None = None) -> bytes:
     return image.getvalue()
 
 
-def save(figure: Figure, out: Path, stem: str, kinds: Sequence[str] = FOR_THE_SCREEN) -> list[Path]:
-    stem = re.sub(r"[^\w-]", "_", stem)  # it may come from a user's file
-    paths = [out / f"{stem}.{kind}" for kind in kinds]
-    for kind, path in zip(kinds, paths, strict=True):
-        with replacing(path) as file:
-            file.write(render(figure, kind))
+def files_of(figure: Figure, stem: str, kinds: Sequence[str]) -> dict[str, bytes]:
+    """Return the figure in each of these formats, by the name of its file."""
+    files = {}
+    for kind in kinds:
+        files[figure_file(stem, kind)] = render(figure, kind)
         figure.set_layout_engine("none")  # the layout is settled, and working it out is most of the time
     figure.set_layout_engine("constrained")
-    return paths
+    return files
 
 
 def looks_for(names: Iterable[str], seats: Mapping[str, int] | None = None) -> dict[str, dict[str, Any]]:

@@ -1,31 +1,40 @@
-"""A run on disk: `run.json` says what is measured and where, and `samples.csv` grows by a round at a time."""
+"""A run on disk: `run.json` says what is measured and where, and `samples.csv` grows by a round at a time.
+
+A hidden manifest lists the figures and the report that were drawn from it, which tells them from a user's files.
+"""
 
 import contextlib
+import json
 import os
-import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from frodolab.errors import InputError
-from frodolab.results import analysis, samples
+from frodolab.report import folder as report_folder
+from frodolab.results import file_names, samples
 from frodolab.results.cells import Row
-from frodolab.results.record import Record, cells_of, read_record, write_record
-from frodolab.support.files import replacing
+from frodolab.results.file_names import METHOD, REPORT_FILES, TABLE_2, View
+from frodolab.results.record import FORMAT, VERSION, Record, cells_of, read_record
+from frodolab.support import folders, manifests
+from frodolab.support.files import errors_naming, followed
 from frodolab.support.text import read_text
 
-RECORD, SAMPLES = "run.json", "samples.csv"
-FIGURE_KINDS = ("batching", "sizes", "winners", "limit", "memory")
-REPORT_FILES = ("report.html", "table2.tex", "method.txt")  # of a reproduction
+RECORD, SAMPLES, MANIFEST = "run.json", "samples.csv", ".frodolab-run"
+_NOT_THE_RUNS = "Move it away, since the run has a file of that name."
+
+
+def _samples_of(path: Path) -> Path:
+    return path / SAMPLES if path.is_dir() else path.with_name(SAMPLES) if path.name == RECORD else path
 
 
 def read(path: Path) -> tuple[pd.DataFrame, Record]:
     """Open a run's folder or either of its files. Samples without a record beside them get an empty one."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    table = path / SAMPLES if path.is_dir() else path.with_name(SAMPLES) if path.name == RECORD else path
+    table = _samples_of(path)
     if not table.is_file():
         raise InputError(f"{table.parent} holds no results: it has no {SAMPLES}.")
     record = read_record(table.with_name(RECORD)) if table.name == SAMPLES and table.with_name(RECORD).exists() else {}
@@ -43,31 +52,93 @@ def read(path: Path) -> tuple[pd.DataFrame, Record]:
     return frame[is_whole].reset_index(drop=True), record
 
 
-def clear_figures(folder: Path) -> None:
-    """Delete what was drawn of the run in this folder, before another takes its place. Other files stay."""
+def claim(out: str | os.PathLike[str], drawn: Collection[str], overwrite: bool, advice: str) -> Path:
+    """Create the folder for a new run, from which files named `drawn` will be drawn, or refuse it before the work."""
+    return report_folder.claim(out, [RECORD, SAMPLES, *drawn], overwrite, advice)
+
+
+def claim_again(folder: Path, drawn: Collection[str]) -> None:
+    """Refuse to resume a run if, at its end, one of the files named `drawn` would replace a user's."""
+    folders.claim(folder, drawn)
+    if taken := sorted(name for name in set(drawn) - set(_unedited(folder)) if (folder / name).exists()):
+        raise InputError(f"{folder / taken[0]} exists with other content. {_NOT_THE_RUNS}")
+
+
+def write(folder: Path, frame: pd.DataFrame, record: Record, overwrite: bool, drawn: Collection[str] = ()) -> None:
+    """Put a run in the folder. With `overwrite`, the older run goes in the same step, with its unedited figures.
+
+    So does an older report of which the new run will write its own, according to the names in `drawn`.
+    """
+    files = {SAMPLES: _encode_samples(frame), MANIFEST: manifests.encode({})}
+    if record:
+        files[RECORD] = _encode_record(record)
+    stale = [RECORD, *_removable(folder), *(name for name in drawn if name in REPORT_FILES)] if overwrite else []
+    folders.write(folder, files.items(), overwrite=overwrite, replaceable=[MANIFEST], stale=stale)
+
+
+def rewrite_samples(folder: Path, frame: pd.DataFrame) -> None:
+    """Replace the samples of the run in this folder."""
+    folders.write(folder, [(SAMPLES, _encode_samples(frame))], overwrite=True)
+
+
+def append(folder: Path, rows: list[Row]) -> None:
+    """Put a finished round safely on disk."""
+    with errors_naming(folder / SAMPLES), (folder / SAMPLES).open("r+b") as file:
+        file.seek(0, os.SEEK_END)
+        file.write(samples.encode(rows))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def finish(folder: Path, record: Record) -> None:
+    """Record that the run in this folder has all its samples."""
+    folders.write(folder, [(RECORD, _encode_record({**record, "finished": True}))], overwrite=True)
+
+
+def publish(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> list[Path]:
+    """Write what was drawn from the run in this folder. Without `overwrite`, only its unedited files are replaced."""
+    replaceable = files if overwrite else _unedited(folder)
+    return manifests.write(folder / MANIFEST, files.items(), replaceable=replaceable, advice=_NOT_THE_RUNS)
+
+
+def redraw(run: Path, out: Path, files: Mapping[str, bytes], overwrite: bool) -> list[Path]:
+    """Write into `out` what was drawn from `run`. Without `overwrite`, only that run's own files are replaced."""
+    table = _samples_of(run)
+    if table.name != SAMPLES or followed(table.parent) != followed(out):
+        return folders.write(out, files.items(), overwrite=overwrite)
+    own = manifests.listed(out / MANIFEST) if (out / MANIFEST).exists() else _drawn_by_name(out)
+    return manifests.write(out / MANIFEST, files.items(), replaceable=files if overwrite else own)
+
+
+def _unedited(folder: Path) -> Collection[str]:
+    return manifests.untouched(folder / MANIFEST) if (folder / MANIFEST).exists() else _drawn_by_name(folder)
+
+
+def _removable(folder: Path) -> Collection[str]:
+    """Without a manifest, the texts for a paper stay, since nothing tells whether a user has edited them."""
+    return _unedited(folder) if (folder / MANIFEST).exists() else _drawn_by_name(folder) - {TABLE_2, METHOD}
+
+
+def _drawn_by_name(folder: Path) -> set[str]:
+    """Return the names that were drawn from a run without a manifest, such as one that frodolab 0.1 stored."""
     try:
         frame, record = read(folder)
     except InputError:
-        return
-    words = {
-        *FIGURE_KINDS,
-        "ours",
-        *(w for name in frame[analysis.VIEW].to_numpy().flat for w in re.split(r"\W", name)),
-    }
-    reports = REPORT_FILES if record.get("kind") == "reproduce" else ()
-    for path in folder.iterdir():
-        parts = path.stem.split("-")
-        if path.name in reports or (path.suffix in (".png", ".svg", ".pdf") and len(parts) > 1 and words >= set(parts)):
-            path.unlink()
+        return set()
+    views = map(View._make, frame[list(View._fields)].itertuples(index=False))
+    names = file_names.drawn_from(record.get("kind", "sweep"), views)
+    has_figures = any((folder / name).exists() for name in names.difference(REPORT_FILES))
+    return names if has_figures else set()
 
 
-def write(folder: Path, frame: pd.DataFrame, record: Record) -> None:
-    with replacing(folder / SAMPLES) as file:
-        file.write(samples.header() + samples.encode(frame.to_dict("records")))
-    if record:
-        write_record(folder / RECORD, record)
-    else:
-        (folder / RECORD).unlink(missing_ok=True)
+def _encode_samples(frame: pd.DataFrame) -> bytes:
+    return samples.header() + samples.encode(frame.to_dict("records"))
+
+
+def _encode_record(record: Record) -> bytes:
+    fields = {"format": FORMAT, "version": VERSION, **record}
+    cells = ",\n".join(f"  {json.dumps(cell)}" for cell in fields.pop("cells"))  # a line each keeps it readable
+    return f'{json.dumps(fields, indent=1)[:-2]},\n "cells": [\n{cells}\n ]\n}}\n'.encode()
 
 
 @contextlib.contextmanager
@@ -89,16 +160,3 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(handle)
-
-
-@contextlib.contextmanager
-def appending(folder: Path) -> Iterator[Callable[[list[Row]], None]]:
-    """Yield a function that puts a finished round safely on disk."""
-    with (folder / SAMPLES).open("ab") as file:
-
-        def append(rows: list[Row]) -> None:
-            file.write(samples.encode(rows))
-            file.flush()
-            os.fsync(file.fileno())
-
-        yield append

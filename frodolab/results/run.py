@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from frodolab.errors import InputError, choice, unknown
-from frodolab.report.folder import claim
+from frodolab.report.formats import FOR_A_PAPER
 from frodolab.results import analysis, conditions, folder, samples
+from frodolab.results.file_names import FIGURE_KINDS, View, sweep_stem
 from frodolab.results.spelling import recorded_name
 from frodolab.results.timings import described_states
 from frodolab.terms import PRODUCTS, WHOLE
@@ -81,7 +82,7 @@ class Results:
         """
         from frodolab.results import explanations, plots
 
-        kind, frame = choice("plot", kind, folder.FIGURE_KINDS), self._samples()
+        kind, frame = choice("plot", kind, FIGURE_KINDS), self._samples()
         if kind in explanations.KINDS:
             return explanations.explanation(kind, frame, self._cpu)
         if kind == "sizes" or (frame["batch"].nunique() == 1 and frame["n"].nunique() > 1):
@@ -90,24 +91,28 @@ class Results:
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the samples and the record to a folder that `frodolab.load` reopens."""
-        place = claim(path, overwrite, "Choose another folder, or pass overwrite=True.")
-        folder.clear_figures(place)
-        folder.write(place, self.frame, self.record)
+        place = folder.claim(path, (), overwrite, "Choose another folder, or pass overwrite=True.")
+        with folder.locked(place):
+            folder.write(place, self.frame, self.record, overwrite)
 
-    def _publish(self, out: Path, baseline: str | None = None) -> list[Path]:
-        """Write the figures of each view of the samples."""
+    def _publish(self, out: Path, baseline: str | None = None, overwrite: bool = False) -> list[Path]:
+        """Draw these results into the folder that holds their samples."""
+        return folder.publish(out, self._drawn(baseline), overwrite)
+
+    def _drawn(self, baseline: str | None = None) -> dict[str, bytes]:
+        """Return the figures of each view of the samples, by the names of their files."""
         from frodolab.report import style
         from frodolab.results import explanations
 
-        written: list[Path] = []
+        files: dict[str, bytes] = {}
         for view, part in analysis.groups(self._samples(), analysis.VIEW):
-            kinds = [kind for kind in explanations.KINDS if explanations.can_draw(kind, part)]
+            kinds = ["batching", *(kind for kind in explanations.KINDS if explanations.can_draw(kind, part))]
             kinds += ["sizes"] if part["n"].nunique() > 3 and part["batch"].nunique() > 1 else []
-            selection, stem = self.select(**view), "-".join(view.values())
-            written += style.save(selection.plot(baseline), out, stem, style.FOR_A_PAPER)
+            selection = self.select(**view)
             for kind in kinds:
-                written += style.save(selection.plot(baseline, kind=kind), out, f"{stem}-{kind}", style.FOR_A_PAPER)
-        return written
+                figure = selection.plot(baseline, kind=kind)
+                files |= style.files_of(figure, sweep_stem(View(**view), kind), FOR_A_PAPER)
+        return files
 
     @property
     def _cpu(self) -> str:

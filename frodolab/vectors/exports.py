@@ -1,12 +1,9 @@
 """Vectors for other tools to load: a C header for firmware, and `$readmemh` files for test benches."""
 
 import collections
-import contextlib
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import IO
 
 from frodolab.params import Params, marked
 from frodolab.vectors.case import FUNCTIONS, Case
@@ -57,31 +54,32 @@ def c_header(p: Params, cases: Iterable[Case]) -> Iterator[str]:
     yield "\n#endif\n"
 
 
-def memory_files(p: Params, cases: Iterable[Case], folder: Path, word_bits: int, byte_order: str) -> None:
-    """For each function and field a file of words, in which each case starts on a new word, and one of byte lengths."""
+def memory_files(p: Params, cases: Iterable[Case], word_bits: int, byte_order: str) -> Iterator[tuple[str, bytes]]:
+    """Yield the files in pieces, each with the name of its file.
+
+    Each field of each function has a file of words, in which each case starts on a new word, and one of byte lengths.
+    """
     width = word_bits // 8
     first = "lowest" if byte_order == "little" else "highest"
     banner = f"// {MARK}, version {VERSION}: {marked(p)}; {word_bits}-bit words with the first byte {first}\n"
     totals = collections.Counter[str]()
-    with contextlib.ExitStack() as stack:
-        files: dict[str, IO[str]] = {}
+    begun: set[str] = set()
 
-        def append(stem: str, text: str) -> None:
-            if stem not in files:
-                files[stem] = stack.enter_context((folder / f"{stem}.mem").open("w", encoding="ascii", newline="\n"))
-                files[stem].write(banner)
-            files[stem].write(text)
+    def piece(stem: str, text: str) -> tuple[str, bytes]:
+        text = text if stem in begun else banner + text
+        begun.add(stem)
+        return f"{stem}.mem", text.encode("ascii")
 
-        for number, case in enumerate(cases, 1):
-            totals[f"{case.function}_cases"] += 1
-            append(f"{case.function}_valid", f"{int(case.result == 'valid')} // {number}: {case.comment}\n")
-            for name, value in _fields(case).items():
-                words = [value[i : i + width].ljust(width, b"\0") for i in range(0, len(value), width)]
-                lines = "".join((word[::-1] if byte_order == "little" else word).hex() + "\n" for word in words)
-                append(f"{case.function}_{name}", f"// {number}: {case.comment}\n{lines}")
-                append(f"{case.function}_{name}_length", f"{len(value):08x}\n")
-                totals[f"{case.function}_{name}_words"] += len(words)
+    for number, case in enumerate(cases, 1):
+        totals[f"{case.function}_cases"] += 1
+        yield piece(f"{case.function}_valid", f"{int(case.result == 'valid')} // {number}: {case.comment}\n")
+        for name, value in _fields(case).items():
+            words = [value[i : i + width].ljust(width, b"\0") for i in range(0, len(value), width)]
+            lines = "".join((word[::-1] if byte_order == "little" else word).hex() + "\n" for word in words)
+            yield piece(f"{case.function}_{name}", f"// {number}: {case.comment}\n{lines}")
+            yield piece(f"{case.function}_{name}_length", f"{len(value):08x}\n")
+            totals[f"{case.function}_{name}_words"] += len(words)
     sizes = "".join(
         f"localparam {name.upper()} = {total};\n" for name, total in {"word_bits": word_bits, **totals}.items()
     )
-    (folder / "vectors.vh").write_text(banner + sizes, encoding="ascii", newline="\n")
+    yield "vectors.vh", (banner + sizes).encode("ascii")

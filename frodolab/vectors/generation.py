@@ -1,21 +1,20 @@
 """Write vectors to a file or a stream."""
 
-import filecmp
 import os
-import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
 from frodolab.errors import InputError, choice, integer
-from frodolab.interrupts import unwinding
 from frodolab.params import Params, lookup
 from frodolab.reference.drbg import MASTER_SEED
-from frodolab.support.files import followed, partial_beside
+from frodolab.support import folders, manifests
+from frodolab.support.files import errors_naming, followed, is_stream, replacing
 from frodolab.vectors import exports, json_format, keys, rsp_format, suites, wycheproof
 from frodolab.vectors.case import Case
 
 FORMATS = ("rsp", "req", "digest", "json", "wycheproof", "c", "mem", "der", "pem")
+MANIFEST = ".frodolab-{}"  # of a folder, by its format
 _BY_SUFFIX = {
     ".rsp": "rsp",
     ".req": "req",
@@ -60,11 +59,14 @@ def generate(
         if integer("word_bits", word_bits, 8, 4096) % 8:
             raise InputError(f"word_bits must be a multiple of 8, got {word_bits}.")
         order = choice("byte order", byte_order, ("little", "big"))
-        _create(path, overwrite, lambda folder: exports.memory_files(p, cases, folder, word_bits, order), folder=True)
+        pieces = exports.memory_files(p, cases, word_bits, order)
+        manifests.write(path / MANIFEST.format(kind), pieces, overwrite=overwrite)
         return
     if kind in ("wycheproof", "der") and path and (path.is_dir() or not (path.suffix or path.exists())):
-        fill = wycheproof.write_folder if kind == "wycheproof" else _key_files
-        _create(path, overwrite, lambda folder: fill(p, cases, folder), folder=True)
+        if kind == "der":
+            manifests.write(path / MANIFEST.format(kind), _key_files(p, cases), overwrite=overwrite)
+        else:  # each file stands alone and is named after its set, so a folder may gather several outputs
+            folders.write(path, wycheproof.files(p, cases), overwrite=overwrite)
         return
     if kind == "der" and records > 1:
         raise InputError("A DER file holds one secret key. For more, name a folder with --out.")
@@ -81,44 +83,24 @@ def generate(
     content = (piece.encode() if isinstance(piece, str) else piece for piece in writers[kind])
     if not isinstance(out, str | os.PathLike):
         out.writelines(content)
-    elif Path(out).is_char_device() or Path(out).is_fifo():
-        _write(Path(out), content)
     else:
-        _create(Path(out), overwrite, lambda file: _write(file, content), folder=False)
+        _write_file(Path(out), content, overwrite)
 
 
-def _write(path: Path, content: Iterator[bytes]) -> None:
-    with path.open("wb") as file:
-        file.writelines(content)
+def _write_file(path: Path, content: Iterator[bytes], overwrite: bool) -> None:
+    if is_stream(path):
+        with replacing(path) as stream:
+            stream.writelines(content)
+        return
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, and this format is not.")
+    with errors_naming(path):
+        followed(path).parent.mkdir(parents=True, exist_ok=True)
+    folders.write(path.parent, ((path.name, piece) for piece in content), overwrite=overwrite)
 
 
-def _key_files(p: Params, cases: Iterable[Case], folder: Path) -> None:
+def _key_files(p: Params, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
     for count, case in enumerate(cases):
         for name, value in case.outputs.items():
             is_key = name in keys.PEM_LABELS
-            content = keys.as_der(p, name, value) if is_key else value
-            (folder / f"{count}-{name}.{'der' if is_key else 'bin'}").write_bytes(content)
-
-
-@unwinding()
-def _create(path: Path, overwrite: bool, fill: Callable[[Path], None], *, folder: bool) -> None:
-    """Fill a hidden neighbour, then move it into place."""
-    target = followed(path)
-    if target.exists() and target.is_dir() != folder:
-        raise InputError(f"{path} is a {'file' if folder else 'folder'}, and this format is not.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = partial_beside(target)
-    try:
-        partial.mkdir() if folder else partial.touch()
-        fill(partial)
-        # Into a folder that exists, the files move one by one, which spares whatever else it holds.
-        moves = (
-            {new: target / new.name for new in partial.iterdir()} if folder and target.exists() else {partial: target}
-        )
-        for new, old in moves.items():
-            if old.exists() and not overwrite and not filecmp.cmp(new, old, shallow=False):
-                raise InputError(f"{old} exists with other content. Pass --overwrite to replace it.")
-        for new, old in moves.items():
-            shutil.move(new, followed(old))
-    finally:
-        shutil.rmtree(partial) if partial.is_dir() else partial.unlink(missing_ok=True)
+            yield f"{count}-{name}.{'der' if is_key else 'bin'}", keys.as_der(p, name, value) if is_key else value

@@ -6,7 +6,6 @@ So the version (1) stands in the name of the schema. `json_format` reads these f
 import collections
 import itertools
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from frodolab.errors import InputError
 from frodolab.params import Params, marked
@@ -52,19 +51,18 @@ def write(p: Params, cases: Iterable[Case]) -> Iterator[str]:
     yield from document(head, [(group, of_one_function())])
 
 
-def write_folder(p: Params, cases: Iterable[Case], folder: Path) -> None:
-    """A file for each function. The known answers may be many, so they stream, and the other cases wait."""
+def files(p: Params, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
+    """Yield a file for each function, in named pieces. The known answers may be many, so they stream; others wait."""
     waiting = collections.defaultdict[str, list[Case]](list)
 
-    def save(function: str, its_cases: Iterable[Case]) -> None:
+    def pieces(function: str, its_cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
         name = f"{p.name}_{function}_test.json".lower().replace("-", "_")
-        with (folder / name).open("wb") as file:
-            file.writelines(piece.encode() for piece in write(p, its_cases))
+        return ((name, piece.encode()) for piece in write(p, its_cases))
 
     for function, group in itertools.groupby(cases, lambda case: case.function):
         if function == "kem":
-            save(function, group)
+            yield from pieces(function, group)
         else:
             waiting[function] += group
     for function, its_cases in waiting.items():
-        save(function, its_cases)
+        yield from pieces(function, its_cases)

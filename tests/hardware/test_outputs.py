@@ -60,7 +60,7 @@ def test_an_export_keeps_a_file_that_was_edited(tmp_path):
     assert "--overwrite" in cli("hardware", "export", "--out", tmp_path, status=2).stderr
     assert (tmp_path / "test_bench.v").read_text() == "mine"
     cli("hardware", "export", "--out", tmp_path, "--overwrite")
-    assert all(path.read_text().startswith("// frodolab hardware export, version 1") for path in tmp_path.iterdir())
+    assert all(path.read_text().startswith("// frodolab hardware export, version 1") for path in tmp_path.glob("[!.]*"))
 
 
 def test_sixteen_multipliers_take_sixteen_dsps():

@@ -10,12 +10,14 @@ from made_up import made_up
 
 import frodolab
 from frodolab.paper import experiments, report
+from frodolab.results import file_names
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     out, part = tmp_path_factory.mktemp("report"), reproduction(only=["table2", "figure2"]).select(source="aes", n=640)
-    assert set(frodolab.Reproduction(part.frame, part.record)._publish(out)) == set(out.iterdir())
+    for name, content in frodolab.Reproduction(part.frame, part.record)._drawn().items():
+        (out / name).write_bytes(content)
     return out
 
 
@@ -24,6 +26,11 @@ def test_the_files(folder):
         f"{stem}.{kind}" for stem in ("table2-avx2", "figure2-avx2-aes") for kind in ("png", "svg", "pdf")
     }
     assert "at least 18 rounds, in shuffled order, spread over at least 6" in (folder / "method.txt").read_text()
+
+
+def test_the_names_of_the_files_are_known_from_the_plan(folder):
+    views = [file_names.View(experiment, "sa", "aes", "avx2") for experiment in ("table2", "figure2")]
+    assert {path.name for path in folder.iterdir()} <= file_names.drawn_from("reproduce", views)
 
 
 def test_the_report_is_self_contained_and_escapes_text(folder):

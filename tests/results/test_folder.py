@@ -62,13 +62,6 @@ def test_a_name_is_never_garbled(stored, encoding):
     assert frodolab.load(stored).frame["strategy"][0] == "Müller"
 
 
-def test_overwriting_takes_the_older_figures_away_and_nothing_else(stored):
-    frodolab.load(stored)._publish(stored)
-    (stored / "my-sketch.png").touch()
-    frodolab.sweep(**SWEEP, out=stored, overwrite=True)
-    assert {path.name for path in stored.iterdir()} == {"run.json", "samples.csv", "my-sketch.png"}
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

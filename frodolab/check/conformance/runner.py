@@ -1,6 +1,7 @@
 """`conform`: find the sets that a target has, and run every suite on each."""
 
 import hashlib
+import itertools
 import os
 import re
 import time
@@ -17,7 +18,8 @@ from frodolab.interrupts import unwinding
 from frodolab.params import Params, lookup, marked
 from frodolab.strategies import racing
 from frodolab.strategies.own import files
-from frodolab.support.files import appearing
+from frodolab.support import folders
+from frodolab.support.files import errors_naming, followed
 from frodolab.vectors.causes import relation
 
 _EASIER_BUFFERS = {
@@ -84,11 +86,14 @@ def outcome_of(bench: Bench, suite: str, given: Material) -> tuple[str, Failure]
 
 
 def _saved(out: Path, name: str, text: str) -> str:
-    """Under a name that no other content has."""
-    out.mkdir(parents=True, exist_ok=True)
-    path = out / f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.txt"
-    with appearing(path) as file:
-        file.write(text.encode())
+    """Save a failing case under a name that no other content has, not even a copy that a user has edited."""
+    content = text.encode()
+    stem = f"{name}-{hashlib.sha256(content).hexdigest()[:8]}"
+    paths = (out / f"{stem}{f'-{copy}' * (copy > 1)}.txt" for copy in itertools.count(1))
+    path = next(path for path in paths if not path.exists() or (path.is_file() and path.read_bytes() == content))
+    with errors_naming(out):
+        followed(out).mkdir(parents=True, exist_ok=True)  # several runs at once may share it
+    folders.write(out, [(path.name, content)])
     return str(path)
 
 

@@ -1,0 +1,11 @@
+"""The file formats of figures, and the names of a report's files. Nothing here loads matplotlib."""
+
+import re
+
+REPORT = "report.html"
+FOR_THE_SCREEN, FOR_A_PAPER = ("png", "svg"), ("png", "svg", "pdf")
+
+
+def figure_file(stem: str, suffix: str) -> str:
+    """Return the name of a figure's file. The stem may come from a user's samples, so it is kept from being a path."""
+    return re.sub(r"[^\w-]", "_", stem) + f".{suffix}"

@@ -1,0 +1,48 @@
+"""The names of the files that are drawn from a run. They follow from its plan, so they are known before it starts."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from frodolab.report.formats import FOR_A_PAPER, REPORT, figure_file
+
+FIGURE_KINDS = ("batching", "sizes", "winners", "limit", "memory")
+TABLE_2, METHOD = "table2.tex", "method.txt"
+REPORT_FILES = (REPORT, TABLE_2, METHOD)  # of a reproduction
+
+
+class View(NamedTuple):
+    """The samples in one row of plots have these in common."""
+
+    experiment: str
+    operation: str
+    source: str
+    isa: str
+
+
+def sweep_stem(view: View, kind: str = "batching") -> str:
+    """Return the name, without a suffix, of one kind of a sweep's figures."""
+    return "-".join(view if kind == "batching" else (*view, kind))
+
+
+def reproduction_stem(experiment: str, isa: str, source: str = "", *, with_ours: bool = False) -> str:
+    """Return the name, without a suffix, of a reproduction's figure. A bar chart shows all sources of A at once."""
+    by_source = experiment not in ("table2", "panel", source)
+    return f"{experiment}-{isa}" + f"-{source}" * by_source + "-ours" * with_ours
+
+
+def drawn_from(kind: str, views: Iterable[View]) -> set[str]:
+    """Return every name that the figures and the report of a run of this kind, "sweep" or "reproduce", can take."""
+    views = set(views)
+    names = {figure_file(stem, suffix) for view in views for stem in _stems(kind, view) for suffix in FOR_A_PAPER}
+    if kind == "reproduce":
+        names |= {REPORT, METHOD} | {TABLE_2 for view in views if view.experiment == "table2"}
+    return names
+
+
+def _stems(kind: str, view: View) -> Iterator[str]:
+    if kind != "reproduce":
+        yield from (sweep_stem(view, each) for each in FIGURE_KINDS)
+    elif view.experiment != "peers":
+        yield reproduction_stem(view.experiment, view.isa, view.source)
+        if view.experiment == "figure2":
+            yield reproduction_stem(view.experiment, view.isa, view.source, with_ours=True)
