@@ -29,5 +29,5 @@ def test_a_released_name_unpickles(path):
 def test_a_users_strategy_unpickles_without_its_later_fields():
     released = b"cfrodolab.strategies.custom\nCustom\n)\x81(Vlabel\nVmine\nVfunction\ncbuiltins\nprint\ndb."
     strategy = pickle.loads(released)
-    assert not strategy.files()
+    assert not strategy.is_from_a_file
     assert "mine" in repr(frodolab.KEM("FrodoKEM-640-AES", strategy))

@@ -1,39 +1,46 @@
-"""What a run's contenders are made from. One curve must come from one version of each."""
+"""This module records what a run's contenders are made from. One curve must come from one version of each."""
 
-import hashlib
+import functools
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from frodolab.errors import InputError
-from frodolab.simd.fingerprint import fingerprint
-from frodolab.strategies.base import Strategy
-from frodolab.strategies.own.python import Custom
+from frodolab.simd.isa import resolve
+from frodolab.strategies.base import Strategy, identity_of
+from frodolab.strategies.own.c_files import c_file
+from frodolab.support.identity import Identity, file_digests
+
+_TIMED_PACKAGES = ("simd", "program", "matrix", "strategies", "batch")
 
 
-def _digest(path: Path) -> str:
-    try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
-    except OSError:
-        return "unreadable"
+@functools.cache
+def _own_code() -> Identity:
+    """Return the identity of the built-in kernels, which a researcher may edit without changing the version."""
+    files = (file for name in _TIMED_PACKAGES for file in (Path(__file__).parents[1] / name).rglob("*.py"))
+    return Identity(groups={"frodolab's own code": file_digests(files)})
 
 
-def digests(strategies: Iterable[Strategy], libraries: Iterable[str] = ()) -> dict[str, str]:
-    """By name: those of the files that are read, and of the code of each function that has no file."""
-    found = {library: _digest(Path(library)) for library in libraries}
-    for strategy in strategies:
-        found |= {str(path): _digest(path) for part in strategy.parts() for path in part.files()}
-        for own in strategy.parts():
-            if isinstance(own, Custom) and not own.file:
-                functions = (getattr(each, "py_func", each) for each in (own.function, own.prepare))
-                codes = [getattr(each, "__code__", None) for each in functions]
-                found[f"The function {own.label}"] = fingerprint(codes)
-    return found
+def digests(strategies: Iterable[Strategy], libraries: Iterable[str], isas: Iterable[str]) -> dict[str, str]:
+    """Return the summary of the contenders' identities. It is an error if a file has changed since it was loaded."""
+    identity, targets = _own_code(), [resolve(isa) for isa in sorted(isas)]
+    for library in filter(Path.is_file, map(Path, libraries)):  # the others are names that the system looks up
+        identity |= c_file(library.resolve()).identity(targets[0])
+    for strategy in sorted(strategies, key=str):
+        for isa in targets:
+            identity |= identity_of(strategy, isa)
+    if changed := identity.changed_file():
+        raise _refusal(f"{changed} has changed since this run began")
+    return identity.summary()
 
 
 def require_unchanged(then: Mapping[str, str], now: Mapping[str, str]) -> None:
-    """A file may have moved with its run, so it is its content that must still be there."""
-    if changed := [name for name, digest in then.items() if digest not in now.values()]:
-        raise InputError(
-            f"{changed[0]} has changed since this run began, and one curve must come from one version. "
-            "Undo the change, or start a new run."
-        )
+    """Raise InputError unless all that the run began with is still the same. A file may have moved with its run."""
+    moved = {value for name, value in now.items() if name not in then}
+    for name, was in then.items():
+        if now.get(name, was if was in moved else None) != was:
+            how = f" (it was `{was}`, and is now `{now[name]}`)" if " " in was and name in now else ""
+            raise _refusal(f"{name} has changed since this run began{how}")
+
+
+def _refusal(what: str) -> InputError:
+    return InputError(f"{what}, and one curve must come from one version. Undo the change, or start a new run.")

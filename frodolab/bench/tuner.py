@@ -81,7 +81,9 @@ def _serves(strategy: Strategy, cell: Cell) -> bool:
 def _can_be_stored(name: str) -> bool:
     """A tuning file is data, so it names only built-in strategies, and none that reads a file."""
     strategy = parse(name)
-    return not own_parts(strategy) and not any(part.files() or isinstance(part, Auto) for part in strategy.parts())
+    return not own_parts(strategy) and not any(
+        part.is_from_a_file or isinstance(part, Auto) for part in strategy.parts()
+    )
 
 
 def _closest(ratios: "pd.Series[float]") -> list[str]:

@@ -3,12 +3,18 @@
 import contextlib
 import ctypes
 import functools
+import os
+import re
+import shutil
+import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from frodolab.errors import InputError, UnsupportedError
+from frodolab.support.identity import digest, file_digest
 
 _ELF = b"\x7fELF"
 _MACHINES = {3: "32-bit x86", 40: "32-bit ARM", 62: "x86-64", 183: "64-bit ARM", 243: "RISC-V"}  # by ELF's numbers
@@ -19,6 +25,37 @@ class Library:
     name: str  # for messages
     content: bytes = field(repr=False)
     path: Path | None = None  # unless it was built here
+    needs: tuple[tuple[str, str], ...] = ()  # the name and the digest of each shared library that it loads
+
+    @classmethod
+    def needing(cls, name: str, content: bytes, needs: Mapping[str, str], path: Path | None = None) -> "Library":
+        """Return a library that is to run with the files that `needed_by` found, as they are now."""
+        return cls(name, content, path, tuple((needed, file_digest(file)) for needed, file in needs.items()))
+
+
+def needed_by(library: Path | bytes) -> dict[str, str]:
+    """Return the path of each shared library that this one loads, by name. Only a system with `ldd` tells."""
+    if not shutil.which("ldd"):
+        return {}
+    with tempfile.TemporaryDirectory(prefix="frodolab-") as folder:
+        if isinstance(library, bytes):
+            Path(folder, "kernel.so").write_bytes(library)
+            library = Path(folder, "kernel.so")
+        said = subprocess.run(["ldd", library], stdin=subprocess.DEVNULL, capture_output=True).stdout
+    found = re.findall(r"^\t(?:(.+) => )?(.*/.*) \(0x", os.fsdecode(said), re.MULTILINE)
+    return {name or path: os.path.abspath(path) for name, path in found}
+
+
+_in_this_process: dict[str, str] = {}
+
+
+def require_first_version(name: str, digest: str) -> None:
+    """Refuse a shared library if this process has loaded another of that name, which the system would use again."""
+    if _in_this_process.setdefault(name, digest) != digest:
+        raise InputError(
+            f"This process has already loaded another version of {name}, and would go on running that. "
+            "Restart Python, or link that code statically."
+        )
 
 
 def _machine(content: bytes) -> str | None:
@@ -48,6 +85,8 @@ def _copy_loaded(library: Library) -> ctypes.CDLL:
 def loaded(library: Library) -> ctypes.CDLL:
     """From a new file: the system never reads a path twice, and each process should have pages of its own."""
     _require_this_machine(library)
+    for name, version in library.needs:
+        require_first_version(name, version)
     try:
         return _copy_loaded(library)
     except InputError as refusal:
@@ -59,6 +98,7 @@ def loaded(library: Library) -> ctypes.CDLL:
             raise refusal from None
     with contextlib.suppress(InputError):
         return _copy_loaded(library)
+    require_first_version(str(library.path), digest(library.content))
     return original
 
 

@@ -1,11 +1,12 @@
 """What a strategy is."""
 
 import dataclasses
+import functools
 import json
+import operator
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import ClassVar
 
 from frodolab import specs
@@ -14,7 +15,9 @@ from frodolab.matrix.source import Source
 from frodolab.program.elementwise import copy
 from frodolab.program.steps import Packing, Program
 from frodolab.program.view import View
+from frodolab.simd.isa import Isa
 from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
+from frodolab.support.identity import Identity
 
 FEW_ROWS, MANY_ROWS = 64, 32  # the most for which unpacked kernels are worth trying, and the fewest for recursion
 FUSED = "generate A + multiply"  # the stage of a profile
@@ -104,9 +107,14 @@ class Strategy(ABC):
     def uses_matrix_unit(self) -> bool:
         return any(part.on_matrix_unit for part in self.parts())
 
-    def files(self) -> list[Path]:
-        """Those that it was read from. Its string means something else once one is edited."""
-        return []
+    @property
+    def is_from_a_file(self) -> bool:
+        """Whether its string means something else once a file is edited."""
+        return False
+
+    def identity(self, isa: Isa) -> Identity:
+        """Return all that goes into this part on that instruction set, beside its string and frodolab's own code."""
+        return Identity()
 
     # Doing it.
 
@@ -172,6 +180,11 @@ def _argument(value: object) -> str:
     text = repr(value)
     is_a_users_name = text == getattr(value, "label", None)
     return json.dumps(text, ensure_ascii=False) if is_a_users_name and not _is_a_word(text) else text
+
+
+def identity_of(strategy: Strategy, isa: Isa) -> Identity:
+    """Return all that goes into the strategy and its leaves on that instruction set."""
+    return functools.reduce(operator.or_, (part.identity(isa) for part in strategy.parts()))
 
 
 class KernelStrategy(Strategy):

@@ -43,7 +43,7 @@ def parse(spec: object) -> Strategy:
     if specs.grid(parsed) != [parsed]:
         raise InputError(f"{spec} has a list, which makes a grid for sweep, tune or check. Here it needs one value.")
     built = catalogue.build(parsed, _maker)
-    if not any(part.files() for part in built.parts()):
+    if not any(part.is_from_a_file for part in built.parts()):
         _parsed[spec] = built
     return built
 

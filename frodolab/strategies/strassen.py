@@ -1,12 +1,12 @@
 """Strassen's algorithm (section 3.4 of "The Matrix Reloaded"), Winograd's form of it, and schemes from files."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from frodolab.errors import InputError
 from frodolab.program.elementwise import clear, combine
 from frodolab.program.steps import Program
 from frodolab.program.view import View
+from frodolab.simd.isa import Isa
 from frodolab.strategies.base import MANY_ROWS, Strategy
 from frodolab.strategies.fused_strassen import FusedStrassen
 from frodolab.strategies.mixed import Mixed
@@ -16,6 +16,7 @@ from frodolab.strategies.rwcf import Rwcf
 from frodolab.strategies.schemes import STRASSEN, Scheme
 from frodolab.strategies.schemes.files import load_scheme
 from frodolab.strategies.tiled import Tiled
+from frodolab.support.identity import Identity, digest
 
 _RWCF, _TILED = Rwcf(), Tiled()
 
@@ -102,18 +103,21 @@ class SchemeFile(Recursive):
     file: str = ""
     key: str | None = None
     _loaded: Scheme = field(init=False, repr=False)
-    _path: Path | None = field(init=False, default=None, compare=False)  # which no change of folder affects
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.file or not isinstance(self.file, str) or not isinstance(self.key, str | None):
             raise InputError('scheme needs a path in quotes, as in scheme(file="all.npz", key="2,3,4").')
         object.__setattr__(self, "_loaded", load_scheme(self.file, self.key))
-        object.__setattr__(self, "_path", Path(self.file).expanduser().resolve())
 
     @property
     def scheme(self) -> Scheme:
         return self._loaded
 
-    def files(self) -> list[Path]:
-        return [self._path or Path(self.file)]
+    @property
+    def is_from_a_file(self) -> bool:
+        return True
+
+    def identity(self, isa: Isa) -> Identity:
+        key = f" ({self.key})" if self.key else ""
+        return Identity(facts={f"The scheme {self.file}{key}": digest(repr(self._loaded))})

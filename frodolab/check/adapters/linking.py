@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from frodolab.errors import InputError
 from frodolab.params import SIZES
 from frodolab.program.libraries import Library, loaded
-from frodolab.strategies.own import c_compiler
+from frodolab.strategies.own import c_builds, c_compiler
 from frodolab.support.processes import step
 
 PATTERNS = (
@@ -75,8 +75,7 @@ def _families(pattern: str | None, has: Callable[[str], bool]) -> list[Symbols]:
 
 
 def _built(*flags: str) -> bytes:
-    compiler = c_compiler.command()
-    return c_compiler.built(compiler, _SHIM, flags, _SHIM.read_bytes())
+    return c_builds.built(c_compiler.recipe_for(_SHIM, flags)).content
 
 
 def _is_archive(path: str) -> bool:

@@ -9,11 +9,13 @@ from frodolab.matrix.source import Source
 from frodolab.program.elementwise import clear, copy
 from frodolab.program.steps import Program
 from frodolab.program.view import LINE, View
+from frodolab.simd.isa import Isa
 from frodolab.strategies.base import KernelStrategy, Strategy, refusal_of_a_wide_s, spelled
 from frodolab.strategies.inner import add_as_by_rows
 from frodolab.strategies.own.c_files import CFile
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.rwcf import Rwcf
+from frodolab.support.identity import Identity
 from frodolab.terms import PRODUCTS, SOURCES
 
 _GENERATORS = ("aes", "shake", "cshake")  # with these, a smaller A is the top left corner of a larger one
@@ -56,6 +58,15 @@ class Own(KernelStrategy):
     def c_file(self) -> CFile | None:
         """Where its functions are, if they are in C."""
         return None
+
+    @property
+    def is_from_a_file(self) -> bool:
+        return self.c_file is not None
+
+    def identity(self, isa: Isa) -> Identity:
+        assert self.c_file
+        command = {f"The compiler's command for {self}": self.c_file.command} if self.c_file.command else {}
+        return self.c_file.identity(isa) | Identity(facts=command)
 
     @property
     def needs_small_s(self) -> bool:

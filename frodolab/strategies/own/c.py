@@ -31,9 +31,6 @@ class CKernel(Own):
     def c_file(self) -> CFile:
         return self.file
 
-    def files(self) -> list[Path]:
-        return self.file.files()
-
     def kernel(self, program: Program, out: View, x: View, y: View) -> None:
         function = Foreign(self.file.library(program.isa), self.label.rpartition(":")[2])
         program.call(function, out, x, y, x.rows, x.cols, y.cols)

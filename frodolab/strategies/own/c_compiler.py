@@ -1,7 +1,6 @@
 """From a user's C file to a shared library or to assembly, with the user's compiler."""
 
 import functools
-import hashlib
 import os
 import re
 import shlex
@@ -10,16 +9,18 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from frodolab import cache
 from frodolab.errors import InputError, UnsupportedError
-from frodolab.simd.isa import Isa, architecture, microarchitecture
+from frodolab.simd.isa import Isa, architecture
+from frodolab.support.identity import file_digest
 from frodolab.support.text import c_source
 
 _MOST_SECONDS, _MOST_LINES = 300, 40
-_ENTERED = re.compile(r'^# 1 "((?:[^"\\]|\\.)*)" 1$', re.MULTILINE)  # the preprocessor's mark for a user's header
 _MAKES_GLOBAL = re.compile(r"^\s*\.(?:globl|global|weak)\s+([\w.$]+).*\n", re.MULTILINE)
 _ARM_EXTENSIONS = {"aes": "+crypto", "sha3": "+sha3"}
+_SEARCH_PATHS = ("CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "LD_RUN_PATH")
+_VARIABLES = (*_SEARCH_PATHS, "COMPILER_PATH", "GCC_EXEC_PREFIX", "SDKROOT")  # those that change what is built
 
 
 def words(name: str, text: object) -> list[str]:
@@ -30,11 +31,6 @@ def words(name: str, text: object) -> list[str]:
         raise InputError(f"{name} must be words as in a shell, got {text!r}.") from None
 
 
-def command() -> tuple[str, ...]:
-    """$CC and $CFLAGS."""
-    return (*(words("$CC", os.environ.get("CC", "")) or ["cc"]), "-O3", *words("$CFLAGS", os.environ.get("CFLAGS", "")))
-
-
 def target_flags(isa: Isa) -> list[str]:
     if architecture(isa.triple) == "x86_64":
         return ["-march=x86-64", *(f"-m{feature}" for feature in sorted(isa.features))]
@@ -42,74 +38,108 @@ def target_flags(isa: Isa) -> list[str]:
     return [f"-march={version}" + "".join(text for name, text in _ARM_EXTENSIONS.items() if name in isa.features)]
 
 
-def require_target(compiler: Sequence[str], path: Path, isa: Isa) -> None:
-    """Only an export can be for another architecture than this machine's."""
-    wanted = architecture(isa.triple)
-    if wanted != architecture() and shutil.which(compiler[0]):
-        said = subprocess.run([*compiler, "-dumpmachine"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        if architecture(said.stdout) != wanted:
-            example = f"CC={wanted}-linux-gnu-gcc"
+class Recipe(NamedTuple):
+    """A recipe says how to compile one file. It is all that the compiler is given, apart from the files it reads."""
+
+    path: Path
+    compiler: tuple[str, ...]  # $CC, -O3 and $CFLAGS
+    flags: tuple[str, ...]
+    cwd: str  # to which the flags' paths refer
+    variables: tuple[tuple[str, str], ...]  # of the environment
+
+    def for_isa(self, isa: Isa) -> "Recipe":
+        """Return this recipe with the flags of an instruction set. Only an export can be for another architecture."""
+        wanted, program = architecture(isa.triple), self.compiler[0]
+        if wanted != architecture() and architecture(self._ask("-dumpmachine")) != wanted:
             raise UnsupportedError(
-                f"{path.name} needs a compiler for {isa.name}, and {compiler[0]} is none. Set {example}."
+                f"{self.path.name} needs a compiler for {isa.name}, and {program} is none. "
+                f"Set CC={wanted}-linux-gnu-gcc."
             )
+        return self._replace(flags=(*target_flags(isa), *self.flags))
+
+    def __str__(self) -> str:
+        assignments = (f"{name}={shlex.quote(value)} " for name, value in self.variables)
+        return "".join(assignments) + shlex.join([*self.compiler, *self.flags])
+
+    def version(self) -> str:
+        return self._ask("--version").partition("\n")[0]
+
+    def library_folders(self) -> list[str]:
+        """Return the folders in which the compiler has the linker look for `-l` without being told."""
+        found = re.search(r"^libraries: =?(.*)", self._ask("-print-search-dirs"), re.MULTILINE)
+        return [*(found[1].split(os.pathsep) if found else ()), "/usr/local/lib"]
+
+    def folders_of_the_environment(self) -> list[str]:
+        paths = (value for name, value in self.variables if name in _SEARCH_PATHS)
+        return [os.path.join(self.cwd, folder) for path in paths for folder in path.split(os.pathsep)]
+
+    def _ask(self, question: str) -> str:
+        return _answer((*self.compiler, question), file_digest(self._program()))
+
+    def _program(self) -> str:
+        if not (program := shutil.which(self.compiler[0])):
+            message = f"{self.path.name} needs a C compiler, and {self.compiler[0]} was not found."
+            raise UnsupportedError(f"{message} Install one, or set $CC.")
+        return program
+
+    def run(self, *more: str) -> tuple[bytes, str]:
+        """Return the file that the compiler writes, and what it prints. It gets a copy of the source, in UTF-8."""
+        path, program = self.path, os.path.abspath(self._program())
+        environment = {name: value for name, value in os.environ.items() if name not in _VARIABLES}
+        with tempfile.TemporaryDirectory(prefix="frodolab-") as folder:
+            copy, output = Path(folder, "kernel.c"), Path(folder, "output")
+            copy.write_text(c_source(path), encoding="utf-8", errors="replace")
+            arguments = [*self.compiler[1:], "-fPIC", "-iquote", str(path.parent), str(copy), *self.flags, *more]
+            try:
+                done = subprocess.run(
+                    [program, *arguments, "-o", str(output)],
+                    cwd=self.cwd,
+                    env=environment | dict(self.variables),
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    timeout=_MOST_SECONDS,
+                )
+            except subprocess.TimeoutExpired:
+                raise InputError(f"The build of {path.name} did not end within {_MOST_SECONDS} seconds.") from None
+            if done.returncode or not output.exists():
+                said = done.stderr.decode(errors="replace").replace(str(copy), str(path)).splitlines()[:_MOST_LINES]
+                raise InputError("\n".join([f"{path.name} does not build with {self.compiler[0]}:", *said]))
+            return output.read_bytes(), os.fsdecode(done.stdout)
 
 
-def _run(compiler: Sequence[str], path: Path, flags: Sequence[str]) -> bytes:
-    """What the compiler writes. It gets a copy of the file, in UTF-8."""
-    if not shutil.which(compiler[0]):
-        message = f"{path.name} needs a C compiler, and {compiler[0]} was not found. Install one, or set $CC."
-        raise UnsupportedError(message)
-    with tempfile.TemporaryDirectory(prefix="frodolab-") as folder:
-        copy, output = Path(folder, "kernel.c"), Path(folder, "output")
-        copy.write_text(c_source(path), encoding="utf-8", errors="replace")
-        arguments = [*compiler, "-fPIC", "-iquote", str(path.parent), str(copy), *flags, "-o", str(output)]
-        try:
-            done = subprocess.run(arguments, stdin=subprocess.DEVNULL, capture_output=True, timeout=_MOST_SECONDS)
-        except subprocess.TimeoutExpired:
-            raise InputError(f"The build of {path.name} did not end within {_MOST_SECONDS} seconds.") from None
-        if done.returncode or not output.exists():
-            said = done.stderr.decode(errors="replace").replace(str(copy), str(path)).splitlines()[:_MOST_LINES]
-            raise InputError("\n".join([f"{path.name} does not build with {compiler[0]}:", *said]))
-        return output.read_bytes().replace(bytes(copy), b"kernel.c") if "-E" in flags else output.read_bytes()
-
-
-def preprocessed(compiler: Sequence[str], path: Path, flags: Sequence[str]) -> bytes:
-    return _run(compiler, path, [*flags, "-E"])
-
-
-def headers(text: bytes) -> set[Path]:
-    """Those in preprocessed text, without the system's."""
-    names = (re.sub(r"\\(.)", r"\1", name) for name in _ENTERED.findall(os.fsdecode(text)))
-    return {Path(name).resolve() for name in names if not name.startswith("<")}
+def recipe_for(path: Path, flags: Sequence[str] = ()) -> Recipe:
+    """Return the recipe for the file under the present $CC, $CFLAGS, environment and folder."""
+    compiler = words("$CC", os.environ.get("CC", "")) or ["cc"]
+    options = words("$CFLAGS", os.environ.get("CFLAGS", ""))
+    variables = tuple((name, os.environ[name]) for name in _VARIABLES if name in os.environ)
+    return Recipe(path, (*compiler, "-O3", *options), tuple(flags), os.getcwd(), variables)
 
 
 @functools.cache
-def _version(compiler: Sequence[str]) -> bytes:
-    return subprocess.run([*compiler, "--version"], stdin=subprocess.DEVNULL, capture_output=True).stdout
+def _answer(command: tuple[str, ...], _digest_of_its_program: str) -> str:
+    return os.fsdecode(subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout)
 
 
-def built(compiler: Sequence[str], path: Path, flags: Sequence[str], text: bytes) -> bytes:
-    """The library, from the cache if it has one of this preprocessed `text`."""
-    linked = [Path(flag).read_bytes() for flag in flags if not flag.startswith("-") and os.path.isfile(flag)]
-    identity = repr((compiler, _version(compiler), flags, microarchitecture())).encode()  # a flag may say "native"
-    key = "c_" + hashlib.sha256(b"\0".join([identity, text, *linked])).hexdigest()[:32]
-    if (content := cache.read(key)) is None:
-        content = _run(compiler, path, ["-shared", *flags])
-        cache.write(key, content)
-    return content
+def assembly(recipe: Recipe, symbol: str, new_name: str) -> str:
+    """Return assembly in which `symbol` is also called `new_name`, and no other name is global.
 
-
-def assembly(compiler: Sequence[str], path: Path, flags: Sequence[str], symbol: str, new_name: str) -> str:
-    """In which `symbol` is also called `new_name`, and no other name is global. It must need only libc."""
-    alone = [flag for flag in flags if not flag.startswith(("-l", "-L", "-Wl,")) and not os.path.isfile(flag)]
+    The file must need nothing but libc.
+    """
+    linked = ("-l", "-L", "-Wl,")
+    alone = recipe._replace(flags=tuple(f for f in recipe.flags if not f.startswith(linked) and not _is_object(f)))
     try:
-        _run(compiler, path, [*alone, "-shared", "-Wl,-z,defs"])
+        alone.run("-shared", "-Wl,-z,defs")
     except InputError as error:
         raise UnsupportedError(f"it needs more than its own file and libc. {error}") from None
-    text = _run(compiler, path, [*alone, "-S", "-g0", "-fno-lto", "-fno-common", "-fvisibility=hidden"]).decode()
+    text = alone.run("-S", "-g0", "-fno-lto", "-fno-common", "-fvisibility=hidden")[0].decode()
     defined = set(re.findall(r"^\s*(?:\.set\s+)?([\w.$]+)[:,]", text, re.MULTILINE))
     if symbol not in {found[1] for found in _MAKES_GLOBAL.finditer(text)} & defined:
-        raise InputError(f"{path.name} has no function {symbol}. It must not be static.")
+        raise InputError(f"{recipe.path.name} has no function {symbol}. It must not be static.")
     text = _MAKES_GLOBAL.sub(lambda found: "" if found[1] in defined else found[0], text)
     text = re.sub(r"^\s*\.addrsig.*\n", "", text, flags=re.MULTILINE)  # which only clang's assembler knows
     return f"{text}\t.globl\t{new_name}\n\t.set\t{new_name}, {symbol}\n"
+
+
+def _is_object(flag: str) -> bool:
+    """Return whether the flag names a further input of the link, as `-include factor.h` does not."""
+    return not flag.startswith("-") and bool(re.search(r"\.([acosS]|so(\.\d+)*|dylib)$", flag))

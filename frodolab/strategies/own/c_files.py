@@ -1,23 +1,22 @@
 """Where a user's C functions are: in a source file, or in a shared library."""
 
-import contextlib
 import ctypes
 import functools
 import re
 import signal
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from frodolab.errors import InputError, UnsupportedError
 from frodolab.program import memory
-from frodolab.program.libraries import Library, function_address
+from frodolab.program.libraries import Library, function_address, needed_by
 from frodolab.simd.isa import Isa, resolve
 from frodolab.strategies.own import c_compiler
+from frodolab.strategies.own.c_builds import Build, built
+from frodolab.strategies.own.c_compiler import Recipe
+from frodolab.support.identity import Identity, digest, file_digests
 from frodolab.support.processes import DeathError, isolated, step
-
-_headers: dict[Path, set[Path]] = {}  # all that each source file has been seen to include
 
 
 class TrialCall(NamedTuple):
@@ -28,102 +27,116 @@ class TrialCall(NamedTuple):
     integers: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
 class SourceFile:
-    path: Path
-    compiler: tuple[str, ...]
-    flags: tuple[str, ...]
-    contents: tuple[bytes | None, ...] = field(repr=False)  # of it and its headers, so that an edit makes it another
+    """This is one version of a source file. It is built for an instruction set when that is first needed.
 
-    def files(self) -> list[Path]:
-        return _with_headers(self.path)
+    It equals only itself, and `c_file` gives a new one after any change, so no program for an old one is used again.
+    """
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.path, self._recipe = recipe.path, recipe
+        self._builds: dict[Isa, tuple[Build, Library]] = {}
+
+    def is_current(self) -> bool:
+        return all(build.is_current() for build, _ in list(self._builds.values()))
+
+    def identity(self, isa: Isa) -> Identity:
+        return self._built(isa)[0].identity
+
+    @property
+    def command(self) -> str:
+        """The compiler and its flags, without those of the instruction set."""
+        return str(self._recipe)
 
     def library(self, isa: Isa) -> Library:
-        return _built(self, isa)
+        return self._built(isa)[1]
+
+    def _built(self, isa: Isa) -> tuple[Build, Library]:
+        if isa not in self._builds:
+            build = built(self._recipe.for_isa(isa))
+            self._builds.setdefault(isa, (build, Library.needing(self.path.name, build.content, build.needs)))
+        return self._builds[isa]
 
     def try_out(self, symbol: str, call: TrialCall) -> None:
         """What is built here runs here."""
 
     def assembly(self, isa: Isa, symbol: str, new_name: str) -> str:
-        """For an export: that function under a new name, which is the only global one."""
-        flags = (*c_compiler.target_flags(isa), *self.flags)
-        return c_compiler.assembly(self.compiler, self.path, flags, symbol, new_name)
+        """Return that function for an export, under a new name that is the only global one."""
+        identity = self.identity(isa)
+        text = c_compiler.assembly(self._recipe.for_isa(isa), symbol, new_name)
+        if changed := identity.changed_file():
+            raise InputError(f"{changed} changed after it was tested. Export again.")
+        return text
 
 
-@dataclass(frozen=True)
 class LibraryFile:
-    path: Path
-    built: Library
+    """This is one version of a shared library that the user has built."""
 
-    def files(self) -> list[Path]:
-        return [self.path]
+    command = ""
+
+    def __init__(self, path: Path) -> None:
+        content, needs = path.read_bytes(), needed_by(path)
+        self.path, self._library = path, Library.needing(path.name, content, needs, path)
+        needed = {f"A library that {path.name} loads": file_digests(needs.values())}
+        self._identity = Identity({str(path): digest(content)}, needed)
+
+    def is_current(self) -> bool:
+        return not self._identity.changed_file()
+
+    def identity(self, isa: Isa) -> Identity:
+        return self._identity
 
     def library(self, isa: Isa) -> Library:
-        return self.built
+        return self._library
 
     def try_out(self, symbol: str, call: TrialCall) -> None:
-        _require_known_instructions(self.built, symbol, call)
+        _require_known_instructions(self._library, symbol, call)
 
 
 CFile: TypeAlias = SourceFile | LibraryFile
 
+_latest: dict[Recipe | Path, CFile] = {}
+
 
 def c_file(path: Path, flags: object = "", macros: Mapping[str, object] = {}) -> CFile:
-    """The file as it is now."""
+    """Return the file as it is now, with its headers and libraries as they are now."""
     try:
         if path.suffix == ".c":
-            return _source_file(path, c_compiler.words("flags", flags), macros)
+            return _source_file(path, flags, macros)
         if flags or macros:
             raise InputError(f"{path.name} is built already, so it takes no option {next(iter(macros), 'flags')}.")
-        status = path.stat()
-        return _library_file(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        return _current(path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-@functools.lru_cache(maxsize=32)
-def _library_file(path: Path, _version: object) -> LibraryFile:
-    return LibraryFile(path, Library(path.name, path.read_bytes(), path))
+def _current(origin: Recipe | Path) -> CFile:
+    if origin not in _latest or not _latest[origin].is_current():
+        _latest[origin] = LibraryFile(origin) if isinstance(origin, Path) else SourceFile(origin)
+    return _latest[origin]
 
 
-def _with_headers(path: Path) -> list[Path]:
-    return [path, *sorted(_headers.get(path, ()))]
-
-
-def _contents(path: Path) -> tuple[bytes | None, ...]:
-    return path.read_bytes(), *(file.read_bytes() if file.is_file() else None for file in _with_headers(path)[1:])
-
-
-def _source_file(path: Path, flags: Sequence[str], macros: Mapping[str, object]) -> SourceFile:
+def _source_file(path: Path, flags: object, macros: Mapping[str, object]) -> CFile:
     if wrong := [name for name, value in macros.items() if not isinstance(value, int | float | str)]:
         raise InputError(f"The option {wrong[0]} becomes a macro, so it must be a number or text.")
     defined = [f"-D{name}={int(value) if isinstance(value, bool) else value}" for name, value in macros.items()]
-    compiler, flags = c_compiler.command(), (*flags, *defined)
-    _find_headers(SourceFile(path, compiler, flags, _contents(path)))
-    source = SourceFile(path, compiler, flags, _contents(path))
-    text = b"\n".join(filter(None, source.contents)).replace(b"\0", b"")  # which leaves ASCII of UTF-16
-    if unused := [name for name in macros if not re.search(rb"\b%s\b" % name.encode(), text)]:
+    text = path.read_bytes()
+    source = _current(c_compiler.recipe_for(path, [*c_compiler.words("flags", flags), *defined]))
+    if unused := [name for name in macros if not _mentions(text, name) and not _a_header_mentions(source, name)]:
         raise InputError(f"The option {unused[0]} would define a macro that {path.name} never mentions.")
     return source
 
 
-@functools.lru_cache(maxsize=512)
-def _find_headers(source: SourceFile) -> None:
-    with contextlib.suppress(InputError):  # the build will say it, and may be for another instruction set
-        _preprocessed(source, resolve())
+def _mentions(text: bytes, macro: str) -> bool:
+    return bool(re.search(rb"\b%s\b" % macro.encode(), text.replace(b"\0", b"")))  # which leaves ASCII of UTF-16
 
 
-def _preprocessed(source: SourceFile, isa: Isa) -> bytes:
-    text = c_compiler.preprocessed(source.compiler, source.path, [*c_compiler.target_flags(isa), *source.flags])
-    _headers.setdefault(source.path, set()).update(c_compiler.headers(text))
-    return text
-
-
-@functools.lru_cache(maxsize=512)
-def _built(source: SourceFile, isa: Isa) -> Library:
-    c_compiler.require_target(source.compiler, source.path, isa)
-    flags = (*c_compiler.target_flags(isa), *source.flags)
-    return Library(source.path.name, c_compiler.built(source.compiler, source.path, flags, _preprocessed(source, isa)))
+def _a_header_mentions(source: CFile, macro: str) -> bool:
+    try:
+        files = source.identity(resolve()).files
+    except InputError:
+        return True  # the build that is asked for will speak, and may be for another instruction set
+    return any(_mentions(Path(file).read_bytes(), macro) for file in files)
 
 
 @functools.cache

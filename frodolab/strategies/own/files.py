@@ -1,19 +1,14 @@
 """Running a user's Python file, and saying where in it something went wrong."""
 
-import functools
-import hashlib
-import importlib.machinery
-import sys
+import ctypes
 import traceback
-import types
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from frodolab.errors import InputError, unknown
-
-MODULE_PREFIX = "_frodolab_strategy_"
-
-_neighbours: dict[Path, set[Path]] = {}
+from frodolab.program.libraries import require_first_version
+from frodolab.strategies.own.imports import PrivateImports
+from frodolab.support.identity import ABSENT, Identity, file_digest
 
 
 def describe(error: BaseException) -> str:
@@ -25,45 +20,49 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error).strip()[:1500]}{where}"
 
 
-class _Uncached(importlib.machinery.SourceFileLoader):
-    def path_stats(self, path: str) -> NoReturn:
-        """Without these there is no bytecode cache, which would miss an edit within the same second."""
-        raise OSError
+class LoadedFile:
+    """This is one run of a user's file, with its own copy of each helper module that it imports."""
+
+    def __init__(self, path: Path) -> None:
+        self._imports = PrivateImports(path)
+        try:
+            self._names = vars(self._imports.run())
+        except (Exception, SystemExit) as error:
+            raise InputError(f"Cannot load {path.name}: {describe(error)}") from None
+        namespaces = (self._names, *map(vars, self._imports.modules.values()))
+        values = (value for names in namespaces for value in names.values())
+        opened = (str(value._name) for value in values if isinstance(value, ctypes.CDLL))
+        libraries = {str(Path(name).absolute()) for name in opened if Path(name).name != name}
+        self._compiled = {file: file_digest(file) for file in sorted(libraries | self._imports.extensions)}
+        for file, version in self._compiled.items():
+            if version != ABSENT:
+                require_first_version(file, version)
+
+    def identity(self) -> Identity:
+        return Identity({**self._imports.digests, **self._compiled})
+
+    def defined_as(self, name: str, shown: str) -> Any:
+        """Return what the file defines under that name. `shown` is the path as the user wrote it."""
+        if name not in self._names:
+            functions = [key for key, item in self._names.items() if callable(item) and not key.startswith("_")]
+            raise unknown(f"function in {shown}", name, functions)
+        return self._names[name]
 
 
-@functools.cache
-def _module(path: Path, source: bytes) -> types.ModuleType:
-    """Run the file, once for each content. While it runs, it can import its neighbours."""
-    module = types.ModuleType(MODULE_PREFIX + hashlib.sha256(bytes(path)).hexdigest()[:12])
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, str(path.parent))
-    imported = set(sys.modules)
-    try:
-        _Uncached(module.__name__, str(path)).exec_module(module)
-    except (Exception, SystemExit) as error:
-        raise InputError(f"Cannot load {path.name}: {describe(error)}") from None
-    finally:
-        sys.path.remove(str(path.parent))
-    for name in sys.modules.keys() - imported:
-        file, beside = Path(getattr(sys.modules[name], "__file__", None) or ""), path.parent / name.partition(".")[0]
-        if file == beside.with_suffix(".py") or file.is_relative_to(beside):
-            _neighbours.setdefault(path, set()).add(file)
-    return module
+_latest: dict[Path, LoadedFile] = {}
 
 
-def neighbours(path: Path) -> list[Path]:
-    """The files beside it that it imported."""
-    return sorted(_neighbours.get(path, ()))
+def current(path: Path, shown: str) -> LoadedFile:
+    """Return the file as it is now. It is run again if it or any of its helpers has changed."""
+    if path not in _latest or _latest[path].identity().changed_file():
+        try:
+            path.open("rb").close()
+        except OSError as error:
+            raise InputError(f"Cannot read {shown}: {error.strerror}.") from None
+        _latest[path] = LoadedFile(path)
+    return _latest[path]
 
 
 def load(path: Path, name: str, shown: str) -> Any:
-    """What the file defines under that name. `shown` is the path as the user wrote it."""
-    try:
-        found = vars(_module(path, path.read_bytes()))
-    except OSError as error:
-        raise InputError(f"Cannot read {shown}: {error.strerror}.") from None
-    if name not in found:
-        functions = [key for key, item in found.items() if callable(item) and not key.startswith("_")]
-        raise unknown(f"function in {shown}", name, functions)
-    return found[name]
+    """Return what the file now defines under that name."""
+    return current(path, shown).defined_as(name, shown)

@@ -64,9 +64,6 @@ class Native(Own):
     def c_file(self) -> CFile:
         return self._file
 
-    def files(self) -> list[Path]:
-        return self._file.files()
-
     def refusal(self, problem: Problem) -> str | None:
         p = self._p
         if problem.product in self.traits.products and (problem.a_shape != (p.n, p.n) or problem.q > p.q):

@@ -15,17 +15,7 @@ from typing import Any
 import cloudpickle
 
 from frodolab.strategies.own import files
-
-
-@dataclass(frozen=True)
-class InFile:
-    """The file is run again where the pickle is loaded."""
-
-    path: Path
-    name: str
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _load, (str(self.path), self.name)
+from frodolab.strategies.own.imports import MODULE_PREFIX
 
 
 @dataclass(frozen=True)
@@ -47,14 +37,14 @@ class _ByValue:
 
 
 def _load(path: str, name: str) -> Any:
+    """Return a function of a file. Pickles of the releases before 0.2.0 name this."""
     return files.load(Path(path), name, path)
 
 
 def portable(function: Any) -> Any:
     """The function itself if pickle can take it. Else by its name if that leads to it, and else by value."""
     module = str(getattr(function, "__module__", ""))
-    if module.startswith(files.MODULE_PREFIX):
-        cloudpickle.register_pickle_by_value(sys.modules[module])
+    if module.startswith(MODULE_PREFIX) or module not in sys.modules:  # it is from a user's file, or a helper of one
         return _ByValue(function)
     with contextlib.suppress(AttributeError, ImportError, ValueError):
         reference = f"{module}:{function.__qualname__}"

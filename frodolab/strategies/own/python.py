@@ -15,13 +15,16 @@ from frodolab.params import NBAR
 from frodolab.program.elementwise import copy
 from frodolab.program.steps import Callback, Packing, Program, Tensor
 from frodolab.program.view import View, round_up
+from frodolab.simd.isa import Isa
 from frodolab.simd.jitted import Jitted, is_jitted
 from frodolab.strategies.base import FUSED
 from frodolab.strategies.own import files, pickling
 from frodolab.strategies.own.base import Own, Traits
+from frodolab.strategies.own.functions import code_digest
 from frodolab.strategies.own.options import Options, changed_options, defaults_of
 from frodolab.strategies.own.packing import OwnPacking
 from frodolab.strategies.problem import Problem
+from frodolab.support.identity import Identity
 
 SIDE_MULTIPLE = 16  # of the n that a function which generates A is given; FrodoKEM's three have it
 
@@ -36,6 +39,7 @@ class Custom(Own):
     options: Options = ()
     traits: Traits = Traits()  # noqa: RUF009 (it is a tuple)
     prepare: Callable[..., object] | None = field(default=None, hash=False)
+    loaded_from: files.LoadedFile | None = None  # the version of `file` that has the function
 
     def __post_init__(self) -> None:
         if not callable(self.function):
@@ -59,8 +63,14 @@ class Custom(Own):
             return self
         return dataclasses.replace(self, options=changed_options(self.label, self.option_defaults, given))
 
-    def files(self) -> list[Path]:
-        return [self.file, *files.neighbours(self.file)] if self.file else []
+    @property
+    def is_from_a_file(self) -> bool:
+        return self.file is not None
+
+    def identity(self, isa: Isa) -> Identity:
+        if self.loaded_from:
+            return self.loaded_from.identity()
+        return Identity(facts={f"The function {self.label}": code_digest(self.function, self.prepare)})
 
     def packing(self, problem: Problem) -> Packing | None:
         return self._packing() if problem.product == "sa" else None
@@ -74,8 +84,7 @@ class Custom(Own):
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.file:
-            function = pickling.InFile(self.file, self.label.rpartition(":")[2])
-            return Custom, (self.label, function, self.file, self.options)
+            return _in_file, (self.label, str(self.file), self.options)
         function, prepare = map(pickling.portable, (self.function, self.prepare))
         return Custom, (self.label, function, None, self.options, self.traits, prepare)
 
@@ -147,5 +156,11 @@ class Custom(Own):
 
 
 def from_file(file: str, name: str, /, **options: object) -> Custom:
-    path = Path(file).expanduser().resolve()
-    return Custom(f"{file}:{name}", files.load(path, name, file), path).with_options(**options)
+    return _in_file(f"{file}:{name}", str(Path(file).expanduser().resolve()), (), file).with_options(**options)
+
+
+def _in_file(label: str, path: str, options: Options, shown: str = "") -> Custom:
+    """Return the strategy from the file as it is now. Pickles name this function."""
+    loaded = files.current(Path(path), shown or path)
+    function = loaded.defined_as(label.rpartition(":")[2], shown or path)
+    return Custom(label, function, Path(path), options, loaded_from=loaded)

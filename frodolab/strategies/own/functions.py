@@ -1,0 +1,68 @@
+"""This module identifies a user's function that has no file of its own, such as one in a notebook."""
+
+import dis
+import functools
+from collections.abc import Iterator
+from types import CodeType, FunctionType, MethodType, ModuleType
+
+from frodolab.simd.fingerprint import fingerprint
+from frodolab.strategies.own.imports import is_installed
+
+
+def code_digest(*functions: object) -> str:
+    """Return a digest of the functions' code and constants, and of those of every helper that they can reach.
+
+    What a call may change, such as a buffer or a counter, is left out. Installed packages are left out too.
+    """
+    return fingerprint(list(_reached(functions, (), [])))
+
+
+def _reached(value: object, names: tuple[str, ...], seen: list[object]) -> Iterator[object]:
+    """`names` are those that the code at hand uses, and so the attributes that it can read from a module or a class."""
+    if isinstance(value, bool | int | float | str | bytes):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _reached(item, names, seen)
+    elif not any(value is each for each in seen):
+        seen.append(value)
+        if isinstance(value, FunctionType) and not is_installed(value.__code__.co_filename):
+            yield value.__code__
+            names = tuple(name for code in _with_inner(value.__code__) for name in code.co_names)
+        yield from _reached(tuple(_contents(value, names)), names, seen)
+
+
+def _contents(value: object, names: tuple[str, ...]) -> Iterator[object]:
+    if isinstance(value, FunctionType):
+        if not is_installed(value.__code__.co_filename):
+            yield from _captured_by(value, names)
+    elif isinstance(value, ModuleType):
+        if not is_installed(getattr(value, "__file__", None) or __file__):
+            yield from (vars(value).get(name) for name in names)
+    elif isinstance(value, functools.partial):
+        yield from (value.func, value.args, tuple(value.keywords.values()))
+    elif isinstance(value, MethodType):
+        yield from (value.__func__, type(value.__self__))
+    elif isinstance(value, type):
+        yield from (member for member in vars(value).values() if isinstance(member, FunctionType))
+    elif callable(value):  # under @njit, under @frodolab.strategy, or an object with a __call__
+        yield from (getattr(value, "py_func", None), getattr(value, "function", None), type(value))
+
+
+def _captured_by(function: FunctionType, names: tuple[str, ...]) -> Iterator[object]:
+    instructions = (each for code in _with_inner(function.__code__) for each in dis.get_instructions(code))
+    assigned = {each.argval for each in instructions if each.opname in ("STORE_GLOBAL", "STORE_DEREF")}
+    yield from (function.__defaults__, tuple((function.__kwdefaults__ or {}).values()))
+    yield from (function.__globals__.get(name) for name in names if name not in assigned)
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            yield None if name in assigned else cell.cell_contents
+        except ValueError:  # the variable has no value yet
+            continue
+
+
+def _with_inner(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _with_inner(constant)
