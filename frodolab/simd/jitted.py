@@ -3,6 +3,7 @@
 Its code is never kept on disk, since numba lets it depend on more than a cache key could follow.
 """
 
+import contextlib
 import ctypes
 import functools
 import inspect
@@ -16,12 +17,14 @@ from typing import Any, Protocol
 import llvmlite.binding as llvm
 from numba import types
 from numba.core import compiler as numba_compiler
+from numba.core import errors
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.typing import templates
 
+from frodolab.errors import InputError, UnsupportedError
 from frodolab.simd import compiler
 from frodolab.simd.compiler import Signature
-from frodolab.simd.isa import Isa
+from frodolab.simd.isa import Isa, resolve
 from frodolab.simd.lock import compiling
 from frodolab.simd.routine import ObjectFile
 from frodolab.simd.tile import compiling_for
@@ -75,7 +78,12 @@ def compiled(action: Jitted, isa: Isa, signature: Signature) -> Code | None:
     """None if only Python can call it. If it does not compile at all, that call will say why."""
     symbol = f"own_{uuid.uuid4().hex}"
     with compiling():
-        library = library_of(action, isa, signature, symbol, compiler.as_step)
+        try:
+            library = library_of(action, isa, signature, symbol, compiler.as_step)
+        except UnsupportedError as error:
+            if isa.lanes != resolve().lanes and _compiles_for_this_cpu(action, signature):  # so Python would hide it
+                raise InputError(f"{action.function}: {error}") from None
+            return None
         if library is None:
             return None
         module = library._final_module
@@ -86,8 +94,17 @@ def compiled(action: Jitted, isa: Isa, signature: Signature) -> Code | None:
         return Code(file, (action, isa, signature) if library.has_dynamic_globals else None)
 
 
+def _compiles_for_this_cpu(action: Jitted, signature: Signature) -> bool:
+    with contextlib.suppress(UnsupportedError):
+        return library_of(action, resolve(), signature, "trial", compiler.as_step) is not None
+    return False
+
+
 def library_of(action: Jitted, isa: Isa, signature: Signature, symbol: str, entry: compiler.Entry) -> Any:
-    """A finished numba library, or None if the function cannot do without Python. Call it while `compiling`."""
+    """Return a finished numba library, or None if the function cannot do without Python. Call it while `compiling`.
+
+    If numba finds a mistake in the function, an UnsupportedError quotes it.
+    """
     dispatcher, keywords = action.function.function, action.function.keywords
     others = list(inspect.signature(dispatcher.py_func).parameters.values())[len(signature) :]
     if any(other.default is other.empty for other in others):
@@ -97,6 +114,8 @@ def library_of(action: Jitted, isa: Isa, signature: Signature, symbol: str, entr
     try:
         result = _Rebuilder(isa).lowered(dispatcher, [*map(compiler.numba_type, signature), *options])
         compiler.finish(result, signature, symbol, entry, may_raise=True)
+    except errors.TypingError as error:
+        raise UnsupportedError(f"numba cannot compile it for {isa.name}. {str(error).strip()}") from None
     except Exception:
         return None
     finally:
@@ -172,7 +191,10 @@ class _Callee:
             stararg_handler=lambda _index, _parameter, kinds: types.StarArgTuple(kinds),
         )
         if folded not in self._signatures:
-            result = self._lower(folded)
+            try:
+                result = self._lower(folded)
+            except errors.ForceLiteralArg:
+                return None  # numba tries again, with the caller's constants as such
             cpu_target.target_context.insert_user_function(self, result.fndesc, [result.library])
             self._signatures[folded] = result.signature.replace(pysig=self._parameters)
         return self._signatures[folded]

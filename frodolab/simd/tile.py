@@ -10,6 +10,9 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, errors, imputils, typing
+from numba.core import ir as numba_ir
+from numba.core.ir_utils import get_definition, guard
+from numba.core.registry import cpu_target
 from numba.extending import models, register_model, typeof_impl
 
 from frodolab.simd.isa import Isa, architecture, native_lanes, resolve
@@ -160,14 +163,35 @@ def operation(rule: Rule, *, constants: bool = False) -> Any:
     stub.__name__, stub.__qualname__, stub.__doc__ = rule.__name__, rule.__qualname__, rule.__doc__
     stub.__module__ = rule.__module__
     stub.__signature__ = inspect.signature(rule)  # type: ignore[attr-defined]
-    define(stub, rule, [(types.VarArg(types.Any),)], constants=constants)
+    define(stub, rule, [(types.VarArg(types.Any),)], constants=constants, checked=True)
     return stub
 
 
-def define(function: Any, rule: Rule, overloads: Iterable[tuple[Any, ...]], *, constants: bool = False) -> None:
+def _expect_arguments(rule: Rule, kinds: Sequence[Any]) -> None:
+    """Check a call against the rule's parameters. Of those that are a `Tile`, only one named `shape` is a shape."""
+    parameters = inspect.signature(rule).parameters
+    if any(each.kind is each.VAR_POSITIONAL for each in parameters.values()):
+        return
+    call = f"{rule.__name__}({', '.join(parameters)})"
+    expect(len(kinds) == len(parameters), f"{call} takes {len(parameters)} arguments, got {len(kinds)}")
+    for (name, parameter), kind in zip(parameters.items(), kinds, strict=True):
+        if parameter.annotation is Tile:
+            wanted, words = (ShapeType, "a shape") if name == "shape" else (TileType, "a tile, as from load or zeros")
+            got = f"a tile of {kind}" if isinstance(kind, TileType) else kind
+            expect(isinstance(kind, wanted), f"in {call}, {name} must be {words}, got {got}")
+            expect(min(dataclasses.astuple(kind.tile)) > 0, f"every size of a Tile must be positive, got {kind.tile}")
+        elif name in ("i", "j", "column"):
+            # Any number will do, since numba makes a float of the sum of a signed and an unsigned index.
+            expect(isinstance(kind, types.Number | types.Boolean), f"in {call}, {name} must be an index, got {kind}")
+
+
+def define(
+    function: Any, rule: Rule, overloads: Iterable[tuple[Any, ...]], *, constants: bool = False, checked: bool = False
+) -> None:
     """Make numba compile calls of `function` by `rule`, which returns None for types that are not its business.
 
-    With `constants`, the rule sees which integers are known when compiling.
+    With `constants`, the rule sees which integers are known when compiling. With `checked`, it sees only
+    arguments that fit its parameters.
     """
 
     def apply(kinds: Sequence[Any]) -> Any:
@@ -176,8 +200,15 @@ def define(function: Any, rule: Rule, overloads: Iterable[tuple[Any, ...]], *, c
     class Template(typing.templates.AbstractTemplate):  # type: ignore[misc]
         key, prefer_literal = staticmethod(function), constants
 
-        def generic(self, kinds: Sequence[Any], _: Any) -> Any:
-            if (found := apply(kinds)) is None:
+        def generic(self, kinds: Sequence[Any], keywords: Any) -> Any:
+            try:
+                expect(not keywords, f"inside a function, {function.__name__} takes its arguments by position")
+                if checked:
+                    _expect_arguments(rule, kinds)
+                found = apply(kinds)
+            except errors.TypingError as error:
+                raise _without_other_overloads(error) from None
+            if found is None:
                 return None
             return typing.signature(TileType(found[0]) if isinstance(found[0], Tile) else found[0], *kinds)
 
@@ -196,6 +227,19 @@ def define(function: Any, rule: Rule, overloads: Iterable[tuple[Any, ...]], *, c
         _lowering.lower(function, *kinds)(lower)
 
 
+def _without_other_overloads(error: Any) -> Any:
+    """Return an exception that makes numba report just this error, with the line of the call.
+
+    numba buries a TypingError in a list of every overload that did not match, which for `+` fills a screen. It hands
+    only a request for constants straight to the call, and then runs the request's callback.
+    """
+
+    def report(*_: Any) -> None:
+        raise error
+
+    return errors.ForceLiteralArg(set()).bind_fold_arguments(report)
+
+
 def _unwrap(emit: Emitter, kind: Any, value: Value) -> Any:
     if isinstance(kind, TileType):
         return kind.tile.grid(lambda r, v: emit.ir.extract_value(value, r * kind.tile.vectors + v))
@@ -212,9 +256,27 @@ def expect(condition: bool, message: str) -> None:
 
 
 def _shape_of_constants(*kinds: Any) -> tuple[Any, Emit]:
-    known = all(isinstance(kind, types.IntegerLiteral) for kind in kinds)
-    expect(known, "inside a function, a Tile takes numbers, options and native_lanes(), and no arithmetic on them")
+    expect(len(kinds) in (3, 4), f"Tile(rows, vectors, lanes, bits=16) takes 3 or 4 arguments, got {len(kinds)}")
+    for kind in kinds:
+        expect(isinstance(kind, types.Integer), f"the sizes of a Tile must be integers, got {kind}")
+    if unknown := {index for index, kind in enumerate(kinds) if not isinstance(kind, types.IntegerLiteral)}:
+        raise _request_for_constants(unknown)
     return ShapeType(Tile(*(kind.literal_value for kind in kinds))), lambda *_: None
+
+
+def _request_for_constants(positions: set[int]) -> Any:
+    """Return the exception that has numba compile the caller again, with these arguments of `Tile` as constants.
+
+    A call from Python passes options as variables. Only the caller's own parameters can be made constants in this way.
+    """
+
+    def only_parameters(variables: Sequence[Any], _: Any) -> Sequence[Any]:
+        caller = cpu_target.typing_context.callstack[0].typeinfer.func_ir
+        given = all(isinstance(guard(get_definition, caller, variables[index]), numba_ir.Arg) for index in positions)
+        expect(given, "inside a function, a Tile takes numbers, options and native_lanes(), and no arithmetic on them")
+        return variables
+
+    return errors.ForceLiteralArg(positions).bind_fold_arguments(only_parameters)
 
 
 def _lanes_of_the_target() -> tuple[Any, Emit]:
@@ -232,7 +294,7 @@ def common_shape(*tiles: Tile) -> Tile:
     shape = tiles[0].but(rows=max(tile.rows for tile in tiles), vectors=max(tile.vectors for tile in tiles))
     for tile in tiles:
         fits = tile.rows in (1, shape.rows) and tile.vectors in (1, shape.vectors) and tile.vector == shape.vector
-        expect(fits, f"{tile} does not broadcast to {shape}")
+        expect(fits, f"the shapes {' and '.join(map(str, tiles))} do not broadcast to one")
     return shape
 
 
