@@ -65,6 +65,11 @@ def test_the_main_calls_leave_global_state_as_it_was(tmp_path, tuning_file, monk
     assert python(SNAPSHOTS, cwd=tmp_path) == ""
 
 
+def test_importing_the_progress_bar_draws_no_random_number():
+    code = "import random; s = random.getstate(); import frodolab.bench.progress; print(random.getstate() == s)"
+    assert python(code) == "True"
+
+
 def test_silence_is_for_one_thread_and_overlapping_leaves_no_filter():
     first, second = silenced(), silenced()
     with warnings.catch_warnings(record=True, action="always") as given:

@@ -2,12 +2,17 @@
 
 import contextlib
 import datetime
+import random
 import time
 from collections.abc import Callable, Iterator
 
-import rich.progress
-from rich.console import Console
-from rich.progress import BarColumn, TaskProgressColumn, TextColumn
+_users_state = random.getstate()
+try:  # importing rich draws a number from the user's generator
+    import rich.progress
+    from rich.console import Console
+    from rich.progress import BarColumn, TaskProgressColumn, TextColumn
+finally:
+    random.setstate(_users_state)
 
 _LOG_SECONDS = 10
 
