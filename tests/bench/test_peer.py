@@ -74,3 +74,9 @@ def test_the_wrong_file_gets_a_message_and_status_2():
 @pytest.mark.skipif("FRODOLAB_TEST_PEER" not in os.environ, reason="set FRODOLAB_TEST_PEER to a C library")
 def test_a_real_library():
     assert "interoperates both ways" in cli("bench", "--peer", Path(os.environ["FRODOLAB_TEST_PEER"]), *QUICK).stdout
+
+
+def test_a_module_in_the_current_folder_does_not_run_in_the_peers_process(tmp_path):
+    (tmp_path / "signal.py").write_text("open('it ran', 'w').close()")
+    assert "Cannot load" in cli("bench", "--peer", "signal.py", status=2).stderr
+    assert not (tmp_path / "it ran").exists()
