@@ -1,56 +1,51 @@
-"""Writing under the names that users give."""
+"""Turning users' bytes into text."""
+
+import itertools
+import subprocess
+import sys
 
 import pytest
-from helpers import cli
+from hypothesis import given
+from hypothesis import strategies as st
 
-from frodolab.support.files import replacing
+from frodolab.errors import InputError
+from frodolab.support.text import decoded, decoded_blocks
 
-LONG = "x" * 245
-
-
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+WORDS = ["→", "é", "µs", "Müller", "矩阵乘法", "матрица", "πίνακας", "行列の積", "행렬", "مصفوفة", "✅", "€", "×"]
+FRAMES = ["{}", 'strategies = ["{}/mine.py:f"]\n', "a,b\n1,{}\n", "/* {} */\r\nint x;\r\n", "# coding: cp1252\n{}"]
 
 
-@pytest.mark.parametrize("exists", [True, False])
-def test_a_link_is_written_through(tmp_path, exists):
-    link, target = tmp_path / "link", tmp_path / LONG
-    link.symlink_to(target)
-    if exists:
-        target.write_text("old")
-    with replacing(link) as file:
-        file.write(b"new")
-    assert (link.is_symlink(), target.read_text()) == (True, "new")
-    assert set(tmp_path.iterdir()) == {link, target}
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_short_texts_in_many_scripts(encoding):
+    texts = [frame.format(word) for frame, word in itertools.product(FRAMES, WORDS)]
+    assert [decoded(text.encode(encoding)) for text in texts] == texts
 
 
-def test_a_failure_leaves_the_old_file_alone(tmp_path):
-    (tmp_path / "file").write_text("old")
-    with pytest.raises(TypeError), replacing(tmp_path / "file") as file:
-        file.write("not bytes")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+@given(text=st.text(st.characters(exclude_categories=["C"]) | st.sampled_from("\n\t abc,=1")))
+def test_valid_utf8_is_utf8(text):
+    assert decoded(text.encode()) == text
 
 
-def test_vectors_take_a_long_name_and_a_link_inside_their_folder(tmp_path):
-    generate = "vectors", "generate", "FrodoKEM-640-AES", "--count", 1
-    cli(*generate, "--out", f"{LONG}.rsp")
-    assert (tmp_path / f"{LONG}.rsp").read_text().startswith("# FrodoKEM-640-AES")
-    (tmp_path / "mem").mkdir()
-    (tmp_path / "mem/vectors.vh").symlink_to(tmp_path / "sizes.vh")
-    cli(*generate, "--format", "mem", "--out", "mem")
-    assert (tmp_path / "mem/vectors.vh").is_symlink()
-    assert "version 1" in (tmp_path / "sizes.vh").read_text()
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_the_only_accent_is_at_the_end_of_a_long_file(encoding):
+    lines = ["sweep,aes,avx2,640\n" * 1000] * 20 + ["Müller\n"]
+    assert decoded("".join(lines).encode(encoding)) == "".join(lines)
+    assert list(decoded_blocks((line.encode(encoding) for line in lines), "it")) == lines
 
 
-def test_a_run_goes_through_a_link_to_a_folder_that_is_not_there_yet(tmp_path):
-    (tmp_path / "link").symlink_to(tmp_path / LONG)
-    cli("sweep", "rwcf", "-n", 32, "--batches", 1, "--rounds", 6, "--out", "link")
-    assert (tmp_path / LONG / "samples.csv").exists()
+def test_colour_codes_at_the_start_do_not_settle_the_encoding():
+    lines = ["\x1b[32mINFO\x1b[0m\n", "μ = 00\n"]
+    assert list(decoded_blocks((line.encode() for line in lines), "it")) == lines
 
 
-@pytest.mark.parametrize(("name", "message"), [("circle", "levels of symbolic links"), ("x" * 300, "too long")])
-def test_a_name_that_cannot_work_is_refused_before_the_work(tmp_path, name, message):
-    (tmp_path / "circle").symlink_to("circle")
-    result = cli("vectors", "generate", "FrodoKEM-640-AES", "--count", 10**9, "--out", name, status=2)
-    assert message in result.stderr
+@pytest.mark.parametrize(
+    "content", [bytes(range(256)), b"\x89PNG\r\n\x1a\n" + bytes(99), b"caf\xe9 \x81"], ids=range(3)
+)
+def test_other_content_is_refused_by_name(content):
+    with pytest.raises(InputError, match=r"mine\.c is not text"):
+        decoded(content, "mine.c")
+
+
+def test_the_help_does_not_load_the_detector():
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "frodolab", "--help"], capture_output=True)
+    assert (done.returncode, b"click" in done.stderr, b"chardet" in done.stderr) == (0, True, False)

@@ -1,5 +1,6 @@
 """A sweep's settings from a TOML file."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,18 @@ from frodolab.support.text import read_text
 _KEYS = ("strategies", "n", "batches", "source", "operation", "isa", "rounds", "budget", "baseline")
 
 
+def _parsed(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(re.sub(r"\r\n?", "\n", text))
+    except tomllib.TOMLDecodeError as error:
+        if pasted := re.search("[\N{NO-BREAK SPACE}“”]", text):  # as web pages and word processors have them
+            raise InputError(f"{error}. The file has {pasted[0]!r}, but TOML needs plain spaces and quotes.") from None
+        raise InputError(str(error)) from None
+
+
 def read(path: Path) -> dict[str, Any]:
     try:
-        settings = tomllib.loads("\n".join(read_text(path).splitlines()))
+        settings = _parsed(read_text(path))
         settings = (
             settings["sweep"] if list(settings) == ["sweep"] and isinstance(settings["sweep"], dict) else settings
         )
@@ -27,7 +37,7 @@ def read(path: Path) -> dict[str, Any]:
                 raise InputError(f"{key} must be a value or a plain list of values, with nothing nested in it.")
             if key in ("n", "batches"):
                 settings[key] = parse_numbers(map(str, values))
-    except (tomllib.TOMLDecodeError, InputError, click.BadParameter) as error:
+    except (InputError, click.BadParameter) as error:
         raise InputError(f"{path}: {error}") from None
     except RecursionError:
         raise InputError(f"{path}: a value is nested too deeply.") from None

@@ -1,32 +1,52 @@
 """This module turns users' files into text, and text into C."""
 
-import json
+import codecs
+import itertools
 import re
 import string
+from collections.abc import Iterator
 from pathlib import Path
 
 from frodolab.errors import InputError
 
 __all__: list[str] = []
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
+# Left to choose among further code pages, chardet errs on short texts.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "cp1252")
 
 
-def encoding_of(start: bytes) -> str:
-    """The codec for a text that starts with these bytes: UTF-8, -16 or -32, with or without a mark."""
-    return json.detect_encoding(start[:4])
+def _not_text(name: object) -> InputError:
+    return InputError(f"{name} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. Save it as UTF-8.")
+
+
+def _encoding(content: bytes, name: object) -> str:
+    import chardet
+
+    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) or 1)
+    if found["encoding"] is None:
+        raise _not_text(name)
+    return found["encoding"]
 
 
 def decoded(content: bytes, name: object = "The file") -> str:
-    """Any Unicode form, or what Windows saves in Western Europe. Left to guess among more, the library errs."""
-    import charset_normalizer
+    """Return the text of a file in any Unicode form or in Windows-1252. Other content raises InputError."""
+    try:
+        return content.decode(_encoding(content, name))
+    except UnicodeDecodeError:
+        raise _not_text(name) from None
 
-    found = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
-    if found is None:
-        raise InputError(f"{name} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. Save it as UTF-8.")
-    return str(found)
+
+def decoded_blocks(blocks: Iterator[bytes], name: object) -> Iterator[str]:
+    """Yield the text of each block of a file that may be too large to hold. Damaged characters become U+FFFD.
+
+    Plain ASCII reads the same in UTF-8 and in Windows-1252, so the first block with anything else settles the encoding.
+    """
+    for number, block in enumerate(blocks):
+        if not block.isascii() or (number == 0 and b"\0" in block):
+            decoder = codecs.getincrementaldecoder(_encoding(block, name))("replace")
+            yield from map(decoder.decode, itertools.chain([block], blocks))
+            return
+        yield block.decode("ascii")
 
 
 def read_text(path: Path) -> str:

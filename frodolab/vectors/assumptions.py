@@ -9,6 +9,7 @@ from frodolab.vectors.entries import MOST_CHARACTERS, Entry, as_bytes
 from frodolab.vectors.layout import layout
 from frodolab.vectors.matching import Match, homes, match, match_own, traced_name
 from frodolab.vectors.oracle import ArrayFunctions
+from frodolab.vectors.progress import Progress
 from frodolab.vectors.reading import Source, Text, open_text
 from frodolab.vectors.records import Values
 from frodolab.vectors.tracing import INPUTS, order
@@ -118,7 +119,8 @@ def best_match(text: Text, p: Params, record: Values, options: Options, quick: b
 def inputs_in(p: Params, file: Source) -> tuple[bytes | None, own_inputs.Given]:
     """The seed and the inputs of the file's first record, for `trace`."""
     options = Options(list(INPUTS), None, None, None, {})
-    with open_text(file) as text:
+    with Progress(shown=True) as report, open_text(file) as text:
+        report.text = text
         record = next(records.read(text, layout(None, None, "big"), p, MOST_CHARACTERS // 4), Values())
         entries = _usable(text, p, record, options.wanted)
         seed, (headed, _) = _seed(text, p, record, options), _under_headings(p, entries, options)

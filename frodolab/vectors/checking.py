@@ -14,6 +14,7 @@ from frodolab.vectors import causes, rsp_format, suites
 from frodolab.vectors.case import FUNCTIONS
 from frodolab.vectors.oracle import outputs
 from frodolab.vectors.places import locate
+from frodolab.vectors.progress import Progress
 from frodolab.vectors.reading import Record
 
 
@@ -35,21 +36,22 @@ class Verdict(NamedTuple):
 class _Attempt:
     """A record recomputed under one parameter set."""
 
-    def __init__(self, record: Record, p: Params) -> None:
+    def __init__(self, record: Record, p: Params, progress: Progress) -> None:
         self.p, self.record, self.inputs = p, record, dict(record.values)
         self.refusal: InputError | None = None
         self.expected: dict[str, bytes] = {}
         try:
-            self.expected = self._recompute()
+            self.expected = self._recompute(progress)
         except InputError as error:
             self.refusal = error
         self.wrong = [name for name, value in self.expected.items() if not self.matches(name, value)]
         self.passed = (not self.wrong and not self.refusal) if record.valid else bool(self.refusal)
 
-    def _recompute(self) -> dict[str, bytes]:
+    def _recompute(self, progress: Progress) -> dict[str, bytes]:
         p, record = self.p, self.record
         if record.function == "digest":
-            return rsp_format.accumulate(p, suites.cases(p, count=record.count, seed=record.values["master_seed"]))
+            cases = suites.cases(p, count=record.count, seed=record.values["master_seed"])
+            return rsp_format.accumulate(p, progress.counting(cases, record.count or 0, f"records of {p}"))
         drawn = {}
         if "seed" in record.values:
             drawn = dict(zip(("keygenCoins", "encapsCoins"), record_coins(p, record.values["seed"]), strict=True))
@@ -98,10 +100,10 @@ def candidates_for(record: Record, previous: Params | None) -> list[Params]:
     return [p for p in fit if fit[p] == max(fit.values())]
 
 
-def _best(record: Record, candidates: list[Params]) -> _Attempt:
+def _best(record: Record, candidates: list[Params], progress: Progress) -> _Attempt:
     attempts = []
     for p in candidates:
-        attempts.append(_Attempt(record, p))
+        attempts.append(_Attempt(record, p, progress))
         if attempts[-1].passed:
             return attempts[-1]
     return max(attempts, key=lambda attempt: attempt.likeness)
@@ -130,8 +132,10 @@ def _wrong_seed(attempt: _Attempt) -> tuple[str, str] | None:
 
 def _cause(attempt: _Attempt) -> str | None:
     record, p = attempt.record, attempt.p
-    if record.function in ("kem", "encaps", "decaps") and (other := _best(record, candidates_for(record, None))).passed:
-        return causes.relation(p, other.p)
+    if record.function in ("kem", "encaps", "decaps"):
+        other = _best(record, candidates_for(record, None), Progress(shown=False))
+        if other.passed:
+            return causes.relation(p, other.p)
     first = next((name for name in attempt.wrong if name in FUNCTIONS["kem"].outputs), None)
     if record.function != "kem" or first is None:
         return None
@@ -168,6 +172,8 @@ def _findings(attempt: _Attempt, diagnose: bool) -> Iterator[Finding]:
                 cause = None
 
 
-def check(record: Record, forced: Params | None, previous: Params | None, diagnose: bool) -> Verdict:
-    attempt = _best(record, [forced] if forced else candidates_for(record, previous))
+def check(
+    record: Record, forced: Params | None, previous: Params | None, diagnose: bool, progress: Progress
+) -> Verdict:
+    attempt = _best(record, [forced] if forced else candidates_for(record, previous), progress)
     return Verdict(attempt.p, record.label, list(_findings(attempt, diagnose)), [])

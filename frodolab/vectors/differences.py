@@ -13,6 +13,7 @@ from frodolab.vectors.entries import BARE, MOST_CHARACTERS, Entry
 from frodolab.vectors.formulas import formula
 from frodolab.vectors.layout import layout
 from frodolab.vectors.matching import Match
+from frodolab.vectors.progress import Progress
 from frodolab.vectors.reading import Source, open_text
 from frodolab.vectors.records import Values
 from frodolab.vectors.tracing import order
@@ -93,6 +94,7 @@ def diff(
     fields: str | Iterable[str] | None = None,
     word_bits: int | None = None,
     byte_order: str = "big",
+    progress: bool = True,
 ) -> Comparison:
     """Compare a dump of any subset of the values of `trace` with the reference, in the order in which they arise.
 
@@ -102,7 +104,8 @@ def diff(
     p, wanted, result = lookup(params), tracing.operations(operation), Comparison()
     options = Options(wanted, record, seed, flip, tracing.given_inputs(p, wanted, coins=coins, pk=pk, sk=sk, ct=ct))
     how, checked = layout(fields, word_bits, byte_order), 0
-    with open_text(file) as text:
+    with Progress(progress) as report, open_text(file) as text:
+        report.text = text
         for index, values in enumerate(records.read(text, how, p, MOST_CHARACTERS // 4)):
             if record is not None and {"count", "seed"} <= values.names and count_of(text, values) != record:
                 continue

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from frodolab.errors import InputError
 from frodolab.vectors import keys, labels, notation
 from frodolab.vectors.labels import Label
+from frodolab.vectors.progress import Progress
 from frodolab.vectors.reading import Source, Text, open_text
 
 BARE, HEADER = "", "the set"  # in the place of a name
@@ -18,13 +19,16 @@ _SET = re.compile(
     r"(?:Round1[-_ ]?(?:2017[-_ ]?)?|e)?FrodoKEM[-_ ]?\d{3,4}(?:[-_ ]?(?:AES|c?SHAKE|xoshiro))?", re.IGNORECASE
 )
 _GLUED = re.compile(r"(?<=[0-9a-f])(?=count\s*=)", re.IGNORECASE)  # the next file, after one without a final newline
-_COMMENT = re.compile(r'#|//(?![\w+/=]*")|^\s*;|;\s*[g-zG-Z]')  # base64 in quotes may have //
+# The first choice passes over base64 in quotes, which may have //.
+_COMMENT = re.compile(r'(?<![\w+/=])[\w+/=]++"|(?P<mark>#|//|^\s*;|;\s*[g-zG-Z])')
 _PLAIN_DIGITS = re.compile(r"[0-9a-fA-F]{8,}")  # as most lines of a wrapped file are
 _SEPARATOR = re.compile(r":=|=>|->|[=:]")
 _RUST_TYPE = re.compile(r":\s*(?:&?\[[^=]{1,40}\]|Vec<[\w<>]+>)\s*(?==)")
 _NEXT_LABEL = re.compile(r"""[\s,;]["']?([^\W\d][\w'′]{0,20}?)["']?\s*[=:]""")
 _AROUND_JSON = re.compile(r"(?m)^[ \t]*(?:```|//|#).*")  # comments, and the fence of Markdown
 _MOST_IN_A_LABEL = 160  # characters
+_MOST_IN_A_LINE = 100  # labelled values
+_MOST_IN_JSON = 2**20  # lists and objects, each of which takes some 70 bytes of memory
 
 
 class Entry(NamedTuple):
@@ -59,6 +63,14 @@ def _label(text: str, names: Mapping[str, Label]) -> Label:
     return names.get(text.strip(" \t\"'"), None) or labels.label(text)
 
 
+def _without_comments(line: str) -> str:
+    closed, end, rest = line.rpartition("*/")  # from each /* in the rest, a search would run to the line's end
+    code = re.sub(r"/\*.*?\*/", " ", closed + end) + rest
+    if "#" not in code and "//" not in code and ";" not in code:  # quick, for the long lines of most files
+        return code
+    return next((code[: found.start()] for found in _COMMENT.finditer(code) if found["mark"]), code)
+
+
 class _Lines:
     """A value begins with its label, and goes on over all following lines that hold nothing but numbers."""
 
@@ -83,8 +95,7 @@ class _Lines:
         if _PLAIN_DIGITS.fullmatch(line):
             yield from self._go_on(number, line)
             return
-        code = re.sub(r"/\*.*?\*/", " ", line) if "/*" in line else line
-        code = notation.without_types(_COMMENT.split(code, 1)[0].strip())
+        code = notation.without_types(_without_comments(line).strip())
         short = line if len(line) <= _MOST_IN_A_LABEL else ""
         if operation := labels.operation_named(short):
             self._operation = operation
@@ -100,13 +111,15 @@ class _Lines:
             yield from self._close()
             yield Entry(number, None, HEADER, (), named[0])
 
-    def _take_labelled(self, number: int, code: str) -> Iterator[Entry]:
+    def _take_labelled(self, number: int, code: str, before: int = 0) -> Iterator[Entry]:
+        if before >= _MOST_IN_A_LINE:
+            raise self._text.error(number, f"the line has over {_MOST_IN_A_LINE} values. Give each a line of its own.")
         code = _RUST_TYPE.sub(" ", code[:_MOST_IN_A_LABEL]) + code[_MOST_IN_A_LABEL:]
         label, value = self._split(code)
         for following in _NEXT_LABEL.finditer(value) if label.known and _SEPARATOR.search(value) else ():
             if not notation.is_data(following[1]) and _label(following[1], self._names).known:
                 yield from self._begin(number, label, value[: following.start()])
-                yield from self._take_labelled(number, value[following.start() + 1 :].strip())
+                yield from self._take_labelled(number, value[following.start() + 1 :].strip(), before + 1)
                 return
         if label.name != BARE or notation.holds_data(code):
             yield from self._begin(number, label if label.name else Label(code[:40]), value)
@@ -180,6 +193,8 @@ def _from_json(text: Text, names: Mapping[str, Label], limit: int) -> Iterator[E
     rest = text.stream.read(4 * limit + 1).replace("\ufeff", "")
     if len(rest) > 4 * limit:
         raise text.error(1, f"the JSON is longer than {4 * limit:,} characters. Split it, or write lines.")
+    if rest.count("[") + rest.count("{") > _MOST_IN_JSON:
+        raise text.error(1, f"the JSON has over {_MOST_IN_JSON:,} lists and objects. Split it, or write lines.")
     rest, position = _AROUND_JSON.sub("", rest), 0
     try:
         while following := re.compile(r"\S").search(rest, position):  # documents may be joined
@@ -192,7 +207,7 @@ def _from_json(text: Text, names: Mapping[str, Label], limit: int) -> Iterator[E
 
 def _from_key_file(text: Text) -> Iterator[Entry]:
     try:
-        found = keys.values_in(text.raw.read(MOST_CHARACTERS))
+        found = keys.values_in(text.content(MOST_CHARACTERS))
     except InputError as error:
         raise InputError(f"{text.name} has no records: {error}") from None
     for each in found:
@@ -203,9 +218,10 @@ def _from_key_file(text: Text) -> Iterator[Entry]:
 
 def value_in(file: Source, name: str) -> bytes:
     """For an option such as `--sk @FILE`. DER and PEM stay as they are, since they name their set."""
-    with open_text(file) as text:
+    with Progress(shown=True) as report, open_text(file) as text:
+        report.text = text
         if text.is_binary or "-----BEGIN" in text.start:
-            return text.raw.read(MOST_CHARACTERS)
+            return text.content(MOST_CHARACTERS)
         found = list(itertools.islice(read(text, {}, MOST_CHARACTERS // 4), 10**5))
         bare = [entry.value for entry in found if entry.name == BARE]
         entry = next((entry for entry in found if entry.name == name), None)

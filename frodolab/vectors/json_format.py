@@ -9,12 +9,12 @@ from typing import Any
 from frodolab.params import ALL_NAMES, NON_STANDARD, Params
 from frodolab.vectors.case import FLAGS, FUNCTIONS, Case
 from frodolab.vectors.notation import hexadecimal
-from frodolab.vectors.reading import Record, Text
+from frodolab.vectors.reading import MOST_BLANK_LINES, Record, Text
 
 VERSION = 1
 SCHEMA_NAME = "frodolab_vectors_schema_v1.json"
 _VALUE_LIMIT = 2**22  # characters in one test
-_SPACE = re.compile(r"[\s\ufeff]*")
+_SPACE = re.compile(r"(?:[\s\ufeff]++|(?:```|//|#).*+)*+")  # also comments, and the fence of Markdown
 
 
 def schema() -> dict[str, Any]:
@@ -108,8 +108,11 @@ class _Scanner:
 
     def peek(self) -> str:
         """The next character that is not space; empty at the end."""
+        line = self.line
         while True:
             self._advance(_SPACE.match(self._buffer, self._at).end())  # type: ignore[union-attr]
+            if self.line - line > MOST_BLANK_LINES:
+                raise self._text.too_many_blank_lines(line)
             if self._at < len(self._buffer) or not self._read_more():
                 return self._buffer[self._at : self._at + 1]
 
@@ -152,6 +155,12 @@ class _Scanner:
             yield key
             if self._take("," + brackets[1]) != ",":
                 return
+
+
+def is_ours(text: Text) -> bool:
+    """Return whether the text begins like a file of this format, as opposed to JSON of another shape."""
+    start = _SPACE.sub("", text.start, count=1)
+    return start.startswith("{") and bool(re.search(r'"(testGroups|formatVersion|numberOfTests)"', start))
 
 
 def read(text: Text) -> Iterator[Record]:

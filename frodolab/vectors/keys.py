@@ -11,7 +11,7 @@ from Crypto.Util.asn1 import DerBitString, DerObject, DerObjectId, DerOctetStrin
 
 from frodolab.errors import InputError, UnsupportedError, octets
 from frodolab.params import ALL_SETS, IDENTIFIERS, Params, checked, lookup
-from frodolab.support.text import encoding_of
+from frodolab.support.text import decoded
 from frodolab.vectors.oracle import kem_for
 
 PEM_LABELS = {"sk": "PRIVATE KEY", "pk": "PUBLIC KEY"}
@@ -87,7 +87,10 @@ def _from_bytes(content: bytes) -> Value:
 
 
 def _pem_blocks(content: bytes) -> list[str]:
-    text = re.sub(r"\r\n?", "\n", content.decode(encoding_of(content), "replace"))
+    try:
+        text = re.sub(r"\r\n?", "\n", decoded(content))
+    except InputError:  # raw bytes or DER
+        return []
     return [f"-----BEGIN {rest}" for rest in text.split("-----BEGIN ")[1:]]
 
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from frodolab.errors import InputError
 
-_LITERAL = re.compile(r"""(?<![\w'"])b(['"])(?!\s*[=:] )(?:\\.|(?!\1)[^\\])*\1""")
+_LITERAL = re.compile(r"""(?<![\w'"])b(['"])(?!\s*[=:] )(?:\\.|(?!\1)[^\\])*+\1""")
 _TYPES = re.compile(
     r"(?:,\s*)?\b(?:shape=\([\d, ]*\)|dtype=[\w.'<>]+)|\b(?:np\.\w+|bytearray|bytes|array|hex!?)(?=\()|\bvec!|&(?=\[)"
-    r"|(?:\[\d*\])+(?:byte|u?int\d*)(?=\{)|\bnew \w+(?:\[\])+|\(byte\)|(?<=[0-9a-fA-F])_?[ui](?:8|16|32)\b"
+    r"|(?:\[\d*\]){1,4}(?:byte|u?int\d*)(?=\{)|\bnew \w+(?:\[\])+|\(byte\)|(?<=[0-9a-fA-F])_?[ui](?:8|16|32)\b"
     r"|\(\d+ (?:bytes|bits|entries)\)"
 )
 _PUNCTUATION = str.maketrans(dict.fromkeys(",;:|[]{}()\"'", " ") | {"−": "-"})

@@ -2,6 +2,7 @@
 
 import bz2
 import contextlib
+import functools
 import gzip
 import io
 import itertools
@@ -10,15 +11,16 @@ import os
 import re
 import shutil
 import sys
+import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import IO, Any, TypeAlias
 
 from frodolab.errors import InputError, InputTypeError
-from frodolab.support.text import encoding_of
+from frodolab.support.text import decoded_blocks
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]  # "-" is standard input
 
@@ -28,7 +30,14 @@ _COMPRESSIONS: dict[bytes, tuple[str, Any]] = {
     b"BZh": ("bz2", bz2.open),
 }
 _ZIP = b"PK\x03\x04"
+_TAR = (b"ustar\0", b"ustar ")  # at byte 257
 _VECTOR_FILES = (".rsp", ".kat", ".vec", ".json", ".digest")  # in an archive that also holds others
+_NO_DOCUMENT = re.compile(r"/$|(^|/)(\.[^./]|__MACOSX)")  # folders, and what file managers leave in them
+_BLOCK = 2**16  # bytes
+_SHORT_RAW_VALUE = range(16, 113)  # bytes; from the shortest ss to the longest coins
+MOST_BLANK_LINES = 100_000  # in a row
+# Hex digits pack to about a half, so a member that is both this large and packed this tightly holds no vectors.
+_LARGE_MEMBER, _TIGHTEST_PACKING = 2**26, 1000
 
 
 @dataclass
@@ -48,14 +57,30 @@ class Record:
 class Text:
     """A stream of text that knows its name."""
 
-    def __init__(self, stream: Any, name: str) -> None:
-        """Read either `stream`, which takes any Unicode form and any line ends, or `raw`."""
-        rewound = _Rewound(stream)
-        encoding = encoding_of(rewound.start)
-        self.name, self.raw = name, io.BufferedReader(rewound)
-        self.stream = io.TextIOWrapper(self.raw, encoding, errors="replace")
-        self.start = rewound.start.decode(encoding, "replace").lstrip()
-        self.is_binary = len(re.findall(r"[\0-\x08\ufffd]", self.start)) > len(self.start) / 4
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        """The caller reads either `self.stream`, which is decoded and has plain line ends, or `content`."""
+        self.name, self.bytes_read, self._source = name, 0, stream
+        self._first = self._block()
+        pieces = decoded_blocks(itertools.chain([self._first], iter(self._block, b"")), name)
+        try:
+            head = next(pieces)
+            # A few random bytes are often valid in some encoding, but they hold no run of plain characters.
+            self.is_binary = len(self._first) in _SHORT_RAW_VALUE and not re.search(r"[\s -~]{14}", head)
+        except InputError:
+            head, self.is_binary = "", True
+        self.start = head[:4096].lstrip()
+        utf8 = _Joined(piece.encode() for piece in itertools.chain([head], pieces))
+        self.stream = io.TextIOWrapper(io.BufferedReader(utf8), "utf-8")
+
+    def _block(self) -> bytes:
+        """Read on to the end of a line, so that no character of UTF-8 is cut in two."""
+        block = self._source.read(_BLOCK) + self._source.readline(_BLOCK)
+        self.bytes_read += len(block)
+        return block
+
+    def content(self, limit: int) -> bytes:
+        """Return the file's bytes as they are, up to about `limit`."""
+        return self._first + self._source.read(limit)
 
     @contextlib.contextmanager
     def blaming(self, line: int) -> Iterator[None]:
@@ -73,33 +98,48 @@ class Text:
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {problem}")
 
+    def too_many_blank_lines(self, line: int) -> InputError:
+        return self.error(line, f"over {MOST_BLANK_LINES:,} blank lines begin here. Is the file damaged?")
+
     def lines(self, limit: int) -> Iterator[tuple[int, str]]:
+        """Yield each line with its number. A line may have `limit` characters."""
+        filled = 0  # the last line that was not blank
         for number in itertools.count(1):
             line = self.stream.readline(limit + 1)
             if len(line) > limit:
                 raise self.error(number, f"the line is longer than {limit:,} characters, which no value needs.")
             if not line:
                 return
+            if not line.isspace():
+                filled = number
+            elif number - filled > MOST_BLANK_LINES:
+                raise self.too_many_blank_lines(filled + 1)
             yield number, line.replace("\ufeff", "")  # joined files have a mark in the middle
 
 
-class _Rewound(io.RawIOBase):
-    """A stream with its first bytes put back, which a pipe cannot do itself."""
+class _Joined(io.RawIOBase):
+    """This stream gives the bytes of its blocks, one block after the other."""
 
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
-        self.start = self._pending = stream.read(4096)
-        if not isinstance(self.start, bytes):
-            raise InputTypeError("Expected a path or a file that is open in binary mode.")
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._pending = filter(None, blocks), memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._pending[: len(buffer)] or self._stream.read(len(buffer))
-        self._pending = self._pending[len(data) :]
+        pending = self._pending or memoryview(next(self._blocks, b""))
+        data, self._pending = pending[: len(buffer)], pending[len(buffer) :]
         buffer[: len(data)] = data
         return len(data)
+
+
+def _peeked(stream: Any) -> tuple[bytes, IO[bytes]]:
+    """Return the first bytes, and the stream with those put back, which a pipe cannot do itself."""
+    start = stream.read(4096)
+    if not isinstance(start, bytes):
+        raise InputTypeError("Expected a path or a file that is open in binary mode.")
+    rest = iter(functools.partial(stream.read, _BLOCK), b"")
+    return start, io.BufferedReader(_Joined(itertools.chain([start], rest)))
 
 
 def _opened(source: Source, stack: contextlib.ExitStack) -> tuple[Any, str]:
@@ -115,17 +155,38 @@ def _opened(source: Source, stack: contextlib.ExitStack) -> tuple[Any, str]:
     return source, str(getattr(source, "name", "the input"))
 
 
-def _members(stream: Any, name: str, copy: IO[bytes]) -> Iterator[Text]:
-    """A zip file is read from its end, which a pipe cannot do. So it goes to a `copy` first."""
-    shutil.copyfileobj(stream, copy)
-    archive = zipfile.ZipFile(copy)
-    files = [each for each in archive.namelist() if not re.search(r"/$|(^|/)(\.[^./]|__MACOSX)", each)]
+def _texts_among(members: list[str], name: str, unpack: Callable[[str], Any]) -> Iterator[Text]:
+    files = [each for each in members if not _NO_DOCUMENT.search(each)]
     for member in [each for each in files if each.lower().endswith(_VECTOR_FILES)] or files:
+        yield Text(unpack(member), f"{name} ({member})")
+
+
+def _zip_members(copy: IO[bytes], name: str) -> Iterator[Text]:
+    archive = zipfile.ZipFile(copy)
+
+    def unpack(member: str) -> IO[bytes]:
+        size, packed = archive.getinfo(member).file_size, archive.getinfo(member).compress_size
+        if size > max(_LARGE_MEMBER, _TIGHTEST_PACKING * packed):  # zipfile would unpack bzip2 or LZMA in one piece
+            raise InputError(f"{name} ({member}) unpacks from {packed:,} to {size:,} bytes, so it holds no vectors.")
         try:
-            opened = archive.open(member)
+            return archive.open(member)
         except (RuntimeError, NotImplementedError) as error:  # a password, or an unknown method
             raise InputError(f"Cannot unpack {name}: {error}.") from None
-        yield Text(opened, f"{name} ({member})")
+
+    return _texts_among(archive.namelist(), name, unpack)
+
+
+def _tar_members(copy: IO[bytes], name: str) -> Iterator[Text]:
+    archive = tarfile.TarFile(fileobj=copy)
+    return _texts_among([member.name for member in archive if member.isfile()], name, archive.extractfile)
+
+
+def _copied(stream: IO[bytes], stack: contextlib.ExitStack) -> IO[bytes]:
+    """Return a temporary copy of an archive, since its readers seek, which a pipe cannot do."""
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(stream, copy)
+    copy.seek(0)
+    return copy
 
 
 @contextlib.contextmanager
@@ -133,16 +194,20 @@ def open_texts(source: Source) -> Iterator[tuple[str, Iterator[Text]]]:
     """Its name, and the file itself or those that it holds. Unpacking streams, so the limits of a plain file apply."""
     with contextlib.ExitStack() as stack:
         stream, name = _opened(source, stack)
-        raw = _Rewound(stream)
-        kind, unpack = next((each for mark, each in _COMPRESSIONS.items() if raw.start.startswith(mark)), ("", None))
+        start, stream = _peeked(stream)
+        kind, unpack = next((each for mark, each in _COMPRESSIONS.items() if start.startswith(mark)), ("", None))
         try:
-            if raw.start.startswith(_ZIP):
+            if unpack:
+                start, stream = _peeked(unpack(stream))
+            if start.startswith(_ZIP):
                 kind = "zip"
-                yield name, _members(raw, name, stack.enter_context(tempfile.TemporaryFile()))
+                yield name, _zip_members(_copied(stream, stack), name)
+            elif start[257:263] in _TAR:
+                kind = "tar"
+                yield name, _tar_members(_copied(stream, stack), name)
             else:
-                buffered = io.BufferedReader(raw)
-                yield name, iter([Text(unpack(buffered) if unpack else buffered, name)])
-        except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+                yield name, iter([Text(stream, name)])
+        except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError) as error:
             if not kind:
                 raise
             raise InputError(f"{name} is a damaged or truncated {kind} file: {error}.") from None

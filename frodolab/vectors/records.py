@@ -1,6 +1,7 @@
 """Cutting a file into records. Blank lines mean nothing: a record ends where an input recurs."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -58,6 +59,15 @@ class Values:
             return earlier != entry.value or "ss" in self.names
         return name in _SURE_INPUTS and earlier != entry.value
 
+    def give_up_next_ss(self, following: Entry) -> list[Entry]:
+        """Remove and return the last ss if it begins the next record, which goes on with `following`.
+
+        A second ss is usually that of Decaps. It begins a record if what comes after it also came after the first ss.
+        """
+        names = [name for name, _ in itertools.groupby(entry.name for entry in self.entries)]
+        begins_anew = names.count("ss") == 2 and names[-1] == "ss" and names[names.index("ss") + 1] == following.name
+        return [self.entries.pop()] if begins_anew else []
+
 
 def _keeping_the_key(previous: Values, record: Values) -> Values:
     """A file may give a key once, and then many ciphertexts."""
@@ -80,8 +90,11 @@ def read(text: Text, how: Layout, p: Params | None, limit: int) -> Iterator[Valu
                 record.skipped += [] if crowded else [entry._replace(value=entry.value[:400])]
         else:
             if record.ends_before(entry):
+                carried = record.give_up_next_ss(entry)
                 yield (previous := _keeping_the_key(previous, record))
                 record = Values()
+                for each in carried:
+                    record.add(each)
             record.header = record.header if record.entries and record.header else header
             record.add(entry)
             if record._size > MOST_CHARACTERS:

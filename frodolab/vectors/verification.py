@@ -1,7 +1,6 @@
 """`verify`: recompute every record of a file."""
 
 import collections
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -9,6 +8,7 @@ from frodolab.errors import InputError
 from frodolab.params import ALL_NAMES, Params, lookup, marked
 from frodolab.vectors import checking, exports, free_records, json_format, notation, rsp_format
 from frodolab.vectors.layout import Layout, layout
+from frodolab.vectors.progress import Progress
 from frodolab.vectors.reading import Record, Source, Text, open_texts
 from frodolab.vectors.records import Values
 
@@ -68,7 +68,7 @@ class Verification:
 def _records(text: Text, how: Layout, p: Params | None) -> Iterator[tuple[Values, Record | None]]:
     if exports.MARK in text.start[:30]:
         raise InputError(f"{text.name} is an export for C or Verilog. Verify the same suite in the json format.")
-    if text.start.startswith("{") and re.search(r'"(testGroups|formatVersion|numberOfTests)"', text.start):
+    if json_format.is_ours(text):
         return ((Values(record.header), record) for record in json_format.read(text))
     return rsp_format.read(text, how, p)
 
@@ -93,23 +93,26 @@ def verify(
     fields: str | Iterable[str] | None = None,
     word_bits: int | None = None,
     byte_order: str = "big",
+    progress: bool = True,
 ) -> Verification:
     """Recompute every record of a file from the inputs that it has. "-" is standard input.
 
     The parameter set is worked out from each record's content, unless `params` gives it. `fields` names values without
     labels in their order, as in "ct,sk,ss", and unknown labels, as in "c=ct". `word_bits` and `byte_order` describe
-    the words of the former. A file that is damaged or has no records raises InputError.
+    the words of the former. A file that is damaged or has no records raises InputError. Long work reports its
+    `progress` on stderr.
     """
     forced, p, how = None if params is None else lookup(params), None, layout(fields, word_bits, byte_order)
-    with open_texts(file) as (name, texts):
+    with Progress(progress) as report, open_texts(file) as (name, texts):
         result = Verification(name)
         for text in texts:
+            report.text = text
             for values, record in _records(text, how, forced):
                 for each in (each for each in values.skipped if notation.holds_data(each.value)):
                     note = f"Note: {each.name or 'a value without a label'} went unchecked. --fields can name it."
                     result.notes = list(dict.fromkeys([*result.notes, note]))[:_MOST_LISTED]
                 if record:
-                    verdict = checking.check(record, forced, p, diagnose=result.failed < _MOST_DIAGNOSED)
+                    verdict = checking.check(record, forced, p, result.failed < _MOST_DIAGNOSED, report)
                 elif values.entries:
                     verdict = free_records.check(text, values, forced, p)
                 else:

@@ -2,6 +2,7 @@ import pytest
 from helpers import cli
 
 import frodolab
+from frodolab.cli import sweep_file
 
 
 def test_a_sweep_from_a_toml_file(tmp_path, monkeypatch):
@@ -23,3 +24,14 @@ def test_a_sweep_from_a_toml_file(tmp_path, monkeypatch):
 def test_a_nested_value_gets_a_message(tmp_path, key, depth):
     (tmp_path / "s.toml").write_text(f'strategies = "rwcf"\n{key} = {"[" * depth}{"]" * depth}')
     assert "nested" in cli("sweep", tmp_path / "s.toml", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["矩阵乘法/mine.py:f", "a→b.py:f", "a\N{LINE SEPARATOR}b.py:f"])
+def test_names_in_utf8_are_kept(tmp_path, name):
+    (tmp_path / "s.toml").write_text(f'strategies = ["{name}"]\n', "utf-8")
+    assert sweep_file.read(tmp_path / "s.toml") == {"strategies": [name]}
+
+
+def test_a_space_from_a_web_page_is_named(tmp_path):
+    (tmp_path / "s.toml").write_text('strategies =\N{NO-BREAK SPACE}"rwcf"\n', "utf-8")
+    assert "needs plain spaces" in cli("sweep", tmp_path / "s.toml", status=2).stderr
