@@ -19,6 +19,7 @@ from frodolab.support.text import decoded
 
 NO_STA = "The critical path needs OpenSTA. Install it (on Debian: apt install opensta), so that `sta` is on the path."
 _LARGEST_BYTES = 2**30
+_TIGHTEST_PACKING = 100  # gzip packs a library some 10 to 30 times, and one repeated character 1,000 times
 _BUFFER = re.compile(rb'\bcell\s*\(\s*"?(\w*(?<![a-z])buf\w*)', re.IGNORECASE)
 _LONG_PERIOD = 1000  # ns; the critical path is what the slack leaves of it
 
@@ -79,14 +80,17 @@ def read_liberty(liberty: str | os.PathLike[str]) -> Liberty:
     from frodolab.hardware.rtl.regroup import Regroup
 
     path = require_file(liberty)
+    most = min(max(_TIGHTEST_PACKING * path.stat().st_size, 2**24), _LARGEST_BYTES)
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            content = file.read(_LARGEST_BYTES + 1)
+            content = file.read(most + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} is damaged: {error}.") from None
     if len(content) > _LARGEST_BYTES:
         raise InputError(f"{path} has over {_LARGEST_BYTES:,} bytes, which is more than Yosys can take.")
-    found = Liberty(path.name, re.sub(r"\r\n?", "\n", decoded(content, path)).encode())
+    if len(content) > most:
+        raise InputError(f"{path} unpacks to over {_TIGHTEST_PACKING} times its size, so it is no liberty file.")
+    found = Liberty(path.name, decoded(content, path).replace("\r\n", "\n").replace("\r", "\n").encode())
     try:
         _mapped(tools.netlist(Regroup(128, 1), "top"), found)
     except UnsupportedError as error:

@@ -89,4 +89,7 @@ def _array(entry: bytes) -> Any:
 
 @_readable()
 def matrices_in(entries: tuple[bytes, ...]) -> list[NDArray[Any]]:
-    return list(_array(entries[0])) if len(entries) == 1 else [np.asarray(_array(entry)) for entry in entries]
+    matrices = _array(entries[0]) if len(entries) == 1 else [np.asarray(_array(entry)) for entry in entries]
+    if len(matrices) != 3:
+        raise InputError(f"it must have the three matrices U, V and W, but has {len(matrices)}")
+    return list(matrices)

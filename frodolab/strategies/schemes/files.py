@@ -17,6 +17,8 @@ def _from_archive(entries: tuple[bytes, ...]) -> Factors:
     matrices = matrices_in(entries)
     if any(matrix.ndim != 2 for matrix in matrices):
         raise InputError("the entry is not a list of matrices")
+    if any(not 0 < len(matrix) <= MOST_BLOCKS or not 0 < matrix.shape[1] <= MOST_PRODUCTS for matrix in matrices):
+        raise InputError(TOO_MANY)  # before they become lists, which take many times the memory
     return Factors([matrix.T.tolist() for matrix in matrices], w_is_transposed=True)
 
 
@@ -52,14 +54,15 @@ def _proved(content: bytes | tuple[bytes, ...]) -> Scheme:
 
 def _load(path: Path, key: str | None) -> Scheme:
     with path.open("rb") as file:
-        is_archive = file.read(2) == b"PK"
-    if is_archive:
+        start = file.read(2)
+        content = start if start == b"PK" else start + file.read(MOST_BYTES)
+    if start == b"PK":
         return _proved(read_entries(path, key))
     if key is not None:
         raise InputError("it is not an archive, so it takes no key")
-    if path.stat().st_size > MOST_BYTES:
+    if len(content) > MOST_BYTES:
         raise InputError(TOO_LARGE)
-    return _proved(path.read_bytes())
+    return _proved(content)
 
 
 def load_scheme(file: str, key: str | None = None) -> Scheme:

@@ -19,7 +19,7 @@ Sum: TypeAlias = list[tuple[int, Any]]  # the index of each variable, and its co
 
 _VARIABLE = r"([abc])(?:(\d)(\d)\b|[_\[{]+(\d{1,3})[_, ]+(\d{1,3})[\]}]*)"
 _TOKEN = re.compile(rf"{_VARIABLE}|/\s*0*[1-9]\d{{0,9}}|\d{{1,10}}|\S")
-_UNSUPPORTED = {"Maple's": r":=|Matrix\s*\(", "a program's": r"(?m)^\s*(def|import|function|#include)\b"}
+_UNSUPPORTED = {"Maple's": r":=|Matrix\s*\(", "a program's": r"(?m)^[ \t]*(def|import|function|#include)\b"}
 
 
 class Factors(NamedTuple):
@@ -30,12 +30,13 @@ class Factors(NamedTuple):
 
 
 def factors_in(text: str) -> Factors:
-    text = text.replace("−", "-").strip()
+    text = text.replace("−", "-").replace("\r\n", "\n").replace("\r", "\n")
+    text = re.sub(r"(?m)^[ \t]*(?:```|//).*", "", text).strip()  # the fence of Markdown, and comments above JSON
     code = re.sub(r"(?m)#.*", "", text)
     if re.match(r"(\(\*.*?\*\)\s*)?\{\s*\{", text, re.DOTALL):
         return _from_mathematica(text)
-    if text.startswith("{"):
-        return _from_json(text)
+    if code.lstrip().startswith("{"):
+        return _from_json(re.sub(r"(?m)^[ \t]*#.*", "", text))
     for owner, pattern in _UNSUPPORTED.items():
         if re.search(pattern, code):
             raise InputError(f"its format seems to be {owner}, which is unsupported. Save U, V and W as JSON")
@@ -78,7 +79,7 @@ def _sections(text: str) -> list[Rows]:
 
 def _from_tables(text: str) -> Factors:
     """fast-matmul's. Three more tables may define common sums: of the blocks of X, of those of Y, and of products."""
-    main, *rest = re.split(r"(?im)^\s*#\s*substitution information.*", text, maxsplit=1)
+    main, *rest = re.split(r"(?im)^[ \t]*#[ \t]*substitution information.*", text, maxsplit=1)
     tables = [section for section in _sections(main) if section]
     if not rest or len(tables) != 3:
         return Factors([_transposed(table) for table in tables], w_is_transposed=False)

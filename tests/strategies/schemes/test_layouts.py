@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from frodolab.errors import InputError
 from frodolab.strategies.schemes import STRASSEN
 from frodolab.strategies.schemes.files import load_scheme
 
@@ -70,7 +71,7 @@ def assert_ours(path, factor=1):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")])
 def test_each_layout(tmp_path, layout, encoding, end):
     (tmp_path / "scheme").write_text(LAYOUTS[layout] + "\n\n", encoding, newline=end)
     assert_ours(tmp_path / "scheme", -3 if layout == "products with factors" else 1)
@@ -102,3 +103,21 @@ def test_a_refusal_gives_its_reason(tmp_path, text, reason):
 @pytest.mark.parametrize("path", sorted(SHARED.glob("*")), ids=lambda path: path.name)
 def test_public_files(path):
     assert load_scheme(str(path)).rank == (15 if "323" in path.name else 7)
+
+
+@pytest.mark.parametrize("frame", ["```json\n{}\n```\n", "// a note\n{}", "# a note\n{}"])
+def test_json_with_a_comment_or_a_fence(tmp_path, frame):
+    (tmp_path / "scheme").write_text(frame.format(LAYOUTS["sparse"]))
+    assert_ours(tmp_path / "scheme")
+
+
+def test_many_blank_lines_inside_a_scheme(tmp_path):
+    (tmp_path / "scheme").write_text(LAYOUTS["substituted"].replace("\n", "\n" * 200_000, 1))
+    assert_ours(tmp_path / "scheme")
+
+
+@pytest.mark.parametrize(("shape", "message"), [((10**9, 0, 0), "three matrices"), ((3, 0, 10**9), "4,096 products")])
+def test_a_tiny_archive_with_a_huge_shape(tmp_path, shape, message):
+    np.savez(tmp_path / "scheme.npz", np.zeros(shape, np.int8))
+    with pytest.raises(InputError, match=message):
+        load_scheme(str(tmp_path / "scheme.npz"))
