@@ -61,9 +61,8 @@ def built(netlist: str, player: str, folder: Path, vcd: bool = False) -> Path:
             raise UnsupportedError(f"{compiler[0]} cannot build the simulator. Name a C++14 compiler in $CXX.{errors}")
         return (scratch / program.name).read_bytes()
 
-    program.write_bytes(
-        tools.remembered("engine", (netlist, source, flags, commands, platform.platform(), compiler), work)
-    )
+    identity = netlist, source, flags, commands, platform.platform(), tools.compiler_identity()
+    program.write_bytes(tools.remembered("engine", identity, work))
     program.chmod(0o700)
     return program
 
@@ -79,11 +78,11 @@ def run(
         done = subprocess.run(
             command, cwd=name, input="".join(script.lines(design, jobs)), capture_output=True, text=True
         )
-        if done.returncode:
-            raise CheckError(f"The simulator of {design} ended with status {done.returncode}. {done.stderr[-300:]}")
-        if vcd:  # before the check, since a failure is when it is wanted
+        if vcd and (Path(name) / "waves.vcd").exists():  # before the checks, since a failure is when it is wanted
             with (Path(name) / "waves.vcd").open("rb") as waves, replacing(vcd) as file:
                 shutil.copyfileobj(waves, file)
+        if done.returncode:
+            raise CheckError(f"The simulator of {design} ended with status {done.returncode}. {done.stderr[-300:]}")
     printed = iter(done.stdout.splitlines())
     return [_checked(design, job, printed) for job in jobs]
 
