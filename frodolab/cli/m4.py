@@ -25,21 +25,25 @@ def command() -> None:
 @click.option("--product", multiple=True, metavar="NAME", help="as, sa, sb or bs. Repeatable.  [default: all it has]")
 @click.option("--seed", callback=hexadecimal, metavar="HEX", help="Any bytes; they pick the operands.")
 @click.option("--limit", type=int, help="The most instructions of a run.  [default: 1,000 n², less without A]")
+@click.option("--constant-time/--no-constant-time", default=True, help="Check your files for it.  [default: on]")
 @json_option
 def run(specs: tuple[str, ...], params: str, product: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Check kernels against the reference, and report their cost.
 
     A KERNEL is c, inner-product, row-by-chunk, least-memory or blocked; without one, all of them run. It can also be
     your own .c or .S file, with a function from `frodolab m4 header`. Several files are linked into one kernel.
+    Yours also get extreme operands, and must take the same time on all of them.
     """
     extras.require("m4")
-    from frodolab.m4.kernels import PRODUCTS
+    from frodolab.m4.kernels import NAMES, PRODUCTS
     from frodolab.m4.runs import pairings
 
     p = lookup(params)
     runs = [frodolab.m4.run(kernel, p, each, **given(options)) for kernel, each in pairings(specs, p, product)]
+    timed = [each.kernel for each in runs if each.kernel not in NAMES and options["constant_time"]]
     if as_json:
-        print_json([dataclasses.asdict(each) | {"non_standard": p.non_standard} for each in runs])
+        facts = [{"non_standard": p.non_standard, "constant_time": each.kernel in timed or None} for each in runs]
+        print_json([dataclasses.asdict(each) | more for each, more in zip(runs, facts, strict=True)])
         return
     columns = {"instructions": "instructions", "est. cycles": "cycles", "generating": "generate_cycles"}
     columns |= {"multiplying": "multiply_cycles", "peak RAM": "peak_ram_bytes", "scratch": "scratch_bytes"}
@@ -49,7 +53,8 @@ def run(specs: tuple[str, ...], params: str, product: tuple[str, ...], as_json: 
         | {title: f"{getattr(each, name):,}" for title, name in columns.items()}
         for each in runs
     ]
-    print_rows(rows, f"{marked(p)}: equal to the reference. Cycles are estimated; sizes are in bytes.")
+    verdict = "equal to the reference" + (f"; {timed[0]} is constant-time in these runs" if timed else "")
+    print_rows(rows, f"{marked(p)}: {verdict}. Cycles are estimated; sizes are in bytes.")
 
 
 _set_option = click.option("--params", default="FrodoKEM-640-AES", show_default=True, metavar="SET")
@@ -74,7 +79,7 @@ def _kernels(specs: tuple[str, ...]) -> list[Any]:
     "--library", type=click.Path(path_type=Path), metavar="FILE.a", help="Run a built one, such as an export."
 )
 @click.option(
-    "--constant-time/--no-constant-time", default=True, help="That check takes four more runs.  [default: on]"
+    "--constant-time/--no-constant-time", default=True, help="That check takes most of the runs.  [default: on]"
 )
 @click.option("--limit", type=int, help="The most instructions of a run.  [default: 2,000 n² + 100 million]")
 @json_option
@@ -93,6 +98,7 @@ def kem(
     inner-product and row-by-chunk together. Any product that it lacks stays with blocked.
     """
     extras.require("m4")
+    from frodolab.m4.checks import invalid_ciphertexts
     from frodolab.m4.cost import STAGES, TITLES
 
     p, default = lookup(params), ("fast",) if specs or library else ("fast", "small")
@@ -104,8 +110,9 @@ def kem(
     for each in kems:
         click.echo(f"Emulating {each._firmware.name}", err=True)
         costs += [(each._firmware.name, cost) for cost in each.check(constant_time=constant_time)]
+    invalid = len(invalid_ciphertexts(p, library=bool(library), constant_time=constant_time))
     if as_json:
-        facts = {"non_standard": p.non_standard, "constant_time": constant_time or None}
+        facts = {"non_standard": p.non_standard, "constant_time": constant_time or None, "invalid_ciphertexts": invalid}
         print_json([{"params": p.name, "variant": name, **dataclasses.asdict(cost), **facts} for name, cost in costs])
         return
     columns = {"est. cycles": "cycles", **{stage: stage for stage in STAGES}, "stack": "stack", "flash": "flash"}
@@ -114,7 +121,9 @@ def kem(
         | {title: f"{getattr(cost, field):,}" for title, field in columns.items()}
         for name, cost in costs
     ]
-    verdict = "equal to the reference" + ", and constant-time in these runs" * constant_time
+    tried = "the first known-answer record" + ", extreme secrets" * constant_time
+    tried += f" and {invalid} invalid ciphertexts" * bool(invalid)
+    verdict = f"equal to the reference on {tried}" + ", and constant-time in these runs" * constant_time
     print_rows(
         rows, f"{marked(p)}: {verdict}. Cycles are estimated; sizes are in bytes, with static data in the stack."
     )

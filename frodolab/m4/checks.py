@@ -1,76 +1,79 @@
 """A firmware against the reference, and against itself with other secrets."""
 
-import functools
-import warnings
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from frodolab import reference
+from frodolab.m4 import cases, ciphertexts, image, operands
+from frodolab.m4.cases import Case
 from frodolab.m4.constant_time import leak
 from frodolab.m4.cost import Cost
 from frodolab.m4.operations import Done, Firmware
-from frodolab.params import LEN_SEED_A, Params
-from frodolab.reference.drbg import record_coins, record_seeds
+from frodolab.m4.products import Function
+from frodolab.m4.toolchain import OwnCode
+from frodolab.params import Params
 
 
-class _Case(NamedTuple):
-    operation: str
-    arguments: tuple[bytes, ...]
-    expected: tuple[bytes, ...]
-    remark: str = ""
+class Foreign(NamedTuple):
+    """The parts of a firmware that are not ours. They are checked in more runs."""
+
+    products: Sequence[str] = ()
+    library: bool = False
 
 
-def _oracle(p: Params) -> reference.KEM:
-    with warnings.catch_warnings(action="ignore"):  # the firmware's KEM has warned of a non-standard set
-        return reference.KEM(p)
-
-
-@functools.lru_cache(maxsize=8)
-def _first_record(p: Params) -> list[_Case]:
-    kem, (keygen_coins, encaps_coins) = _oracle(p), record_coins(p, next(record_seeds()))
-    pk, sk = kem.keygen(keygen_coins)
-    ct, ss = kem.encaps(pk, encaps_coins)
-    return [
-        _Case("keygen", (keygen_coins,), (pk, sk)),
-        _Case("encaps", (pk, encaps_coins), (ct, ss)),
-        _Case("decaps", (sk, ct), (ss,)),
-    ]
-
-
-@functools.lru_cache(maxsize=8)
-def _other_secrets(p: Params) -> list[_Case]:
-    """seedA stays the same. So not even the generator of A may go anywhere else."""
-
-    def inverted(data: bytes) -> bytes:
-        return bytes(byte ^ 0xFF for byte in data)
-
-    kem, ((coins,), (pk, encaps_coins), (sk, ct)) = _oracle(p), (case.arguments for case in _first_record(p))
-    other_coins, invalid = inverted(coins[:-LEN_SEED_A]) + coins[-LEN_SEED_A:], inverted(ct[:1]) + ct[1:]
-    other_pk, other_sk = kem.keygen(other_coins)
-    other_ct, other_ss = kem.encaps(other_pk, encaps_coins)
-    return [
-        _Case("keygen", (other_coins,), (other_pk, other_sk), " with other coins"),
-        _Case("encaps", (pk, inverted(encaps_coins)), kem.encaps(pk, inverted(encaps_coins)), " with other coins"),
-        _Case("decaps", (other_sk, other_ct), (other_ss,), " with another key"),
-        _Case("decaps", (sk, invalid), (kem.decaps(sk, invalid),), " with an invalid ciphertext"),
-    ]
-
-
-def _right(firmware: Firmware, case: _Case) -> Done:
+def _right(firmware: Firmware, case: Case) -> Done:
     done: Done = getattr(firmware, case.operation)(*case.arguments)
     for name, got, expected in zip(done.call.outputs, done.outputs, case.expected, strict=True):
         if wrong := [index for index, byte in enumerate(got) if byte != expected[index]]:
             first = wrong[0]
             what = f"{name}[{first}] is {got[first]:#04x}, expected {expected[first]:#04x}"
             extent = f"{len(wrong):,} of {len(got):,} bytes differ"
-            advice = "`frodolab m4 run` checks a kernel's products one by one."
-            raise firmware.failure(case.operation, f"is wrong{case.remark}: {what} ({extent}). {advice}")
+            raise firmware.failure(case.operation, f"is wrong{case.remark}: {what} ({extent}).")
     return done
 
 
-def check(firmware: Firmware, constant_time: bool) -> list[Cost]:
-    firsts = {case.operation: _right(firmware, case) for case in _first_record(firmware.p)}
-    for case in _other_secrets(firmware.p) if constant_time else ():
+def _function(firmware: Firmware, product: str) -> Function:
+    return Function(firmware.name, firmware.p, product, firmware.image, firmware.limit)
+
+
+def _check_failing_source(firmware: Firmware, case: Case) -> None:
+    """Let randombytes fail at three of the coins in turn, since a library may draw them in parts."""
+    count = len(case.arguments[-1])
+    for coin in (0, firmware.p.len_sec % count, count - 1):
+        done: Done = getattr(firmware, case.operation)(*case.arguments, failing_coin=coin)
+        if not done.outcome.status:
+            raise firmware.failure(case.operation, "returns 0, although randombytes reported an error.")
+        for (name, before), after in zip(done.call.outputs.items(), done.outputs, strict=True):
+            if after != before and any(after):
+                raise firmware.failure(case.operation, f"gives out {name}, although randombytes reported an error.")
+
+
+def self_test(firmware: Firmware, own: OwnCode) -> None:
+    """Test a user's kernel before it gets a key. If it may replace other functions too, test the whole KEM as well."""
+    keeps_state = any(map(image.has_static_data, own.objects.values()))  # a board is not reset between calls
+    for product in own.products:
+        _function(firmware, product).self_test(call_again=keeps_state)
+    if set().union(*map(image.visible_in, own.objects.values())) - {f"mul_{each}" for each in own.products}:
+        for case in cases.first_record(firmware.p):
+            _right(firmware, case)
+
+
+def invalid_ciphertexts(p: Params, *, library: bool, constant_time: bool) -> list[Case]:
+    """Return those that `check` tries."""
+    return ciphertexts.invalid(p, thorough=library) if library or constant_time else []
+
+
+def check(firmware: Firmware, foreign: Foreign, constant_time: bool) -> list[Cost]:
+    """Return the costs of the first known-answer record. A failed check raises CheckError."""
+    record = cases.first_record(firmware.p)
+    firsts = {case.operation: _right(firmware, case) for case in record}
+    for case in record[:2]:
+        _check_failing_source(firmware, case)
+    others = cases.other_secrets(firmware.p) if constant_time else []
+    for case in others + invalid_ciphertexts(firmware.p, library=foreign.library, constant_time=constant_time):
         first, second = firsts[case.operation], _right(firmware, case)
-        if place := leak((first.call, second.call), (first.outcome, second.outcome)):
+        if constant_time and (place := leak((first.call, second.call), (first.outcome, second.outcome))):
             raise firmware.failure(case.operation, f"is not constant-time{case.remark}: {place}.")
+    for product in foreign.products if constant_time else ():
+        function = _function(firmware, product)
+        function.check_constant_time(function.right(operands.sampled(firmware.p, product, b"")), b"")
     return [done.cost for done in firsts.values()]

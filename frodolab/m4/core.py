@@ -1,6 +1,7 @@
 """One call on the emulated core: what it wrote, what it cost, or where and why it failed."""
 
 import contextlib
+import ctypes
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -10,8 +11,8 @@ import unicorn
 from unicorn import arm_const
 
 from frodolab.errors import CheckError
-from frodolab.m4 import counting
-from frodolab.m4.board import CCM, COINS, FLASH, RNG, SRAM
+from frodolab.m4 import counting, timing
+from frodolab.m4.board import CCM, COINS, FAILING_COIN, FLASH, RNG, SRAM
 from frodolab.m4.image import Image
 from frodolab.m4.instructions import decode
 from frodolab.m4.probe import GENERATOR, OTHERS, SHARED, Probe, Site, register
@@ -35,6 +36,8 @@ class Call(NamedTuple):
     limit: int  # of instructions
     coins: bytes | None = None  # for randombytes
     misalignment: int = 0  # of every operand
+    failing_coin: int | None = None  # randombytes reports an error when it is asked for the coin of this index
+    static_data: bytes = b""  # as an earlier call left it; if empty, as after a reset
 
 
 class Window(NamedTuple):
@@ -49,8 +52,10 @@ class Outcome(NamedTuple):
     instructions: int
     cycles: dict[str, int]  # by stage
     stack_bytes: int
-    trace: int  # a hash of every address, and of where every branch went
+    trace: int  # a hash of every address, branch target, operand of a division, and instruction whose skipping shows
     log: Any
+    status: int  # the function's result, as a C int
+    static_data: bytes
 
 
 def _places(operands: Sequence[bytes], misalignment: int) -> list[range]:
@@ -70,7 +75,10 @@ def _places(operands: Sequence[bytes], misalignment: int) -> list[range]:
 def _sites(image: Image) -> Iterator[Site]:
     """At every halfword, because constants lie between the instructions."""
     for section, span in image.code.items():
-        yield from (Site(pc, decode(image.code_at(pc)), _OWNERS.get(section, OTHERS)) for pc in span[::2])
+        instructions = {pc: decode(image.code_at(pc)) for pc in span[::2]}
+        for pc, instruction in instructions.items():
+            following = instructions.get(pc + instruction.size, instruction)
+            yield Site(pc, instruction, _OWNERS.get(section, OTHERS), timing.skipping_shows(instruction, following))
 
 
 class _Core:
@@ -118,8 +126,12 @@ class _Core:
         if self.call.coins is not None:
             self.uc.mem_map(RNG.start, len(RNG), unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
             self.uc.mem_write(COINS.start, self.call.coins)
+            failing = len(COINS) if self.call.failing_coin is None else self.call.failing_coin
+            self.uc.mem_write(FAILING_COIN, failing.to_bytes(4, "little"))
         for address, content in self.image.segments.items():
             self.uc.mem_write(address, content)
+        if self.call.static_data:
+            self.uc.mem_write(SRAM.stop - self.image.static_bytes, self.call.static_data)
         operands = [*self.call.outputs.values(), *self.call.inputs]
         places = _places(operands, self.call.misalignment)
         for index, (operand, place) in enumerate(zip(operands, places, strict=True)):
@@ -206,7 +218,9 @@ class _Core:
         counts.reshape(-1)["left"][state["counter"]] += 1  # the return
         outputs = [bytes(self.uc.mem_read(span.start, len(span))) for span in self.outputs.values()]
         spent = counting.spent(self.image, counts)
-        return Outcome(outputs, *spent, self.stack_bytes, int(state["trace"]), self.probe.log.copy())
+        status, size = ctypes.c_int32(self.uc.reg_read(register("r0"))).value, self.image.static_bytes
+        static = bytes(self.uc.mem_read(SRAM.stop - size, size)) if size else b""
+        return Outcome(outputs, *spent, self.stack_bytes, int(state["trace"]), self.probe.log.copy(), status, static)
 
 
 def quoted(image: Image, pc: int) -> str:

@@ -53,6 +53,12 @@ def visible_in(content: bytes) -> set[str]:
     return {symbol.name for symbol in _symbols(ELFFile(io.BytesIO(content))) if _is_visible(symbol)}
 
 
+def has_static_data(content: bytes) -> bool:
+    """Return whether an object file has variables that outlive a call."""
+    sections = ELFFile(io.BytesIO(content)).iter_sections()
+    return any(section["sh_flags"] & SH_FLAGS.SHF_WRITE and section["sh_size"] for section in sections)
+
+
 def doubts_about(name: str, content: bytes) -> Iterator[str]:
     """What in a user's object file would explain a failure. A section of a new name gets no flags by itself."""
     elf, with_code = ELFFile(io.BytesIO(content)), set()

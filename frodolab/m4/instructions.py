@@ -10,6 +10,7 @@ _STACK = ("push", "pop", "vpush", "vpop")
 _MULTIPLE = ("ldm", "stm", "vldm", "vstm", "ldrd", "strd", "vldr", "vstr", *_STACK)
 _WRITING = ("st", "vst", "push", "vpush")
 _BRANCHES = ("b", "bl", "bx", "blx", "cbz", "cbnz", "tbb", "tbh")
+_DIVISIONS = ("udiv", "sdiv", "vdiv", "vsqrt")
 _DOUBLES = frozenset(getattr(arm, f"ARM_REG_D{i}") for i in range(16))
 _FLOATING = _DOUBLES | {getattr(arm, f"ARM_REG_S{i}") for i in range(32)}
 
@@ -36,6 +37,7 @@ class Instruction(NamedTuple):
     address: frozenset[int] = frozenset()  # the registers that give the address
     branches: bool = False
     covers: int = 0  # the number of instructions that an IT governs
+    timed_by: tuple[str, ...] = ()  # the registers, at most two, whose values can change its time on a real core
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -54,7 +56,21 @@ def decode(code: bytes, address: int = 0) -> Instruction:
         return _memory(plain, found, registers)
     results = frozenset(found.regs_access()[1])
     kind = "transfer" if plain.name == "vmov" and not _FLOATING.issuperset(registers) else "other"
-    return plain._replace(kind=kind, results=results, branches=plain.name in _BRANCHES or arm.ARM_REG_PC in results)
+    branches = plain.name in _BRANCHES or arm.ARM_REG_PC in results
+    return plain._replace(kind=kind, results=results, branches=branches, timed_by=_timed_by(found, registers))
+
+
+def _timed_by(found: Any, registers: list[int]) -> tuple[str, ...]:
+    """Return the registers that affect an instruction's time in a way that no branch target or data address shows."""
+    name = found.insn_name()
+    if name in _DIVISIONS:  # they may end early
+        return tuple(map(found.reg_name, registers[1:]))
+    if name in ("tbb", "tbh"):  # they read a table, whose entries may be equal
+        table = found.operands[0].mem
+        return tuple(found.reg_name(each) for each in (table.base, table.index) if each != arm.ARM_REG_PC)
+    if name == "b" and found.cc != arm.ARM_CC_AL and found.operands[0].imm == found.address + found.size:
+        return ("apsr_nzcv",)  # it leads to the next instruction either way, but refills the pipeline if taken
+    return ()
 
 
 def _memory(plain: Instruction, found: Any, registers: list[int]) -> Instruction:

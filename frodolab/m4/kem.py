@@ -14,7 +14,8 @@ class KEM:
 
     `variant` is "fast" or "small". `kernel` stands in for the products of "fast": a built-in kernel, "paper", or your
     own files. Or `library` is a static library with NIST's three functions, such as a built export. A fault, or more
-    than `limit` instructions, raises CheckError with the place and the cause.
+    than `limit` instructions, raises CheckError with the place and the cause. So does a kernel of your own that is
+    wrong: it is tested once, here.
     """
 
     def __init__(
@@ -27,20 +28,22 @@ class KEM:
         limit: int | None = None,
     ) -> None:
         extras.require("m4")
-        from frodolab.m4 import operations, variants
+        from frodolab.m4 import checks, operations, variants
 
         self.params = p = lookup(params)
         self.last: Cost | None = None
-        limit = 2000 * p.n**2 + 10**8 if limit is None else integer("limit", limit, 1, 2**62)
+        limit = None if limit is None else integer("limit", limit, 1, 2**62)
         if library is None:
             recipe = variants.recipe(p, variant, kernel)
-            self._firmware = operations.Firmware(p, recipe.name, recipe.image(), limit)
+            self._firmware = operations.Firmware(p, recipe.name, recipe.image(limit), limit)
+            self._foreign = checks.Foreign(products=recipe.own_code.products)
         elif kernel is not None or variant != "fast":
             raise InputError("A library is built already, so it takes no variant and no kernel.")
         else:
             variants.check_set(p)
             image = variants.library_image(library)
             self._firmware = operations.Firmware(p, os.path.basename(library), image, limit)
+            self._foreign = checks.Foreign(library=True)
         warn_if_non_standard(p)
 
     def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
@@ -68,12 +71,13 @@ class KEM:
     def check(self, *, constant_time: bool = True) -> list[Cost]:
         """Hold the first known-answer record to the reference, and return the cost of its three operations.
 
-        With `constant_time`, other secrets and an invalid ciphertext must give the reference's results too, by the same
-        branches and addresses. A failure raises CheckError.
+        A failure of randombytes must be reported, and a library must reject each of some thirty invalid ciphertexts.
+        With `constant_time`, extreme secrets and invalid ciphertexts must give the reference's results too, in the same
+        time. A failed check raises CheckError.
         """
         from frodolab.m4.checks import check
 
-        costs = check(self._firmware, constant_time)
+        costs = check(self._firmware, self._foreign, constant_time)
         self.last = costs[-1]
         return costs
 

@@ -8,10 +8,10 @@ from frodolab.errors import CheckError
 from frodolab.m4 import core, probe
 from frodolab.m4.cost import TITLES, Cost
 from frodolab.m4.image import Image
-from frodolab.m4.variants import FUNCTIONS
 from frodolab.params import Params, marked
 
-_OUTPUTS = {"keygen": ("pk", "sk"), "encaps": ("ct", "ss"), "decaps": ("ss",)}
+FUNCTIONS = {"keygen": "crypto_kem_keypair", "encaps": "crypto_kem_enc", "decaps": "crypto_kem_dec"}
+OUTPUTS = {"keygen": ("pk", "sk"), "encaps": ("ct", "ss"), "decaps": ("ss",)}
 
 
 class Done(NamedTuple):
@@ -25,16 +25,17 @@ class Done(NamedTuple):
 
 
 class Firmware:
-    def __init__(self, p: Params, name: str, image: Image, limit: int) -> None:
-        self.p, self.name, self.image, self.limit = p, name, image, limit
+    def __init__(self, p: Params, name: str, image: Image, limit: int | None = None) -> None:
+        self.p, self.name, self.image = p, name, image
+        self.limit = 2000 * p.n**2 + 10**8 if limit is None else limit
         self.misalignment = 0
         probe.hook()  # compiled now, and not again in every process that `conform` forks
 
-    def keygen(self, coins: bytes) -> Done:
-        return self._run("keygen", [], coins)
+    def keygen(self, coins: bytes, failing_coin: int | None = None) -> Done:
+        return self._run("keygen", [], coins, failing_coin)
 
-    def encaps(self, pk: bytes, coins: bytes) -> Done:
-        return self._run("encaps", [pk], coins)
+    def encaps(self, pk: bytes, coins: bytes, failing_coin: int | None = None) -> Done:
+        return self._run("encaps", [pk], coins, failing_coin)
 
     def decaps(self, sk: bytes, ct: bytes) -> Done:
         return self._run("decaps", [ct, sk], None)
@@ -42,13 +43,16 @@ class Firmware:
     def failure(self, operation: str, what: object) -> CheckError:
         return CheckError(f"{self.name} on {TITLES[operation]} of {marked(self.p)} {what}")
 
-    def _run(self, operation: str, inputs: list[bytes], coins: bytes | None) -> Done:
-        dirty = {name: np.random.default_rng(1).bytes(self.p.length(name)) for name in _OUTPUTS[operation]}
-        call = core.Call(self.image, FUNCTIONS[operation], dirty, inputs, self.limit, coins, self.misalignment)
+    def _run(self, operation: str, inputs: list[bytes], coins: bytes | None, failing_coin: int | None = None) -> Done:
+        dirty = {name: np.random.default_rng(1).bytes(self.p.length(name)) for name in OUTPUTS[operation]}
+        function = FUNCTIONS[operation]
+        call = core.Call(self.image, function, dirty, inputs, self.limit, coins, self.misalignment, failing_coin)
         try:
             outcome = core.emulate(call)
         except CheckError as error:
             raise self.failure(operation, error) from None
+        if outcome.status and failing_coin is None:
+            raise self.failure(operation, f"returns {outcome.status}, where it must return 0.")
         stack, cycles = outcome.stack_bytes + self.image.static_bytes, sum(outcome.cycles.values())
         cost = Cost(operation, outcome.instructions, cycles, stack, self.image.flash_bytes, **outcome.cycles)
         return Done(call, outcome, cost)

@@ -32,7 +32,9 @@ _COUNTS = np.dtype(
         ("penalty", "i8"),  # cycles for unaligned accesses
     ]
 )
-_SLOT = np.dtype([(name, "i4") for name in (*Access._fields, "branches", "owner")])
+_SLOT = np.dtype(
+    [(name, "i4") for name in (*Access._fields, "branches", "owner", "noted", "timed_by", "also_timed_by")]
+)
 _ENTRY = np.dtype([("trace", "i8"), ("pc", "i8")])
 _STATE = np.dtype(
     [
@@ -41,7 +43,7 @@ _STATE = np.dtype(
             *("register", "time", "limit", "pc", "next_pc", "address", "stack_floor", "lowest_stack"),
             *("counter", "owner", "branched"),  # of the latest instruction
             *("first_start", "first_stop", "second_start", "second_stop"),  # the operands that may be written
-            *("trace", "events", "log_start", "log_shift"),  # a hash of every address and every branch's outcome
+            *("trace", "events", "log_start", "log_shift"),  # a hash of all that decides the time
             *("unaligned", "stray"),  # why it stopped
         )
     ]
@@ -64,6 +66,7 @@ class Site(NamedTuple):
     pc: int
     instruction: Instruction
     owner: int
+    skipping_shows: bool  # in the time, should an IT block skip it
 
 
 @functools.cache
@@ -110,6 +113,12 @@ def hook() -> Any:
             note(state, log, pc)
         state.pc, state.next_pc, state.time = pc, pc + size, state.time + 1
         state.counter, state.branched = counter, here.branches
+        if here.noted:
+            note(state, log, pc << 32)
+            for timed_by in (here.timed_by, here.also_timed_by):
+                if timed_by:
+                    read(uc, timed_by, memory)
+                    note(state, log, state.register + (pc << 32))
         if not here.length:
             return
         read(uc, here.base, memory)  # into state.register
@@ -146,13 +155,22 @@ class Probe:
         for name, value in start.items():
             self.state[name] = value
         slots = np.ndarray(_SLOTS, _SLOT, memory.data, _AT_SLOTS)
-        for pc, instruction, owner in sites:
-            slots[(pc - FLASH.start) // 2] = *_numbers(instruction.access), instruction.branches, owner
+        for site in sites:
+            slots[(site.pc - FLASH.start) // 2] = _slot(site)
         # unicorn's own hook_add would wrap the hook in a Python function.
         pointers = ctypes.c_void_p(hook().address), ctypes.c_void_p(memory.ctypes.data)
         ends = ctypes.c_uint64(FLASH.start), ctypes.c_uint64(FLASH.stop - 1)
         if status := uclib.uc_hook_add(uc._uch, ctypes.byref(ctypes.c_size_t()), UC_HOOK_CODE, *pointers, *ends):
             raise UcError(status)
+
+
+def _slot(site: Site) -> tuple[int, ...]:
+    """Return the fields of `_SLOT`. An access or a branch leaves an event anyway, so it need not be noted as well."""
+    instruction = site.instruction
+    has_event = instruction.branches or bool(instruction.access and instruction.access.base)
+    noted = bool(instruction.timed_by) or (site.skipping_shows and not has_event)
+    timed_by = (*map(register, instruction.timed_by), 0, 0)[:2]
+    return *_numbers(instruction.access), instruction.branches, site.owner, noted, *timed_by
 
 
 def _numbers(access: Access | None) -> tuple[int, ...]:

@@ -1,21 +1,15 @@
 """One kernel on one product: build it, emulate it, and hold its result to the reference."""
 
 import dataclasses
-import functools
-import hashlib
 import os
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
-
-import numpy as np
+from typing import TypeAlias
 
 from frodolab import extras
-from frodolab.errors import CheckError, UnsupportedError, integer, octets
+from frodolab.errors import UnsupportedError, integer, octets
 from frodolab.m4 import kernels
 from frodolab.m4.kernels import PRODUCTS
-from frodolab.params import LEN_SEED_A, NBAR, Params, lookup, marked
-from frodolab.reference.functions import Functions
-from frodolab.reference.matrices import Matrix, add, reshape, transpose
+from frodolab.params import Params, lookup
 
 Spec: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -38,31 +32,6 @@ class Run:
     stack_bytes: int
     code_bytes: int  # of the code that multiplies
     flash_bytes: int  # with the generator, all constants, and the first values of static data
-
-
-class _Problem(NamedTuple):
-    operands: tuple[bytes, bytes, bytes]  # out, s, and the seed or the other matrix
-    expected: Matrix
-
-
-def _stored(matrix: Matrix) -> bytes:
-    return np.array(matrix).astype("<u2").tobytes()
-
-
-@functools.lru_cache(maxsize=4)
-def _problem(p: Params, product: str, seed: bytes) -> _Problem:
-    f, size = Functions(p), 2 * NBAR * p.n
-    seedA, noise, errors, other = (hashlib.shake_128(bytes([i]) + seed).digest(size) for i in range(4))
-    seedA = seedA[:LEN_SEED_A]
-    s = f.sample_matrix([0xFFFE, 0xFFFF, *f.words(noise)[2:]], p.n)  # with both ends of the sampler's range
-    entries = [word % p.q for word in f.words(other)]
-    if product in ("as", "sa"):
-        matrix, operand = f.gen(seedA), seedA
-    else:
-        matrix, operand = reshape(entries, NBAR if product == "sb" else p.n), _stored([entries])
-    result = f.multiply(s, matrix) if product.startswith("s") else f.multiply(matrix, transpose(s))
-    e = f.sample_matrix(f.words(errors)[: len(result) * len(result[0])], len(result[0]))
-    return _Problem((_stored(e), _stored(s), operand), add(result, e, p.q))
 
 
 def pairings(specs: Sequence[str], p: Params, products: Sequence[str]) -> list[tuple[Spec, str]]:
@@ -88,26 +57,29 @@ def run(
     *,
     seed: bytes = b"",
     limit: int | None = None,
+    constant_time: bool = True,
 ) -> Run:
     """Run a built-in kernel, or your C and assembly files, on "as", "sa", "sb" or "bs". `seed` picks the operands.
 
-    A wrong result, a fault, or more than `limit` instructions raises CheckError, with the place and the cause.
+    Your files also get extreme operands. With `constant_time`, their time must not depend on the secret ones. A wrong
+    result, a leak, a fault, or more than `limit` instructions raises CheckError, with the place and the cause.
     """
     extras.require("m4")
-    from frodolab.m4 import core, toolchain
+    from frodolab.m4 import operands, products, toolchain
 
     found, p, product = kernels.find(kernel), lookup(params), kernels.product_named(product)
     if not found.serves(p, product):
         other = kernels.papers(p, product)
         raise UnsupportedError(f"{found.name} does not serve {PRODUCTS[product]} with {p}: the paper uses {other}.")
     limit = 1000 * p.n * (p.n if "a" in product else 64) if limit is None else integer("limit", limit, 1, 2**62)
-    image, problem = toolchain.build(found, p, product), _problem(p, product, octets("seed", seed))
-    try:
-        out, *inputs = problem.operands
-        outcome = core.emulate(core.Call(image, f"mul_{product}", {"out": out}, inputs, limit))
-        _check(outcome.outputs[0], problem, p.q)
-    except CheckError as error:
-        raise CheckError(f"{found.name} on {PRODUCTS[product]} of {marked(p)} {error}") from None
+    seed, image = octets("seed", seed), toolchain.build(found, p, product)
+    function, problem = products.Function(found.name, p, product, image, limit), operands.sampled(p, product, seed)
+    first = function.right(problem)
+    if not found.built_in:
+        function.self_test(call_again=False)
+        if constant_time:
+            function.check_constant_time(first, seed)
+    outcome = first.outcome
     scratch = image.static_bytes + outcome.stack_bytes
     cycles, generating = sum(outcome.cycles.values()), outcome.cycles["generating"]
     return Run(
@@ -124,17 +96,3 @@ def run(
         code_bytes=sum(len(span) for name, span in image.code.items() if name not in ("generating", "hashing")),
         flash_bytes=image.flash_bytes,
     )
-
-
-def _check(out: bytes, problem: _Problem, q: int) -> None:
-    expected = np.array(problem.expected)
-    got, addend = (
-        np.frombuffer(data, "<u2").reshape(expected.shape).astype(int) for data in (out, problem.operands[0])
-    )
-    if len(wrong := np.argwhere(got % q != expected)):
-        i, j = wrong[0]
-        hint = " It overwrites out, but must add to it." if not ((got + addend - expected) % q).any() else ""
-        raise CheckError(
-            f"is wrong: out[{i},{j}] is {got[i, j] % q}, expected {expected[i, j]} "
-            f"({len(wrong):,} of {got.size:,} differ).{hint}"
-        )

@@ -34,3 +34,10 @@ def cycles(instruction: Instruction, previous: Instruction | None) -> int:
     if previous.kind == "load" and instruction.kind in ("load", "store") and not (waits or instruction.branches):
         return 1  # pipelined
     return _alone(instruction)
+
+
+def skipping_shows(instruction: Instruction, following: Instruction) -> bool:
+    """Return whether the time changes if an IT block skips `instruction`, which then takes one cycle."""
+    if instruction.access or instruction.branches or _alone(instruction) != 1:
+        return True
+    return cycles(following, instruction) != cycles(following, None)

@@ -28,6 +28,7 @@ _FREESTANDING = _ZIG / "lib" / "include"
 _TARGET = "--target=thumbv7em-none-eabi", "-mcpu=cortex-m4", "-mfloat-abi=softfp", "-ffreestanding", "-nostdinc"
 _OPTIONS = "-O2", "-fomit-frame-pointer", "-ffunction-sections", "-fdata-sections", "-fno-unwind-tables"
 _MOST_SECONDS = 120
+_CLANG_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS")  # they add folders of headers, or flags
 
 
 class OwnCode(NamedTuple):
@@ -38,11 +39,13 @@ class OwnCode(NamedTuple):
     advice: str = ""
 
 
-def _tool(folder: Path, *arguments: str | Path) -> str:
+def _tool(folder: Path, *arguments: str | Path, without: Sequence[str] = ()) -> str:
+    """Run clang or lld in `folder`, where both also look for files, and `without` these environment variables."""
     try:
         done = subprocess.run(
             [_ZIG / "zig", *arguments],
             cwd=folder,
+            env={name: value for name, value in os.environ.items() if name not in without},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -69,17 +72,20 @@ def compiler_version() -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def _our_object(name: str, text: str, headers: tuple[tuple[str, str], ...]) -> bytes:
+def _our_object(name: str, text: str, headers: tuple[tuple[str, str], ...], compiler: tuple[int, int]) -> bytes:
+    """This is the only build that is cached, and only within a process. `compiler` is there to be part of the key."""
     with _folder_with({title: content.encode() for title, content in (*headers, (name, text))}) as folder:
-        _tool(folder, "clang", *_TARGET, *_OPTIONS, "-I.", f"-I{_FREESTANDING}", "-c", name, "-o", "out.o")
+        flags = *_TARGET, *_OPTIONS, "-I.", f"-I{_FREESTANDING}"
+        _tool(folder, "clang", *flags, "-c", name, "-o", "out.o", without=_CLANG_VARIABLES)
         return (folder / "out.o").read_bytes()
 
 
 def _our_objects(files: Sources) -> dict[str, bytes]:
     headers = tuple((name, text) for name, text in files.items() if name.endswith(".h"))
     names = [name for name in files if not name.endswith(".h")]
+    zig = next(_ZIG.glob("zig*")).stat()  # zig or zig.exe
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        objects = pool.map(lambda name: _our_object(name, files[name], headers), names)
+        objects = pool.map(lambda name: _our_object(name, files[name], headers, (zig.st_size, zig.st_mtime_ns)), names)
         return {f"{name}.o": content for name, content in zip(names, objects, strict=True)}
 
 
@@ -89,9 +95,7 @@ def _compiled(file: Path, p: Params, *flags: str) -> bytes:
     definitions = [f"-D{name}={value}" for name, value in sources.public_definitions(p).items()]
     includes = [f"-I{file.parent.resolve()}", "-isystem", str(FIRMWARE), "-isystem", str(_FREESTANDING)]
     with _folder_with({copy: c_source(file).encode(errors="replace")}) as folder:
-        _tool(
-            Path(), "clang", *_TARGET, *_OPTIONS, *definitions, *includes, *flags, folder / copy, "-o", folder / "out"
-        )
+        _tool(folder, "clang", *_TARGET, *_OPTIONS, *definitions, *includes, *flags, folder / copy, "-o", "out")
         return (folder / "out").read_bytes()
 
 

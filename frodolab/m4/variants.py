@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from frodolab.batch.support import check_params
 from frodolab.errors import InputError, InputTypeError, UnsupportedError, choice
-from frodolab.m4 import kernels, sources, toolchain
+from frodolab.m4 import checks, kernels, sources, toolchain
 from frodolab.m4.board import COINS
 from frodolab.m4.image import Image
 from frodolab.m4.kernels import PAPER, PRODUCTS, Kernel
+from frodolab.m4.operations import FUNCTIONS, Firmware
 from frodolab.m4.toolchain import OwnCode
 from frodolab.params import Params
 
-FUNCTIONS = {"keygen": "crypto_kem_keypair", "encaps": "crypto_kem_enc", "decaps": "crypto_kem_dec"}
 _DEFAULT = "blocked"
 
 
@@ -28,8 +28,12 @@ class Recipe(NamedTuple):
     def sources(self) -> sources.Sources:
         return sources.kem(self.p, self.variant, self.products)
 
-    def image(self) -> Image:
-        return toolchain.link(self.name, self.own_code, self.sources(), list(FUNCTIONS.values()))
+    def image(self, limit: int | None = None) -> Image:
+        """Build the firmware. A user's kernel is tested in it, and a wrong one raises CheckError."""
+        image = toolchain.link(self.name, self.own_code, self.sources(), list(FUNCTIONS.values()))
+        if self.own:
+            checks.self_test(Firmware(self.p, self.name, image, limit), self.own_code)
+        return image
 
 
 def check_set(p: Params) -> None:

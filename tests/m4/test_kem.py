@@ -106,7 +106,8 @@ def test_a_built_in_kernel_stands_in(kernel):
 
 
 def test_a_kernel_of_ones_own_stands_in(tmp_path):
-    plain, slower = (own(tmp_path, extra).check() for extra in ("", "for (volatile int i = 0; i < 1000; i++);"))
+    extras = "", "for (volatile int i = 0; i < 1000; i++);"
+    plain, slower = (own(tmp_path, extra).check(constant_time=False) for extra in extras)
     assert plain[0].cycles == slower[0].cycles  # KeyGen has no S'B
     assert 4000 < slower[1].multiplying - plain[1].multiplying == slower[1].cycles - plain[1].cycles < 20_000
 
@@ -114,11 +115,11 @@ def test_a_kernel_of_ones_own_stands_in(tmp_path):
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
-        ("out[5] += 100;", r"mine.c on Encaps of .* is wrong: ct\[\d+\]"),
+        ("out[5] += 100;", r"mine.c on S'B of .* is wrong: out\[0,5\]"),
         ("for (int i = 0; i < 64; i++) if (s[i] > 0) for (volatile int j = 0; j < 2; j++);", r"the branch at .*mul_sb"),
         ("static volatile char t[32]; for (int i = 0; i < 9; i++) t[s[i] & 31];", r"the address at .*mul_sb.*`ldrb"),
-        ("*(volatile char *)0x10001000 = 0;", r"a write at 0x10001000, which is not within ct \(.*\) or ss"),
-        ("volatile char big[140000]; big[out[0] & 1] = 1;", r"the stack overruns RAM.* needs 1\d,\d\d\d more"),
+        ("if ((uintptr_t)out >> 29) *(volatile char *)0x10001000 = 0;", r"0x10001000, which is not within ct .* or ss"),
+        ("volatile char big[140000]; big[out[0] & 1] = 1;", r"the stack overruns RAM.* needs [\d,]{5,6} more"),
     ],
 )
 def test_a_faulty_kernel_gets_a_message_with_the_place(tmp_path, extra, message):

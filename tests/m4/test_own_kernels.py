@@ -39,7 +39,7 @@ def failure(*files, status=1):
 def test_the_manuals_example(tmp_path):
     manual = (Path(__file__).parents[2] / "docs/cortex-m4.md").read_text()
     file = c(tmp_path, text=re.search(r"```c\n(.*?)```", manual, re.DOTALL)[1])
-    mine, theirs = json.loads(cli("m4", "run", file, "row-by-chunk", "--json").stdout)
+    mine, theirs = json.loads(cli("m4", "run", file, "row-by-chunk", "--no-constant-time", "--json").stdout)
     assert [(run["kernel"], run["product"]) for run in (mine, theirs)] == [("mine.c", "sa"), ("row-by-chunk", "sa")]
     assert mine["generate_cycles"] == pytest.approx(theirs["generate_cycles"], rel=0.1)
     assert 2 * 640 < mine["scratch_bytes"] < 2 * 640 + 512
@@ -58,7 +58,7 @@ def test_files_as_editors_save_them(tmp_path, encoding):
 def test_ram_is_static_data_and_the_deepest_stack(tmp_path):
     plain = m4.run(c(tmp_path), product="sb")
     extra = '__attribute__((section(".ccmram"))) static volatile char kept[50000];'
-    extra += "volatile char local[30000]; kept[out[0] & 1] = local[out[0] & 1] = 1;"
+    extra += "volatile char local[30000]; kept[b[0] & 1] = local[b[0] & 1] = 1;"
     large = m4.run(c(tmp_path, extra), product="sb")
     assert large.scratch_bytes - plain.scratch_bytes == pytest.approx(80_000, abs=64)
     assert large.peak_ram_bytes - large.scratch_bytes == 128 + 2 * 10_240
@@ -206,7 +206,7 @@ def test_a_function_of_ones_own_replaces_ours(tmp_path, name):
 
 def test_initialised_data_counts_as_flash(tmp_path):
     zeros, initialised = (
-        m4.run(c(tmp_path, f"static volatile uint16_t x[25000] {values}; x[out[0] & 1] = 1;"), product="sb")
+        m4.run(c(tmp_path, f"static volatile uint16_t x[25000] {values}; x[b[0] & 1] = 1;"), product="sb")
         for values in ("", "= {1, 2}")
     )
     assert initialised.flash_bytes - zeros.flash_bytes == pytest.approx(50_000, abs=16)

@@ -1,14 +1,17 @@
-/* The emulator's randombytes. It finds an operation's coins where the board has its random number generator. */
+/* The emulator's randombytes. It finds an operation's coins where the board has its random number generator.
+ * Like that generator, it can report an error: it does so for the request that includes the coin `failing`. */
 #include <stddef.h>
 #include <stdint.h>
 
 __attribute__((weak)) int randombytes(uint8_t *out, size_t length) {
     volatile struct {
-        uint32_t drawn;
+        uint32_t drawn, failing;
         uint8_t coins[];
     } *source = (volatile void *)0x50060000;
-    for (size_t i = 0; i < length; i++) out[i] = source->coins[source->drawn + i];
-    source->drawn += length;
+    uint32_t first = source->drawn;
+    source->drawn = first + length;
+    if (source->failing - first < length) return -1;
+    for (size_t i = 0; i < length; i++) out[i] = source->coins[first + i];
     return 0;
 }
 

@@ -1,4 +1,5 @@
-/* NIST's interface. Buffers may have any alignment, and must not overlap. A call returns 0, or -1 if randombytes fails. */
+/* NIST's interface. Buffers may have any alignment, and must not overlap.
+ * A call returns 0. If randombytes returns anything else, the call clears its outputs and returns -1. */
 #ifndef API_H
 #define API_H
 

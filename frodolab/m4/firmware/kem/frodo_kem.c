@@ -44,11 +44,18 @@ static void shared_secret(uint8_t *ss, const uint8_t *ct, const derived *made) {
     hash(ss, SEC, FOR_SS, (piece){ct, D_IN_CT}, (piece){made->k, SEC}, (piece){made->d, D});
 }
 
+/* If the random source fails, an earlier call's key must not stay in the outputs and pass for a new one. */
+static OWN_FRAME int fail(uint8_t *first, size_t first_length, uint8_t *second, size_t second_length) {
+    __builtin_memset(first, 0, first_length);
+    __builtin_memset(second, 0, second_length);
+    return -1;
+}
+
 int crypto_kem_keypair(unsigned char *pk, unsigned char *sk) {
     struct {
         uint8_t s[SEC], seed_se[SEED_SE], z[SEED_A];
     } coins;
-    if (randombytes((uint8_t *)&coins, sizeof coins)) return -1;
+    if (randombytes((uint8_t *)&coins, sizeof coins)) return fail(pk, PK, sk, FRODO_SK_BYTES);
     hash(pk, SEED_A, FOR_SEED_A, (piece){coins.z, SEED_A}, NOTHING, NOTHING);
     frodo_make_key(pk, sk, coins.seed_se);
     __builtin_memcpy(sk, coins.s, SEC);
@@ -60,7 +67,7 @@ int crypto_kem_keypair(unsigned char *pk, unsigned char *sk) {
 int crypto_kem_enc(unsigned char *ct, unsigned char *ss, const unsigned char *pk) {
     uint8_t mu_and_salt[SEC + SALT], *pkh = ss;
     derived made;
-    if (randombytes(mu_and_salt, sizeof mu_and_salt)) return -1;
+    if (randombytes(mu_and_salt, sizeof mu_and_salt)) return fail(ct, CT, ss, SEC);
     if (!FRODO_ROUND1) hash(pkh, SEC, 0, (piece){pk, PK}, NOTHING, NOTHING);
     derive(&made, pk, pkh, mu_and_salt, mu_and_salt + SEC);
     frodo_encrypt(ct, pk, made.seed_se, mu_and_salt);

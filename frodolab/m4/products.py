@@ -1,0 +1,70 @@
+"""A kernel's function for one product, against the reference, and against itself with other secrets."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from frodolab.errors import CheckError
+from frodolab.m4 import core, operands
+from frodolab.m4.constant_time import leak
+from frodolab.m4.image import Image
+from frodolab.m4.kernels import PRODUCTS
+from frodolab.m4.operands import Problem
+from frodolab.params import Params, marked
+
+
+class Ran(NamedTuple):
+    call: core.Call
+    outcome: core.Outcome
+
+
+class Function(NamedTuple):
+    """One of `mul_as`, `mul_sa`, `mul_sb` and `mul_bs` in an image. A failed check raises CheckError."""
+
+    kernel: str
+    p: Params
+    product: str
+    image: Image
+    limit: int  # of instructions
+
+    def right(self, problem: Problem, static_data: bytes = b"") -> Ran:
+        """Run the function, and compare its result with the reference's."""
+        out, *inputs = problem.operands
+        call = core.Call(self.image, f"mul_{self.product}", {"out": out}, inputs, self.limit, static_data=static_data)
+        try:
+            outcome = core.emulate(call)
+        except CheckError as error:
+            raise self._failure(f"{problem.remark} {error}") from None
+        if mistake := _mistake(outcome.outputs[0], problem, self.p.q):
+            raise self._failure(f" is wrong{problem.remark}: {mistake}")
+        return Ran(call, outcome)
+
+    def check_constant_time(self, first: Ran, seed: bytes) -> None:
+        """Try extreme secrets. `first` is the run on `operands.sampled` of that seed, whose time they must take."""
+        for problem in operands.extremes(self.p, self.product, seed):
+            second = self.right(problem)
+            if place := leak((first.call, second.call), (first.outcome, second.outcome)):
+                raise self._failure(f" is not constant-time{problem.remark}: {place}.")
+
+    def self_test(self, call_again: bool) -> None:
+        """Test the function in few runs. With `call_again`, one more starts from the static data that they left."""
+        for problem in operands.mixed(self.p, self.product):
+            ran = self.right(problem)
+        if call_again:
+            again = operands.sampled(self.p, self.product, b"")
+            self.right(again._replace(remark=" when it is called again"), ran.outcome.static_data)
+
+    def _failure(self, what: str) -> CheckError:
+        return CheckError(f"{self.kernel} on {PRODUCTS[self.product]} of {marked(self.p)}{what}")
+
+
+def _mistake(out: bytes, problem: Problem, q: int) -> str | None:
+    expected = np.array(problem.expected)
+    got, addend = (
+        np.frombuffer(data, "<u2").reshape(expected.shape).astype(int) for data in (out, problem.operands[0])
+    )
+    if not len(wrong := np.argwhere(got % q != expected)):
+        return None
+    i, j = wrong[0]
+    hint = " It overwrites out, but must add to it." if not ((got + addend - expected) % q).any() else ""
+    return f"out[{i},{j}] is {got[i, j] % q}, expected {expected[i, j]} ({len(wrong):,} of {got.size:,} differ).{hint}"
