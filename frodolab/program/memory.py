@@ -47,6 +47,10 @@ def aligned(array: NDArray[Any]) -> NDArray[Any]:
     """The array if it is C-contiguous and starts on a cache line; else a copy that is and does."""
     if array.flags.c_contiguous and address(array) % LINE == 0:
         return array
+    return aligned_copy(array)
+
+
+def aligned_copy(array: NDArray[Any]) -> NDArray[Any]:
     copy = Workspace(array.nbytes).bytes.view(array.dtype).reshape(array.shape)
     copy[...] = array
     return copy

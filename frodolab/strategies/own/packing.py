@@ -29,6 +29,10 @@ class OwnPacking:
     options: Options  # those of the strategy that this function has too
 
     def __call__(self, a: NDArray[Any]) -> NDArray[Any]:
+        """Return the packed A in memory of its own, since the function may fill the same buffer at every call."""
+        return memory.aligned_copy(self._result(a))
+
+    def _result(self, a: NDArray[Any]) -> NDArray[Any]:
         a = a.view() if getattr(self.function, "_can_compile", True) else a.copy()  # a fixed signature may write
         a.flags.writeable = a.base is None
         with interrupts.deferred_while_numba_compiles(self.function):
@@ -38,15 +42,15 @@ class OwnPacking:
         layout = Layout(packed.dtype.str, packed.shape, packed.nbytes)
         if _layouts.setdefault((self, a.shape), layout) != layout:
             raise InputError("The type and shape of what prepare returns may depend only on the shape of A.")
-        return memory.aligned(packed)
+        return packed
 
     def into(self, packed: NDArray[Any], a: NDArray[Any]) -> None:
-        packed[...] = self(a)
+        packed[...] = self._result(a)
 
     def layout(self, shape: tuple[int, int]) -> Layout:
         """For an A of that shape. If none has been packed yet, one of zeros is."""
         if (self, shape) not in _layouts:
-            self(np.zeros(shape, np.uint16))
+            self._result(np.zeros(shape, np.uint16))
         return _layouts[self, shape]
 
     def __reduce__(self) -> tuple[Any, ...]:
