@@ -35,6 +35,11 @@ class Setting:
     strategy: Strategy
     isa: Isa
 
+    def __post_init__(self) -> None:
+        """Hide the matrix unit from `auto`, since its time is reported to depend on the zeros in a secret."""
+        if not self.strategy.uses_matrix_unit:
+            object.__setattr__(self, "isa", self.isa._replace(matrix_unit=""))
+
     def problem(self, product: str, count: int, *, prepared: bool = False) -> Problem:
         """The product with A for that many operations."""
         p, rows = self.params, NBAR * count

@@ -1,10 +1,11 @@
 """`auto` and `tune` take the matrix unit only where it is allowed and right. The races' times are made up."""
 
 import errno
+import itertools
 
 import numpy as np
 import pytest
-from helpers import random_words, reference_product
+from helpers import random_words, reference_product, slow_unless
 from races import new_process
 from units import needs_a_unit
 
@@ -75,15 +76,24 @@ def test_a_win_with_samples_says_nothing_of_a_wide_s(unit, tuning_file):
     assert choice() != "amx(small_s=True)"
 
 
-@pytest.mark.slow
-def test_a_prepared_key_has_a_race_of_its_own(unit, races, few_rivals):
-    races.winner = "amx(small_s=True)"
-    kem, oracle = frodolab.KEM("FrodoKEM-640-AES"), frodolab.reference.KEM("FrodoKEM-640-AES")
+@pytest.mark.parametrize("spec", ["auto", slow_unless(False, "strassen(leaf=auto)"), slow_unless(False, "amx")])
+def test_a_kem_puts_its_secrets_on_the_unit_only_if_it_is_named(
+    unit, races, few_rivals, tuning_file, monkeypatch, spec
+):
+    def noting(program, *operands, multiply=amx.multiply_bytes):
+        used.append(program)
+        multiply(program, *operands)
+
+    used, races.winner = [], "amx(small_s=True)"
+    for n, rows in itertools.product((320, 640), (4, 8)):
+        tuning.store(tuning.Winner(unit.name, "sa", "stored", n, rows, "amx"))
+    kem, oracle = frodolab.KEM("FrodoKEM-640-AES", spec), frodolab.reference.KEM("FrodoKEM-640-AES")
     pk, sk = kem.keygen()
     ct, ss = oracle.encaps(pk)
     key = kem.prepare(sk)
-    assert [kem.decaps(key, ct) for _ in range(4)] == [ss] * 4
-    assert (races, len(key._forms)) == ([["tiled", "amx(small_s=True)"]], 1)
+    monkeypatch.setattr(amx, "multiply_bytes", noting)
+    assert [kem.decaps(key, ct) for _ in range(3)] == [ss] * 3
+    assert bool(used) == (spec == "amx")
 
 
 @pytest.mark.slow
