@@ -155,11 +155,19 @@ def check_seed(p: Params, seedA: bytes) -> None:
 def checked(p: Params, field: str, value: object, label: str | None = None) -> bytes:
     """`value` as the bytes of `field`. The error for a wrong length says what that length would fit."""
     data = octets(label or field, value)
+    if data is not value:
+        require_prepared_for(p, value, label or field)
     if len(data) != p._lengths[field]:
         raise InputError(
             f"{label or field} must have {p.length(field)} bytes for {p}, got {len(data)}.{_fits(p, field, len(data))}"
         )
     return data
+
+
+def require_prepared_for(p: Params, key: object, label: str) -> None:
+    """Refuse a key that was prepared for another set. Its length alone does not tell AES from SHAKE."""
+    if isinstance(theirs := getattr(key, "params", p), Params) and theirs != p:
+        raise InputError(f"{label} was prepared for {theirs}, but this KEM is {p}.")
 
 
 def _fits(p: Params, field: str, length: int) -> str:

@@ -30,4 +30,5 @@ def test_a_users_strategy_unpickles_without_its_later_fields():
     released = b"cfrodolab.strategies.custom\nCustom\n)\x81(Vlabel\nVmine\nVfunction\ncbuiltins\nprint\ndb."
     strategy = pickle.loads(released)
     assert not strategy.is_from_a_file
-    assert "mine" in repr(frodolab.KEM("FrodoKEM-640-AES", strategy))
+    with pytest.raises(frodolab.CheckError, match=r"^mine on .* leaves out as it was"):  # print adds nothing
+        frodolab.KEM("FrodoKEM-640-AES", strategy)

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import threading
 import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,7 @@ from frodolab.params import (
     checked,
     lookup,
     remark,
+    require_prepared_for,
     warn_if_non_standard,
 )
 from frodolab.program import memory
@@ -36,6 +38,7 @@ from frodolab.program.view import round_up, spans
 from frodolab.simd.isa import resolve
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.registry import parse
+from frodolab.strategies.trials.self_test import self_test
 
 Result = TypeVar("Result")
 Rows: TypeAlias = NDArray[np.uint8]  # a byte string for each operation
@@ -50,7 +53,8 @@ class KEM:
     """FrodoKEM for one parameter set, with `strategy` for the products with A.
 
     Byte strings may be bytes, bytearray or memoryview. Without `coins`, randomness comes from the operating system. The
-    object keeps no key and no state of a call, so threads can share it.
+    object keeps no key and no state of a call, so threads can share it. A strategy with code of your own is tested
+    first, and a wrong one raises `CheckError`.
     """
 
     def __init__(self, params: str | Params, strategy: str | Strategy = "auto", *, isa: str = "auto") -> None:
@@ -58,6 +62,7 @@ class KEM:
         check_params(self._p)
         self._setting = setting_of(self._p, parse(strategy), resolve(isa))
         self._wants_best_isa = isinstance(isa, str) and isa.lower() == "auto"
+        self_test(self._setting.strategy, self._p, self._setting.isa)
         warn_if_non_standard(self._p)
 
     @property
@@ -198,8 +203,8 @@ class KEM:
             if self._p.non_standard:
                 check_seed(self._p, key[self._p.len_sec if field == "sk" else 0 :][:LEN_SEED_A])
             return key
-        if key.params is not self._p and key.params != self._p:
-            raise InputError(f"The key was prepared for {key.params}, but this KEM is {self._p}.")
+        if key.params is not self._p:
+            require_prepared_for(self._p, key, "The key")
         if field == "sk" and len(key) != self._p.length("sk"):
             raise InputError("sk must be a secret key, got a prepared public key.")
         return key  # a prepared secret key also serves as its public key
@@ -218,7 +223,7 @@ class KEM:
         """As plain bytes: nothing that is prepared is of use to a key that serves once."""
         name, p = f"{field}s", self._p
         if isinstance(keys, Iterable) and not isinstance(keys, bytes | bytearray | memoryview | str) and field == "pk":
-            keys = (key._pk if isinstance(key, PreparedKey) else key for key in keys)
+            keys = (self._public_part(key, f"pks[{index}]") for index, key in enumerate(keys))
         plain = self._each(field, name, keys)
         for index, key in enumerate(plain if p.non_standard else ()):
             try:
@@ -226,6 +231,12 @@ class KEM:
             except InputError as error:
                 raise InputError(f"{name}[{index}]: {error}") from None
         return plain
+
+    def _public_part(self, key: bytes, label: str) -> bytes:
+        if not isinstance(key, PreparedKey):
+            return key
+        require_prepared_for(self._p, key, label)
+        return key._pk
 
     def _coins(self, field: str, coins: Iterable[bytes] | None, count: int) -> Callable[[slice], bytes]:
         """What gives the joined coins for a part of the batch."""
@@ -259,9 +270,17 @@ def _on_threads(work: Callable[[slice], Result], parts: list[slice], threads: in
         return list(map(work, parts))
     size = -(-len(parts) // (4 * threads))  # a task for each part would cost time and memory
     shares = [parts[share] for share in spans(len(parts), size)]
+    given_up = threading.Event()
+
+    def work_through(share: list[slice]) -> list[Result]:
+        return [work(part) for part in share if not given_up.is_set()]
+
     # Threads that outlived the call would be missing in a forked child.
     with ThreadPoolExecutor(threads, "frodolab") as pool:
-        return [done for share in pool.map(lambda share: list(map(work, share)), shares) for done in share]
+        try:
+            return [done for share in pool.map(work_through, shares) for done in share]
+        finally:
+            given_up.set()  # after Ctrl-C or an error, each thread only finishes the part that it has begun
 
 
 def _joined(chunks: list[tuple[list[bytes], list[bytes]]]) -> tuple[list[bytes], list[bytes]]:

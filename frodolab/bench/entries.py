@@ -12,11 +12,11 @@ from frodolab.bench.kem_calls import checked_operation
 from frodolab.bench.operands import Operands, sampled
 from frodolab.bench.progress import Progress
 from frodolab.bench.timer import Entry, Field
-from frodolab.check.guards import END, Guarded
 from frodolab.errors import CheckError, InputError
 from frodolab.matrix.public import PublicMatrix
-from frodolab.params import LEN_SEED_A, NBAR, SIZES
+from frodolab.params import LEN_SEED_A, NBAR, SIZES, lookup
 from frodolab.program import memory
+from frodolab.program.guards import END, Guarded
 from frodolab.program.linker import Assembled, Executable, assemble
 from frodolab.program.memory import Words, address
 from frodolab.program.steps import Packing, Program
@@ -101,15 +101,15 @@ def _set_name(source: str, n: int, ephemeral: bool = False) -> str:
     return f"{prefix}FrodoKEM-{n}-{source.replace('stored', 'aes')}"
 
 
-def _kem(cell: Cell, who: Contender) -> KEM:
-    """A sweep has the salted sets, which may serve any batch. The paper measured the ephemeral ones."""
+def _set_of(cell: Cell, who: Contender) -> str:
+    """Name the set of a whole operation: salted in a sweep, to serve any batch, and ephemeral as in the paper."""
     if cell.n not in SIZES:
         raise InputError(f"Whole operations need n = {', '.join(map(str, SIZES))}, got {cell.n}.")
     if (who.operation, cell.source) == ("keygen", "stored"):
         raise InputError("KeyGen makes a new A, so it cannot use a stored one. Choose the source aes or shake.")
     if who.operation in MANY_KEYS and cell.source == "stored":
         raise InputError("Every key has its own A, so none is stored. Choose the source aes or shake.")
-    return KEM(_set_name(cell.source, cell.n, ephemeral=cell.experiment != "sweep"), _strategy(who), isa=cell.isa)
+    return _set_name(cell.source, cell.n, ephemeral=cell.experiment != "sweep")
 
 
 def validate(cells: Sequence[Cell], given: Mapping[str, Entry]) -> None:
@@ -122,7 +122,7 @@ def validate(cells: Sequence[Cell], given: Mapping[str, Entry]) -> None:
         memory.require(needed, f"Measuring n = {cell.n} at batch {cell.batch}")
         for who in cell.contenders:
             if who.operation in WHOLE:
-                _kem(cell, who)
+                lookup(_set_of(cell, who))
             if who.strategy not in given:
                 strategy = _strategy(who)
                 strategy.accept(problem_at(cell.place, who.operation, strategy))
@@ -173,7 +173,8 @@ class Example:
 
 def _checked(cell: Cell, who: Contender, example_at: Callable[[Place], Example]) -> Entry:
     if who.operation in WHOLE:
-        return checked_operation(_kem(cell, who), who.operation, cell.batch, prepared=cell.source == "stored")
+        kem = KEM(_set_of(cell, who), _strategy(who), isa=cell.isa)
+        return checked_operation(kem, who.operation, cell.batch, prepared=cell.source == "stored")
     return example_at(cell.place).checked(who)
 
 

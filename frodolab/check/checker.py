@@ -1,26 +1,34 @@
 """The sequence of checks."""
 
+import dataclasses
+import functools
 import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from frodolab import reference
 from frodolab.batch.kem import KEM
 from frodolab.batch.writer import Setting
-from frodolab.check.failures import Search
-from frodolab.check.trials import FILLS, Trial, program_of
-from frodolab.errors import CheckError, UnsupportedError, integer
+from frodolab.errors import CheckError, InputError, UnsupportedError, integer
 from frodolab.params import ALL_SETS, NBAR, SIZES, Params
 from frodolab.program.linker import link
+from frodolab.program.memory import Words
+from frodolab.reference import matrices
 from frodolab.reference.drbg import record_coins, record_seeds
-from frodolab.simd.isa import Isa, resolve
+from frodolab.reference.functions import Functions
+from frodolab.simd.isa import Isa, available, resolve
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.own.base import Own, own_parts
 from frodolab.strategies.own.files import describe
 from frodolab.strategies.registry import parse_grid
+from frodolab.strategies.trials.cases import FILLS, MIXED, SEED, Oracle, Trial, numpy_product, program_of
+from frodolab.strategies.trials.search import Search
 from frodolab.support.processes import DeathError, isolated, step
+from frodolab.terms import PRODUCTS
 
 _SIDES = (1, 2, 3, 8, 17, 33)
 # With a side of 32, two of the matrices end on a cache line. Only then can a guard page follow those of a C function.
@@ -28,16 +36,19 @@ _ENDING_ON_A_LINE = ((1, 32, 1), (32, 1, 32), (32, 32, 17), (32, 17, 32), (17, 3
 _LARGER = ((8, 64, 64), (64, 64, 8), (12, 61, 122), (20, 72, 135), (4, 354, 40), (26, 68, 256))
 _STORED = sorted([*itertools.product(_SIDES, _SIDES, _SIDES), *_LARGER], key=math.prod)
 _GENERATED = ((8, 16), (8, 32), (16, 48), (8, 64), (24, 80), *((NBAR, n) for n in SIZES))  # rows of S', and n
+_MOST_FOR_THE_REFERENCE = 2**20  # multiplications; numpy does more
 
 
 @dataclass
 class CheckReport:
-    """It is true if the strategy passed. Otherwise `failure` has the smallest failing case that was found."""
+    """A report is true if the strategy passed. Otherwise `failure` has the smallest failing case that was found."""
 
     strategy: str
     passed: list[str] = field(default_factory=list)
     declined: list[str] = field(default_factory=list)  # what the strategy says it cannot serve
     failure: str | None = None
+    instruction_sets: list[str] = field(default_factory=list)  # that it was tested on
+    products: list[str] = field(default_factory=list)  # "sa" and "as", if it does them itself
 
     @property
     def ok(self) -> bool:
@@ -48,7 +59,27 @@ class CheckReport:
 
     def __str__(self) -> str:
         lines = [f"passed    {name}" for name in self.passed] + [f"declined  {name}" for name in self.declined]
-        return "\n".join([*lines, f"FAILED: {self.failure}" if self.failure else f"OK: {self.strategy} is exact."])
+        if self.failure:
+            return "\n".join([*lines, f"FAILED: {self.failure}"])
+        products = " and ".join(PRODUCTS[product] for product in self.products)
+        return "\n".join(
+            [*lines, f"OK: {self.strategy} is exact for {products} on {', '.join(self.instruction_sets)}."]
+        )
+
+
+@functools.lru_cache(maxsize=4)
+def _generated_by_the_reference(source: str, n: int, _isa: Isa) -> Words:
+    p = next(p for p in ALL_SETS if (p.generator, p.D) == (source, 16))
+    return np.array(Functions(dataclasses.replace(p, n=n)).gen(SEED), np.uint16)
+
+
+def _multiplied_by_the_reference(x: Words, y: Words) -> Words:
+    if x.size * y.shape[1] > _MOST_FOR_THE_REFERENCE:
+        return numpy_product(x, y)
+    return np.array(matrices.multiply(x.tolist(), y.tolist(), 2**16), np.uint16)
+
+
+_REFERENCE = Oracle(_generated_by_the_reference, _multiplied_by_the_reference)
 
 
 class _Stage(NamedTuple):
@@ -58,7 +89,10 @@ class _Stage(NamedTuple):
 
 
 def _extremes(like: Trial) -> list[Trial]:
-    return [like._replace(fill=fill) for fill in FILLS]
+    """Return the trial with each extreme fill. With a stored A, they are also summed over the largest n."""
+    deep = Trial(NBAR, max(SIZES), 16) if like.product == "sa" else Trial(16, max(SIZES), NBAR)
+    deepest = [like._replace(m=deep.m, k=deep.k, n=deep.n, fill=MIXED)] if like.source == "stored" else []
+    return [*(like._replace(fill=fill) for fill in FILLS), *deepest]
 
 
 def _direct_stages(own: Own) -> Iterator[_Stage]:
@@ -76,9 +110,12 @@ def _direct_stages(own: Own) -> Iterator[_Stage]:
         trials = [like._replace(m=m, k=k, n=n) for m, k, n in sides]
         served = [trial for trial in trials if not own.refusal(trial.problem(resolve(), own))]
         shapes += served
-        extremes += _extremes(served[0] if generates and served else like)
-    yield _Stage(f"{own}: awkward shapes, bounds and inputs", own, shapes)
-    yield _Stage(f"{own}: extreme values", own, extremes)
+        extremes += (
+            [*_extremes(served[0]), served[-1]._replace(fill=MIXED)] if generates and served else _extremes(like)
+        )
+    name = f"{own} in {' and '.join(PRODUCTS[product] for product in products)}"
+    yield _Stage(f"{name}: awkward shapes, bounds and inputs", own, shapes)
+    yield _Stage(f"{name}: extreme values, also at full depth", own, extremes)
 
 
 def _planned_stages(strategy: Strategy) -> Iterator[_Stage]:
@@ -87,7 +124,7 @@ def _planned_stages(strategy: Strategy) -> Iterator[_Stage]:
     trials = [Trial(*shape, product=product, small_s=small_s) for product in ("sa", "as") for shape in sides]
     for product in ("sa", "as"):
         trials += _extremes(Trial(18, 67, 64, product=product, small_s=small_s))
-    yield _Stage("both products, with dirty workspaces", strategy, trials)
+    yield _Stage("both products, with dirty workspaces and extreme values", strategy, trials)
     for source in ("aes", "shake"):
         like = Trial(72, 72, 72, source=source, small_s=small_s)
         trials = [like._replace(n=NBAR, product="as"), like._replace(m=NBAR)]
@@ -106,14 +143,17 @@ def _first_set_served(strategy: Strategy, isa: Isa) -> Params:
 
 def _known_answer(p: Params, strategy: Strategy, isa: Isa, seconds: int) -> str | None:
     """What went wrong, if anything."""
-    ours, oracle, name = KEM(p, strategy, isa=isa.name), reference.KEM(p), f"record 0 of {p}"
+    oracle, name = reference.KEM(p), f"record 0 of {p}"
     keygen_coins, coins = record_coins(p, next(record_seeds()))
     pk, sk = oracle.keygen(keygen_coins)
     ct, ss = oracle.encaps(pk, coins)
     with step(f"{strategy} on {name}", seconds):
         try:
+            ours = KEM(p, strategy, isa=isa.name)
             found = ours.keygen(keygen_coins), ours.encaps(pk, coins), ours.decaps_batch(sk, [ct] * 3)
             return None if found == ((pk, sk), (ct, ss), [ss] * 3) else f"{strategy} gives a wrong {name}."
+        except CheckError as error:  # from the KEM's self-test
+            return str(error).partition(" The instruction set was")[0]
         except Exception as error:
             return f"{strategy} on {name} raised {describe(error)}."
 
@@ -131,7 +171,7 @@ def _run_stage(stage: _Stage, isa: Isa, seconds: int, report: CheckReport) -> No
     refusals = [reason for trial in trials if (reason := subject.refusal(trial.problem(isa, subject)))]
     report.declined += [f"{name}: {reason}" for reason in dict.fromkeys(refusals)]
     try:
-        report.failure = Search(subject, isa, seconds).smallest_failure(trials)
+        report.failure = Search(subject, isa, seconds, _REFERENCE).smallest_failure(trials)
     except UnsupportedError as error:  # which is how a user's function declines
         report.declined.append(f"{name}: {error}")
         return
@@ -156,17 +196,40 @@ def _check(strategy: Strategy, isa: Isa, seconds: int, report: CheckReport, thor
         report.passed += [] if report.failure else [f"record 0 of {p}"]
 
 
+def _on_one_isa(points: list[Strategy], isa: Isa, seconds: int) -> CheckReport:
+    report = CheckReport("")
+    for point in points:
+        if report:
+            _check(point, isa, seconds, report, thorough=True)
+    return report
+
+
 def check_strategy(strategy: str | Strategy, *, isa: str = "auto", timeout: int = 30) -> CheckReport:
     """Test a strategy against the reference: awkward shapes, extreme values, bounds, inputs, then a known answer.
 
-    A crash, or a case that takes more than `timeout` seconds with its compiling, is reported like any other failure.
-    Of a grid, each point is tested, up to the first that fails.
+    `isa` is one instruction set, or "all" for each that this CPU runs and the strategy can be built for. A crash, or a
+    case that takes more than `timeout` seconds with its compiling, is reported like any other failure. Of a grid, each
+    point is tested, up to the first that fails.
     """
-    points, target, seconds = parse_grid(strategy), resolve(isa), integer("timeout", timeout, 1, 10**6)
-    report = CheckReport(str(strategy if len(points) > 1 else points[0]))
-    for point in points:
-        if report:
-            _check(point, target, seconds, report, thorough=True)
+    points, seconds = parse_grid(strategy), integer("timeout", timeout, 1, 10**6)
+    targets = list(available().values()) if isinstance(isa, str) and isa.lower() == "all" else [resolve(isa)]
+    products = [p for p in PRODUCTS if all(p in own.traits.products for each in points for own in own_parts(each))]
+    report, refusals = CheckReport(str(strategy if len(points) > 1 else points[0]), products=products), []
+    for target in targets:
+        try:
+            found = _on_one_isa(points, target, seconds)
+        except InputError as error:
+            refusals.append(error)
+            report.declined.append(f"{target.name}: {str(error).splitlines()[0].rstrip(':')}")
+            continue
+        report.instruction_sets.append(target.name)
+        report.passed += [f"{target.name}: {line}" for line in found.passed]
+        report.declined += [f"{target.name}: {line}" for line in found.declined]
+        if found.failure:
+            report.failure = f"{found.failure} The instruction set was {target.name}."
+            break
+    if not report.instruction_sets:
+        raise refusals[0]
     return report
 
 

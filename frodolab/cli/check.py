@@ -3,14 +3,19 @@ import dataclasses
 import click
 
 import frodolab
-from frodolab.cli.options import isa_option
 from frodolab.cli.output import json_option, print_json
 
 
 @click.command("check", short_help="Test a strategy against the reference.")
 @click.argument("spec")
 @click.option("--timeout", type=int, default=30, show_default=True, help="Seconds for one case, with its compiling.")
-@isa_option
+@click.option(
+    "--isa",
+    default="auto",
+    show_default=True,
+    metavar="NAME",
+    help="avx512, avx2-vaes, avx2, neon or portable; or all, for each that this CPU runs.",
+)
 @json_option
 def command(spec: str, timeout: int, isa: str, as_json: bool) -> None:
     """Test SPEC, such as FILE.py:NAME or FILE.c:NAME, against the reference, and report the smallest failure."""

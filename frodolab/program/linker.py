@@ -105,6 +105,12 @@ class Executable:
         if workspace.size <= SMALL:
             pool.append(workspace)
 
+    def run_in(self, workspace: Workspace, **addresses: int) -> None:
+        """Run as `run` does, but in this workspace, which a test can fill beforehand and inspect afterwards."""
+        bases = self._constants.base + workspace.base + self._pack(*self._in_order(addresses))
+        for runner in self._runners:
+            runner(bases)
+
 
 def _getter(names: list[str]) -> Callable[[Mapping[str, int]], Sequence[int]]:
     """`itemgetter` is the faster, but gives a sequence only for several names."""

@@ -39,7 +39,7 @@ def file_digest(path: str) -> str:
 
 
 def file_digests(paths: Iterable[str | os.PathLike[str]]) -> dict[str, str]:
-    return {path: file_digest(path) for path in map(os.fspath, paths)}
+    return {os.fspath(path): file_digest(os.fspath(path)) for path in paths}
 
 
 @dataclass(frozen=True)

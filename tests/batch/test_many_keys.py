@@ -1,10 +1,13 @@
 import functools
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from helpers import every_isa, flip, slow_unless
 
 import frodolab
 from frodolab.batch import overlapped
+from frodolab.batch.kem import _on_threads
 from frodolab.program import executables
 from frodolab.simd import isa
 
@@ -79,3 +82,41 @@ def test_hashes_go_in_pairs_on_any_cpu(monkeypatch):
     assert (kem.keygen(seeds[0]), kem.encaps(pks[0], coins[0])) == ((pks[0], sks[0]), (cts[0], secrets[0]))
     assert (kem.decaps(sks[0], cts[0]), kem.decaps(sks[0], invalid[0])) == (secrets[0], rejected[0])
     executables.forget()
+
+
+def test_a_key_that_was_prepared_for_another_set_is_refused_everywhere():
+    aes, shake = frodolab.KEM("FrodoKEM-640-AES"), frodolab.KEM("FrodoKEM-640-SHAKE")
+    pk, sk = map(aes.prepare, aes.keygen())
+    ct, _ = aes.encaps(pk)
+    calls = [
+        lambda: shake.encaps_each([pk]),
+        lambda: shake.encaps_each([sk]),
+        lambda: shake.decaps_each([sk], [ct]),
+        lambda: shake.encaps_batch(pk, 1),
+        lambda: frodolab.reference.KEM("FrodoKEM-640-SHAKE").decaps(sk, ct),
+    ]
+    for call in calls:
+        with pytest.raises(frodolab.InputError, match="was prepared for FrodoKEM-640-AES"):
+            call()
+
+
+def test_after_ctrl_c_the_threads_begin_no_further_part(monkeypatch):
+    begun, interrupted = [], threading.Event()
+
+    class Interrupted(ThreadPoolExecutor):
+        def map(self, *arguments):
+            super().map(*arguments)
+            raise KeyboardInterrupt
+
+        def shutdown(self, **options):
+            interrupted.set()
+            super().shutdown(**options)
+
+    def work(part):
+        begun.append(part)
+        interrupted.wait()
+
+    monkeypatch.setattr("frodolab.batch.kem.ThreadPoolExecutor", Interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        _on_threads(work, [slice(i, i + 1) for i in range(1000)], threads=2)
+    assert len(begun) <= 2

@@ -20,8 +20,12 @@ def test_bench_and_sweep_time_the_calls_for_many_keys():
 
 @pytest.mark.parametrize("operation", MANY_KEYS)
 def test_a_wrong_result_for_many_keys_is_not_timed(operation):
-    def idle(out, x, y):
-        pass
+    def idle_later(out, x, y):
+        if not tested:
+            out += x @ y
 
+    tested = []
+    kem = frodolab.KEM("FrodoKEM-640-AES", idle_later)
+    tested.append(True)
     with pytest.raises(CheckError, match=operation):
-        checked_operation(frodolab.KEM("FrodoKEM-640-AES", frodolab.strategy(idle)), operation, 2)
+        checked_operation(kem, operation, 2)

@@ -24,13 +24,13 @@ def write(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ("out[m * n] = 0", r"\(1 × 1\) @ \(1 × 1\), random entries wrote outside out"),
-        ("out[-1] = 0", r"\(1 × 1\) @ \(1 × 1\), random entries wrote outside out"),
-        ("y[k * n]", r"\(1 × \d+\) @ \(\d+ × \d+\), random entries read past the end of y"),
-        ("if (m > 5) y[-1]", r"\(6 × 1\) @ \(1 × 1\), random entries read before the start of y"),
+        ("out[m * n] = 0", r"\(1 × 1\) @ \(1 × 1\), random entries.* wrote outside out"),
+        ("out[-1] = 0", r"\(1 × 1\) @ \(1 × 1\), random entries.* wrote outside out"),
+        ("y[k * n]", r"\(1 × \d+\) @ \(\d+ × \d+\), random entries.* read past the end of y"),
+        ("if (m > 5) y[-1]", r"\(6 × 1\) @ \(1 × 1\), random entries.* read before the start of y"),
         ("x[0]++", "changed its input x"),
-        ("if (n > 10) *(volatile int *)8 = 0", r"\(1 × 1\) @ \(1 × 11\), random entries crashed: Segmentation"),
-        ("while (k > 1) y[0]", r"\(1 × 2\) @ \(2 × 1\), random entries did not return in time"),
+        ("if (n > 10) *(volatile int *)8 = 0", r"\(1 × 1\) @ \(1 × 11\), random entries.* crashed: Segmentation"),
+        ("while (k > 1) y[0]", r"\(1 × 2\) @ \(2 × 1\), random entries.* did not return in time"),
     ],
 )
 def test_each_fault_is_reported_with_its_smallest_case(write, fault, message):

@@ -11,9 +11,9 @@ import numpy as np
 
 from frodolab.check.adapters import Adapter, Buffers, Candidate, Exchange, RefusalError, UnableError
 from frodolab.check.adapters.linking import Symbols, symbols_in, with_our_randomness
-from frodolab.check.guards import END, START, Guarded
 from frodolab.errors import CheckError
 from frodolab.params import ALL_SETS, Params
+from frodolab.program.guards import END, START, Guarded
 from frodolab.program.memory import address
 from frodolab.support.processes import isolated
 

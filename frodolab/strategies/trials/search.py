@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from frodolab.check.guards import END, START
-from frodolab.check.trials import Pages, Trial, attempt
 from frodolab.errors import UnsupportedError
 from frodolab.params import NBAR
+from frodolab.program.guards import END, START
 from frodolab.simd.isa import Isa
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.own.files import describe
 from frodolab.strategies.own.python import SIDE_MULTIPLE
+from frodolab.strategies.trials.cases import Oracle, Pages, Trial, attempt
 from frodolab.support.processes import DeathError, ending, isolated, step
 
 _STRAYS = {END: "read past the end of", START: "read before the start of"}
@@ -29,55 +29,71 @@ class Search:
     strategy: Strategy
     isa: Isa
     seconds: int  # for one trial
+    oracle: Oracle
 
     def smallest_failure(self, trials: Sequence[Trial]) -> str | None:
-        if (failure := self._first_failure(trials)) is None:
+        if (failure := self.first_failure(trials)) is None:
             return None
         hangs = failure.status == -getattr(signal, "SIGALRM", 0)
         for side in "mkn" if hangs else "mknmkn":
-            failure = self._first_failure(_smaller(failure.trial, side)) or failure
+            failure = self.first_failure(_smaller(failure.trial, side)) or failure
         if failure.status is not None and not hangs:
             failure = self._cause_of(failure)
-        return f"{self.strategy} on {failure.trial} {failure.fault}."
+        return self.described(failure)
+
+    def described(self, failure: Failure) -> str:
+        return f"{self.strategy} on {failure.trial} {failure.fault.rstrip('.')}."
 
     def _cause_of(self, crash: Failure) -> Failure:
         """If it was a guard page, which one. Without any, a write shows in the pattern."""
         trial = crash.trial
         guards = [Pages(None), *(Pages(edge, name) for name in trial.names for edge in _STRAYS)]
-        failure = self._first_failure([trial._replace(pages=(pages,)) for pages in guards]) or crash
+        failure = self.first_failure([trial._replace(pages=(pages,)) for pages in guards]) or crash
         edge, name = failure.trial.pages[0]
         if failure.status is None or edge is None or name is None:
             return failure
         return failure._replace(fault=f"{_STRAYS[edge]} {trial.names[name]}")
 
-    def _first_failure(self, trials: Sequence[Trial]) -> Failure | None:
+    def first_failure(self, trials: Sequence[Trial]) -> Failure | None:
         trials = [trial for trial in trials if not self.strategy.refusal(trial.problem(self.isa, self.strategy))]
         try:
-            return isolated(self._in_turn, trials) if trials else None
+            return isolated(self._first_failure_in_a_child, trials) if trials else None
         except DeathError as death:
             if not death.step.isdigit():
                 raise
             return Failure(trials[int(death.step)], ending(death.status), death.status)
 
-    def _in_turn(self, trials: Sequence[Trial]) -> Failure | None:
+    def _first_failure_in_a_child(self, trials: Sequence[Trial]) -> Failure | None:
         for index, trial in enumerate(trials):
             with step(str(index), self.seconds):
-                try:
-                    fault = attempt(self.strategy, self.isa, trial)
-                except UnsupportedError:
-                    raise
-                except Exception as error:
-                    fault = f"raised {describe(error)}"
-            if fault:
-                return Failure(trial, fault)
+                if failure := self.failure_in_this_process(trial):
+                    return failure
         return None
+
+    def failure_in_this_process(self, trial: Trial) -> Failure | None:
+        """Run the trial with no protection from a crash or a hang."""
+        try:
+            fault = attempt(self.strategy, self.isa, trial, self.oracle)
+        except UnsupportedError:
+            raise
+        except Exception as error:
+            fault = f"raised {describe(error)}"
+        return Failure(trial, fault) if fault else None
+
+
+def _sizes_below(size: int) -> list[int]:
+    """Return every size up to 128, and then sizes that grow by a quarter, so that a search at full size ends soon."""
+    sizes = list(range(1, min(size, 129)))
+    while sizes and (larger := sizes[-1] + max(sizes[-1] // 4, 1)) < size:
+        sizes.append(larger)
+    return sizes
 
 
 def _smaller(trial: Trial, side: str) -> list[Trial]:
     """The smallest first. A generated A stays square, and has the shapes that a user's function gets unpadded."""
     size = getattr(trial, side)
     if trial.source == "stored":
-        return [trial._replace(**{side: smaller}) for smaller in range(1, size)]  # type: ignore[arg-type]
+        return [trial._replace(**{side: smaller}) for smaller in _sizes_below(size)]  # type: ignore[arg-type]
     batch_side = "m" if trial.product == "sa" else "n"
     if side == batch_side:
         return [trial._replace(**{side: smaller}) for smaller in range(NBAR, size, NBAR)]  # type: ignore[arg-type]

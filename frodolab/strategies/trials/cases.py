@@ -1,30 +1,53 @@
 """One product under hostile conditions: guards around every buffer, a dirty workspace, and watched inputs."""
 
-import dataclasses
-import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from frodolab.check.guards import END, START, Guarded
-from frodolab.params import ALL_SETS
+from frodolab.matrix.public import write_expansion
 from frodolab.program import memory
+from frodolab.program.executables import executable as linked
+from frodolab.program.guards import END, START, Guarded
 from frodolab.program.linker import Executable, link
 from frodolab.program.memory import Words
 from frodolab.program.steps import Program
-from frodolab.reference import matrices
-from frodolab.reference.functions import Functions
 from frodolab.simd.isa import Isa
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
 from frodolab.terms import PRODUCTS, SOURCES
 
-_SEED = bytes(range(16))
-_MOST_FOR_THE_REFERENCE = 2**20  # multiplications; numpy does more
+SEED = bytes(range(16))  # of every generated A
 # The entries of A and of a wide S, and those of a small S.
 FILLS = {"0xFFFF": (0xFFFF, -LARGEST_SAMPLE), "0x8000": (0x8000, LARGEST_SAMPLE), "0x7FFF": (0x7FFF, -1)}
+# In this fill, every second row and column repeats one of these values. The others are random, but every fourth line of
+# A only in its low bits: a sum of equal terms ends in zeros, so it can outgrow a float's mantissa and lose nothing.
+MIXED = "random and extreme"
+_WIDE_EXTREMES = (0x7FFF, 0xFFFF, 0x8000, 0x8001)
+_SMALL_EXTREMES = (LARGEST_SAMPLE - 1, 1 - LARGEST_SAMPLE, LARGEST_SAMPLE, -LARGEST_SAMPLE)
+
+
+class Oracle(NamedTuple):
+    """An oracle gives the right answers of a trial."""
+
+    generate: Callable[[str, int, Isa], Words]  # the A of `SEED`, for a generator and an n
+    multiply: Callable[[Words, Words], Words]
+
+
+def _generate(source: str, n: int, isa: Isa) -> Words:
+    a, seed = memory.aligned_words(n, n), np.frombuffer(SEED, np.uint8)
+    linked(write_expansion, source, n, 2**16, isa).run(out=memory.address(a), seed=memory.address(seed))
+    return a
+
+
+def numpy_product(x: Words, y: Words) -> Words:
+    product: Words = np.einsum("ik,jk->ij", x, np.ascontiguousarray(y.T))  # several times as fast as `@` on integers
+    return product
+
+
+FAST_ORACLE = Oracle(_generate, numpy_product)  # for users' code, with which it has nothing in common
 
 
 class Pages(NamedTuple):
@@ -59,19 +82,12 @@ class Trial(NamedTuple):
         return {"out": "out", "s": s, "a": a, "packed": a, "e": "e"}
 
     def __str__(self) -> str:
-        plain = self.direct and self.source == "stored"
-        via = "" if plain else f", as {PRODUCTS[self.product]} with {SOURCES[self.source]}"
+        via = f", as {PRODUCTS[self.product]} with {SOURCES[self.source]},"
         small = " and a small S" if self.small_s else ""
         return f"({self.m} × {self.k}) @ ({self.k} × {self.n}), {self.fill} entries{small}{via}"
 
 
-@functools.lru_cache(maxsize=4)
-def _generated(source: str, n: int) -> Words:
-    p = next(p for p in ALL_SETS if (p.generator, p.D) == (source, 16))
-    return np.array(Functions(dataclasses.replace(p, n=n)).gen(_SEED), np.uint16)
-
-
-def _values(trial: Trial, problem: Problem) -> dict[str, NDArray[Any]]:
+def _values(trial: Trial, problem: Problem, oracle: Oracle) -> dict[str, NDArray[Any]]:
     """`out` starts as the addend."""
     rng = np.random.default_rng(trial[:3])
     shapes = {"out": (trial.m, trial.n), "s": problem.s_shape, "a": problem.a_shape}
@@ -81,8 +97,13 @@ def _values(trial: Trial, problem: Problem) -> dict[str, NDArray[Any]]:
     if trial.fill in FILLS:
         wide, small = FILLS[trial.fill]
         values["a"][:], values["s"][:] = wide, small % 2**16 if trial.small_s else wide
+    if trial.fill == MIXED:
+        s, a = (values["s"], values["a"].T) if trial.product == "sa" else (values["s"].T, values["a"])
+        for lines, extremes in ((s, _SMALL_EXTREMES if trial.small_s else _WIDE_EXTREMES), (a, _WIDE_EXTREMES)):
+            lines[::2] = np.resize(extremes, (len(lines[::2]), 1)) % 2**16
+        a[1::4] = np.resize(_WIDE_EXTREMES, (len(a[1::4]), 1)) ^ a[1::4] & 0xF
     if trial.source != "stored":
-        values["a"] = _generated(trial.source, trial.k)
+        values["a"] = oracle.generate(trial.source, trial.k, problem.isa)
     return values
 
 
@@ -103,20 +124,18 @@ def _run_in_a_dirty_workspace(executable: Executable, scratch_bytes: int, arrays
     """Whether it kept within that."""
     workspace = memory.Workspace(scratch_bytes + 4096)
     workspace.bytes[:] = 0xFF
-    memory.pool[:] = [workspace]  # for the run to take
-    executable.run(**{name: memory.address(array) for name, array in arrays.items()})
+    executable.run_in(workspace, **{name: memory.address(array) for name, array in arrays.items()})
     return bool((workspace.bytes[scratch_bytes:] == 0xFF).all())
 
 
-def attempt(strategy: Strategy, isa: Isa, trial: Trial) -> str | None:
+def attempt(strategy: Strategy, isa: Isa, trial: Trial, oracle: Oracle) -> str | None:
     """What went wrong, if anything. The strategy's own exceptions pass through, and it may end the process."""
-    program, values = program_of(strategy, isa, trial), _values(trial, trial.problem(isa, strategy))
+    program, values = program_of(strategy, isa, trial), _values(trial, trial.problem(isa, strategy), oracle)
     x, y = (values["s"], values["a"]) if trial.product == "sa" else (values["a"], values["s"])
-    by_reference = trial.m * trial.k * trial.n <= _MOST_FOR_THE_REFERENCE
-    product = np.array(matrices.multiply(x.tolist(), y.tolist(), 2**16), np.uint16) if by_reference else x @ y
+    product = oracle.multiply(x, y)
     before = dict(values)
     if trial.source != "stored":
-        before["a"] = np.frombuffer(_SEED, np.uint8)
+        before["a"] = np.frombuffer(SEED, np.uint8)
     if program.packing:
         before["packed"] = program.packing(values["a"])
     if not trial.direct:

@@ -1,0 +1,3 @@
+"""This package tries a strategy on hostile products, and finds the smallest on which it fails."""
+
+__all__: list[str] = []
