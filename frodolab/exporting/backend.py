@@ -6,10 +6,11 @@ from frodolab.batch.kem import CHUNK
 from frodolab.batch.writer import Setting
 from frodolab.exporting import assembly, c_programs
 from frodolab.exporting.callees import RUNTIME, callees, refuse_callbacks
-from frodolab.exporting.operations import operations, sizes
+from frodolab.exporting.operations import needs_small_s, operations, sizes
 from frodolab.exporting.targets import identifier
 from frodolab.program.steps import Foreign
 from frodolab.simd.isa import AMX_FEATURES, Isa
+from frodolab.terms import PRODUCTS
 
 
 class Backend(NamedTuple):
@@ -17,6 +18,7 @@ class Backend(NamedTuple):
     needs: list[str]  # features of the CPU
     files: dict[str, str]
     choices: dict[str, str]  # the strategy for each product
+    small_s_products: list[str]  # those of "sa" and "as" that are right only for a small S
     batch_sizes: list[int]  # that have a program of their own
     frame_bytes: int  # of its deepest routine
     single_scratch_bytes: int  # which go on the stack
@@ -47,6 +49,7 @@ def backend(setting: Setting) -> Backend:
         needs,
         files,
         _choices(setting),
+        small_s_products=[product for product in PRODUCTS if needs_small_s(setting, product)],
         batch_sizes=sorted({each.size for each in written}),
         frame_bytes=max(assembly.frame_bytes(callee.assembly) for callee in called.values()),
         single_scratch_bytes=max(each.program.cost.scratch_bytes for each in written if not each.needs_workspace),

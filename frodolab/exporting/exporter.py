@@ -18,11 +18,14 @@ from frodolab.exporting.callees import refuse_a_built_library
 from frodolab.exporting.targets import ARCHITECTURES, identifier, targets
 from frodolab.params import NBAR, Params, lookup, warn_if_non_standard
 from frodolab.program.view import LINE, round_up
-from frodolab.simd.isa import architecture
+from frodolab.simd.isa import architecture, available, resolve
 from frodolab.strategies import racing
 from frodolab.strategies.base import Strategy
+from frodolab.strategies.problem import LARGEST_SAMPLE
 from frodolab.strategies.registry import parse
+from frodolab.strategies.trials.self_test import self_test
 from frodolab.support.text import c_string
+from frodolab.terms import PRODUCTS
 
 _LIBRARY = Path(__file__).with_name("library")
 _RUNTIME = "numba_runtime.c"
@@ -43,7 +46,8 @@ def export(
     """Write the KEM and its products as a C library into the folder `out`, and return that.
 
     `isa` is one instruction set, which this CPU need not run; or several, or "all", of which the library then picks the
-    best at run time. `prefix` goes before every public name. A folder with other content needs `overwrite`.
+    best at run time. `prefix` goes before every public name. A folder with other content needs `overwrite`. A
+    strategy with code of your own is tested first, and a wrong one raises `CheckError`.
     """
     p, chosen = lookup(params), parse(strategy)
     settings = [Setting(p, chosen, target) for target in targets(isa, matrix_unit=chosen.uses_matrix_unit)]
@@ -56,6 +60,7 @@ def export(
     warn_if_non_standard(p)
     with racing.suspended():
         backends = list(map(backend, settings))
+        _test_strategy(p, chosen, [setting.isa.name for setting in settings])
     if any(each.needs_runtime for each in backends):
         warnings.warn(f"{chosen} makes or reshapes arrays, so its export may call malloc.", stacklevel=2)
     facts = {
@@ -67,6 +72,19 @@ def export(
     }
     folder.write(destination, _files(p, chosen, backends, prefix), facts, overwrite)
     return destination
+
+
+def _test_strategy(p: Params, strategy: Strategy, isa_names: Sequence[str]) -> None:
+    """Test a user's strategy on each of these instruction sets that this CPU runs, or else on this CPU's best."""
+    running = [isa for name, isa in available().items() if name in isa_names]
+    for isa in running:
+        self_test(strategy, p, isa, in_a_child=True)
+    if not running:
+        try:
+            self_test(strategy, p, resolve(), in_a_child=True)
+        except InputError:  # it has the other CPU's intrinsics, or $CC builds for that CPU
+            message = f"{strategy} cannot run on this CPU, so it is untested. Run the export's `make test` on its own."
+            warnings.warn(message, stacklevel=3)
 
 
 def _check_prefix(prefix: str) -> None:
@@ -93,6 +111,7 @@ def _files(p: Params, strategy: Strategy, backends: Sequence[Backend], prefix: s
     sources = sorted(name for name in (*templates, *generated) if re.fullmatch(r"\w+\.[cs]", name))
     fields = {
         **_sizes(p),
+        **_admitted(p, backends),
         **_memory(p, backends),
         **_known_answers(p),
         **readme.fields(p, strategy, backends),
@@ -119,6 +138,13 @@ def _sizes(p: Params) -> dict[str, object]:
         name.replace(" ", "_"): p.length(name) for name in ("pk", "sk", "ct", "ss", "keygen coins", "encaps coins")
     }
     return {**lengths, "algname": c_string(p.name), "n": p.n, "D": p.D, "largest_error": len(p.table)}
+
+
+def _admitted(p: Params, backends: Sequence[Backend]) -> dict[str, int]:
+    """Return the fields by which the library refuses operands that its programs would get wrong."""
+    small = {product for each in backends for product in each.small_s_products}
+    bounds = {f"{product}_largest_s": LARGEST_SAMPLE if product in small else 2**15 for product in PRODUCTS}
+    return {**bounds, "a_from_xoshiro": int(p.generator == "xoshiro")}
 
 
 def _memory(p: Params, backends: Sequence[Backend]) -> dict[str, int]:

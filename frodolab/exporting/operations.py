@@ -52,13 +52,18 @@ def operations(setting: Setting) -> Iterator[Operation]:
     yield Operation("product_as", 1, _product(setting, "as"))
 
 
+def needs_small_s(setting: Setting, product: str) -> bool:
+    """Return whether the strategy refuses a wide S in this product. A user's may leave one product to our kernels."""
+    return setting.strategy.refusal(setting.problem(product, 1)._replace(small_s=False)) is not None
+
+
 def _product(setting: Setting, product: str) -> Program:
     """As the official code has them: S is 8 × n in both, and the bits above q are left as they come.
 
     The work is done on copies. So the caller's matrices need not start on cache lines, and out may be e.
     """
     w = Writer(setting)
-    program, problem = w.program, setting.problem(product, 1)._replace(small_s=setting.strategy.needs_small_s)
+    program, problem = w.program, setting.problem(product, 1)._replace(small_s=needs_small_s(setting, product))
     out, e = (program.operand(name, problem.m, problem.n) for name in ("out", "e"))
     s, a = program.operand("s", NBAR, w.p.n), w.generated(program.operand("seed", 1, LEN_SEED_A, 1))
     result, secret = program.dense_scratch(out.rows, out.cols), program.dense_scratch(*problem.s_shape)

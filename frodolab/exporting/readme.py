@@ -10,6 +10,7 @@ from frodolab.params import NON_STANDARD, Params
 from frodolab.simd.isa import AMX_FEATURES
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.own.base import own_parts
+from frodolab.strategies.problem import LARGEST_SAMPLE
 
 
 def fields(p: Params, strategy: Strategy, backends: Sequence[Backend]) -> dict[str, str]:
@@ -29,8 +30,11 @@ def _cautions(p: Params, strategy: Strategy, backends: Sequence[Backend]) -> Ite
         yield f"This set is non-standard, and only for experiments: {NON_STANDARD}."
     if not p.len_salt and not p.round1:
         yield f"A key of this set must serve fewer than {EPHEMERAL_LIMIT} ciphertexts. Nothing here counts them."
-    if strategy.needs_small_s:
-        yield "The strategy needs a sampled S, so the two products take only entries within ±12."
+    for product in sorted({product for each in backends for product in each.small_s_products}):
+        yield (
+            f"The strategy needs a sampled S, so `frodo_mul_add_{product}_plus_e` returns `FRODOKEM_S_TOO_WIDE` for an "
+            f"entry beyond ±{LARGEST_SAMPLE}."
+        )
     if any(AMX_FEATURES.intersection(each.needs) for each in backends):
         yield (
             "It multiplies on Intel's matrix unit, whose time is reported to depend on the values. Its first call asks "

@@ -6,11 +6,14 @@
 
 enum { COUNT = 7, MATRIX_BYTES = 2 * NBAR * N };
 
-static int randomness_works, at_the_end;
+static int at_the_end;
 
-void randombytes(unsigned char *out, unsigned long long length) {
-    for (size_t i = 0; randomness_works && i < length; i++) out[i] = (uint8_t)rand();
+int randombytes(unsigned char *out, unsigned long long length) {
+    for (size_t i = 0; i < length; i++) out[i] = (uint8_t)rand();
+    return 0;
 }
+
+static int is_zeros(const uint8_t *start, size_t length) { return !start[0] && !memcmp(start, start + 1, length - 1); }
 
 static void *guarded(size_t length) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), whole = (length + page - 1) / page * page;
@@ -34,16 +37,12 @@ static void within_their_buffers(size_t count) {
 
 static void errors(void) {
     static uint8_t pk[PK], sk[SK], ct[CT], ss[SS];
-    randomness_works = 0;
-    REQUIRE(crypto_kem_keypair(pk, sk) == FRODOKEM_NO_RANDOMNESS && crypto_kem_enc(ct, ss, pk) == FRODOKEM_NO_RANDOMNESS);
-    REQUIRE(crypto_kem_enc_batch(ct, ss, pk, NULL, 1, workspace) == FRODOKEM_NO_RANDOMNESS);
-    randomness_works = 1;
     REQUIRE(!crypto_kem_keypair(pk, sk) && !crypto_kem_prepare_pk(key, pk));
     REQUIRE(!crypto_kem_enc_prepared(ct, ss, key, NULL, 1, workspace));
-    REQUIRE(crypto_kem_dec_prepared(ss, ct, key, 1, workspace) == FRODOKEM_NOT_PREPARED);
+    REQUIRE(crypto_kem_dec_prepared(ss, ct, key, 1, workspace) == FRODOKEM_NOT_PREPARED && is_zeros(ss, SS));
     REQUIRE(!crypto_kem_prepare_sk(key, sk));
     crypto_kem_forget(key);
-    REQUIRE(crypto_kem_enc_prepared(ct, ss, key, NULL, 1, workspace) == FRODOKEM_NOT_PREPARED);
+    REQUIRE(crypto_kem_enc_prepared(ct, ss, key, NULL, 1, workspace) == FRODOKEM_NOT_PREPARED && is_zeros(ct, CT));
     REQUIRE(!crypto_kem_enc_batch(NULL, NULL, pk, NULL, 0, workspace));
     REQUIRE(!crypto_kem_keypair_batch(NULL, NULL, NULL, 0, workspace));
 }

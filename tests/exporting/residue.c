@@ -56,11 +56,15 @@ static void fill(void *start, size_t length) {
     for (size_t i = 0; i < length; i++) ((volatile uint8_t *)start)[i] = (uint8_t)(secret * (i % 251 + 1));
 }
 
-void randombytes(unsigned char *start, unsigned long long length) { fill(start, length); }
+int randombytes(unsigned char *start, unsigned long long length) {
+    fill(start, length);
+    return 0;
+}
 
 static void run_with(uint8_t new_secret) {
     secret = new_secret;
     fill(coins, sizeof coins), fill(s, sizeof s), fill(e, sizeof e);
+    for (size_t i = 0; i < NBAR * N; i++) s[i] = (uint16_t)(s[i] % 25 - 12); /* which every strategy takes */
     memcpy(sk, right_sk, sizeof sk);
     for (size_t i = 0; i < COUNT; i++) fill(sk + i * SK, SS), fill(sk + i * SK + SS + PK, sizeof s);
     memset(stack, PAINT, sizeof stack);

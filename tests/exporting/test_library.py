@@ -2,13 +2,12 @@
 
 import ctypes
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from exported import failing_make, make, needs, on_x86, program, replace_in, run
-from helpers import SEED, cli, random_words, reference_a
+from helpers import SEED, random_words, reference_a
 from official import OFFICIAL
 
 import frodolab
@@ -20,19 +19,6 @@ NAME = "FrodoKEM-640-AES"
 HERE = Path(__file__).parent
 slow = pytest.mark.slow
 pytestmark = needs("make", "cc")
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("export") / "my library"
-    assert "make -C" in cli("export", NAME, "--out", folder).output
-    make(folder)
-    return folder
-
-
-@pytest.fixture
-def copy(library, tmp_path):
-    return Path(shutil.copytree(library, tmp_path / "copy"))
 
 
 def test_it_passes_its_own_test_and_says_what_it_is(library):
@@ -69,6 +55,21 @@ def test_it_shows_only_its_documented_functions_and_needs_only_libc(library):
     assert re.search(r"GNU_STACK.* RW  ", headers)
 
 
+@slow
+def test_decaps_with_a_wide_secret_key_equals_the_reference(library, rng):
+    c, kem, p = ctypes.CDLL(str(library / "libfrodokem.so")), reference.KEM(NAME), frodolab.params.lookup(NAME)
+    pk, sk = kem.keygen(bytes(p.length("keygen coins")))
+    ct, ss = kem.encaps(pk, bytes(p.length("encaps coins")))
+    start, end = p.len_sec + len(pk), -p.len_sec
+    found = ctypes.create_string_buffer(p.len_sec)
+    for bits in (p.q, 0xFF00):  # The first leaves S the same modulo q, and the second leaves its low bytes.
+        entries = np.frombuffer(sk[start:end], "<u2") ^ random_words(rng, 1, 8 * p.n) & bits
+        wide = sk[:start] + entries.tobytes() + sk[end:]
+        assert c.crypto_kem_dec(found, ct, wide) == 0
+        assert found.raw == kem.decaps(wide, ct)
+        assert (found.raw == ss) == (bits == p.q)
+
+
 def test_it_reports_errors_and_keeps_within_its_buffers(library):
     assert "ok" in run(program(library, HERE / "edges.c"))
 
@@ -99,12 +100,12 @@ def test_eight_threads_get_the_reference_s_answers(library):
     for number in range(8):
         pk, _ = kem.keygen(bytes([number]) * p.length("keygen coins"))
         expected.append(kem.encaps(pk, bytes([number]) * p.length("encaps coins"))[1].hex())
-    assert run(program(library, HERE / "threads.c")).split() == expected
+    assert run(program(library, HERE / "threads.c", coins="FRODOKEM_GETRANDOM")).split() == expected
 
 
 @slow
 def test_its_own_test_can_fail(copy):
-    replace_in(copy / "frodokem.c", "memcpy(pk, sk + PK_IN_SK, PK);", "memcpy(pk, sk + PK_IN_SK, PK - 1);")
+    replace_in(copy / "frodokem.c", "sk + i * SK + PK_IN_SK, PK);", "sk + i * SK + PK_IN_SK, PK - 1);")
     assert "FAILED" in failing_make(copy, "test")
 
 
@@ -122,18 +123,19 @@ def test_it_builds_without_a_warning_and_passes_the_sanitizers(copy, compiler):
 
 @slow
 @needs("g++")
-def test_the_manual_s_program_needs_no_python_and_is_also_cpp(library, tmp_path):
+def test_the_manual_s_program_needs_no_python_and_is_also_cpp(copy, tmp_path):
+    make(copy, "RANDOMBYTES=getrandom")
     manual = (HERE.parent.parent / "docs/export.md").read_text()
     (tmp_path / "main.c").write_text(re.search(r"```c\n(// main.c.*?)```", manual, re.DOTALL)[1])
     for compiler in ("cc", "g++"):
-        run(compiler, "-Wall", "-Wextra", "-I", library, "main.c", library / "libfrodokem.a", cwd=tmp_path)
+        run(compiler, "-Wall", "-Wextra", "-I", copy, "main.c", copy / "libfrodokem.a", cwd=tmp_path)
         assert "agreed" in run(tmp_path / "a.out", env={})
 
 
 @slow
 def test_two_prefixes_link_into_one_program(tmp_path):
     for prefix, name in (("one_", NAME), ("two_", "FrodoKEM-976-SHAKE")):
-        make(frodolab.export(name, tmp_path / prefix, prefix=prefix), "all", "test")
+        make(frodolab.export(name, tmp_path / prefix, prefix=prefix), "all", "test", "RANDOMBYTES=getrandom")
     (tmp_path / "both.c").write_text("""
         #include "one_/frodokem.h"
         #include "two_/frodokem.h"
@@ -163,7 +165,7 @@ def test_an_older_cpu_gets_an_error_code_or_the_portable_code(tmp_path):
     for names, on_nehalem, on_haswell in (("avx2", "-1 none", "0 avx2"), ("avx512,avx2", "0 portable", "0 avx2")):
         folder = frodolab.export(NAME, tmp_path / names, isa=names)
         make(folder)
-        built = program(folder, source)
+        built = program(folder, source, coins="FRODOKEM_GETRANDOM")
         assert run("qemu-x86_64", "-cpu", "Nehalem", built) == on_nehalem
         assert run("qemu-x86_64", "-cpu", "max,-vaes", built) == on_haswell
 
@@ -174,6 +176,6 @@ def test_an_older_cpu_gets_an_error_code_or_the_portable_code(tmp_path):
 def test_its_constant_time_check_passes_and_can_fail(tmp_path):
     folder = frodolab.export(NAME, tmp_path, isa="avx2")
     assert "ok: no branch and no address" in make(folder, "ct")
-    leak = "if (sk[0] & 1) wipe_frames();\n    return run_one(DECAPS,"
-    replace_in(folder / "frodokem.c", "return run_one(DECAPS,", leak)
+    leak = "if (sk[0] & 1) wipe_frames();\n    return finish_decaps(run_one(DECAPS,"
+    replace_in(folder / "frodokem.c", "return finish_decaps(run_one(DECAPS,", leak)
     assert "Conditional jump" in failing_make(folder, "ct")

@@ -40,11 +40,12 @@ def _without_make_flags():
     return {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
 
 
-def program(folder, source, *flags):
-    """Build a C file against the static library."""
+def program(folder, source, *flags, coins="FRODOKEM_RANDOMBYTES=randombytes"):
+    """Build a C file against the static library, with the source of coins that the macro `coins` chooses."""
     built = folder / "build" / source.stem
     includes = ("-I", folder, "-I", folder / "checks")
-    run("cc", "-O1", "-pthread", *includes, source, folder / "libfrodokem.a", *flags, "-o", built)
+    inputs = (source, folder / "coins.c", folder / "libfrodokem.a")
+    run("cc", "-O1", "-pthread", "-D", coins, *includes, *inputs, *flags, "-o", built)
     return built
 
 

@@ -1,7 +1,5 @@
-/* The public functions. They find coins and memory, run the programs of the instruction set in use, and wipe. */
-#include <errno.h>
+/* The public functions. They find memory, run the programs of the instruction set in use, and wipe. */
 #include <string.h>
-#include <sys/random.h>
 
 #include "programs.h"
 
@@ -10,6 +8,7 @@ enum {
     KEYGEN_COINS = CRYPTO_KEYPAIRCOINBYTES, ENCAPS_COINS = CRYPTO_ENCCOINBYTES,
     MOST_COINS = KEYGEN_COINS > ENCAPS_COINS ? KEYGEN_COINS : ENCAPS_COINS,
     PK_IN_SK = SS, /* sk begins with s */
+    SEED_A = 16, ANY_ENTRY = 1 << 15,
     LINE = 64, PAGE = 4096,
     A_BYTES = (2 * FRODOKEM_N * FRODOKEM_N + LINE - 1) / LINE * LINE
 };
@@ -53,26 +52,51 @@ __attribute__((noinline)) static void wipe_frames(void) {
     frodokem_wipe(frames, sizeof frames);
 }
 
-/* Coins */
+/* It is weak so that `make ct` can replace it. */
+__attribute__((weak)) int frodokem_declassify(int verdict) { return verdict; }
 
-extern void randombytes(unsigned char *out, unsigned long long length) __attribute__((weak));
+/* Results. A call that fails leaves zeros in all of them, also in those that it had finished. */
 
-/* Some return a status and some return nothing. So one has failed if it has not written to the end. */
-static int from_randombytes(uint8_t *coins, size_t length) {
-    static const uint8_t unwritten[8] = {0x9e, 0x37, 0x79, 0xb9, 0x7f, 0x4a, 0x7c, 0x15};
-    uint8_t *end = coins + length - sizeof unwritten, changed = 0;
-    memcpy(end, unwritten, sizeof unwritten);
-    randombytes(coins, length);
-    for (size_t i = 0; i < sizeof unwritten; i++) changed |= end[i] ^ unwritten[i];
-    return changed ? 0 : FRODOKEM_NO_RANDOMNESS;
+static int finish_keys(int status, uint8_t *pk, uint8_t *sk, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (status) frodokem_wipe(sk + i * SK, SK);
+        memcpy(pk + i * PK, sk + i * SK + PK_IN_SK, PK);
+    }
+    return status;
 }
 
-static int draw(uint8_t *coins, size_t length) {
-    if (randombytes) return from_randombytes(coins, length);
-    for (size_t done = 0; done < length;) {
-        ssize_t drawn = getrandom(coins + done, length - done, 0);
-        if (drawn < 0 && errno != EINTR) return FRODOKEM_NO_RANDOMNESS;
-        if (drawn > 0) done += (size_t)drawn;
+static int finish_decaps(int status, uint8_t *ss, size_t count) {
+    if (status && count) frodokem_wipe(ss, count * SS);
+    return status;
+}
+
+static int finish_encaps(int status, uint8_t *ct, uint8_t *ss, size_t count) {
+    if (status && count) frodokem_wipe(ct, count * CT);
+    return finish_decaps(status, ss, count);
+}
+
+/* Operands that a program would get wrong */
+
+/* It does the same for every S, and reveals only whether all entries are from -largest to largest. */
+__attribute__((noinline)) static int is_within(const uint8_t *s, uint32_t largest) {
+    uint32_t margins = 0; /* negative once an entry is beyond */
+    for (size_t i = 0; i < FRODOKEM_NBAR * FRODOKEM_N; i++) {
+        uint16_t entry;
+        memcpy(&entry, s + sizeof entry * i, sizeof entry);
+        margins |= 2 * largest - (uint16_t)(entry + largest);
+        __asm__("" : "+r"(margins)); /* so that S stays out of vector registers that this instruction set does not clear */
+    }
+    return !frodokem_declassify((int)(margins >> 31));
+}
+
+/* Returns an error code, or 0 if a program for that many keys may run. A public key begins with seedA. */
+static int refusal(kind what, const operands *at, size_t keys) {
+    static const uint8_t zeros[SEED_A];
+    uint32_t largest = what == PRODUCT_SA ? FRODOKEM_SA_LARGEST_S : FRODOKEM_AS_LARGEST_S;
+    if (at->s && largest < ANY_ENTRY && !is_within(at->s, largest)) return FRODOKEM_S_TOO_WIDE;
+    for (size_t i = 0; A_FROM_XOSHIRO && what != KEYGEN && i < keys; i++) {
+        const uint8_t *seed = at->pk ? at->pk + i * PK : at->sk ? at->sk + i * SK + PK_IN_SK : at->seed;
+        if (seed && !memcmp(seed, zeros, SEED_A)) return FRODOKEM_ZERO_SEED;
     }
     return 0;
 }
@@ -86,7 +110,8 @@ static int run_one(kind what, operands at) {
     uint8_t room[single->scratch_bytes + LINE];
     for (size_t top = sizeof room; top >= PAGE; top -= PAGE)
         ((volatile uint8_t *)room)[top - PAGE] = 0; /* so that a stack that is too small ends at its guard page */
-    int status = single->run(&at, on_a_line(room));
+    int status = refusal(what, &at, 1);
+    if (!status) status = single->run(&at, on_a_line(room));
     code->clear_registers();
     wipe_frames();
     frodokem_wipe(room, sizeof room);
@@ -94,33 +119,31 @@ static int run_one(kind what, operands at) {
 }
 
 int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins) {
-    int status = run_one(KEYGEN, (operands){.sk = sk, .coins = coins});
-    if (!status) memcpy(pk, sk + PK_IN_SK, PK);
-    return status;
+    return finish_keys(run_one(KEYGEN, (operands){.sk = sk, .coins = coins}), pk, sk, 1);
 }
 
 int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins) {
-    return run_one(ENCAPS, (operands){.ct = ct, .ss = ss, .pk = pk, .coins = coins});
+    return finish_encaps(run_one(ENCAPS, (operands){.ct = ct, .ss = ss, .pk = pk, .coins = coins}), ct, ss, 1);
 }
 
 int crypto_kem_keypair(uint8_t *pk, uint8_t *sk) {
     uint8_t coins[KEYGEN_COINS];
-    int status = draw(coins, sizeof coins);
-    if (!status) status = crypto_kem_keypair_derand(pk, sk, coins);
+    int status = frodokem_draw(coins, sizeof coins);
+    status = status ? finish_keys(status, pk, sk, 1) : crypto_kem_keypair_derand(pk, sk, coins);
     frodokem_wipe(coins, sizeof coins);
     return status;
 }
 
 int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk) {
     uint8_t coins[ENCAPS_COINS];
-    int status = draw(coins, sizeof coins);
-    if (!status) status = crypto_kem_enc_derand(ct, ss, pk, coins);
+    int status = frodokem_draw(coins, sizeof coins);
+    status = status ? finish_encaps(status, ct, ss, 1) : crypto_kem_enc_derand(ct, ss, pk, coins);
     frodokem_wipe(coins, sizeof coins);
     return status;
 }
 
 int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
-    return run_one(DECAPS, (operands){.ss = ss, .ct = ct, .sk = sk});
+    return finish_decaps(run_one(DECAPS, (operands){.ss = ss, .ct = ct, .sk = sk}), ss, 1);
 }
 
 static int product(kind what, uint16_t *out, const uint16_t *s, const uint16_t *e, const uint8_t *seed) {
@@ -146,8 +169,10 @@ static size_t coins_for(kind what) {
     return what == KEYGEN ? KEYGEN_COINS : 0;
 }
 
+static int has_a_key_for_each(kind what) { return what == KEYGEN || what == ENCAPS_EACH || what == DECAPS_EACH; }
+
 static operands after(operands at, kind what, size_t done) {
-    size_t keys = what == KEYGEN || what == ENCAPS_EACH || what == DECAPS_EACH ? done : 0;
+    size_t keys = has_a_key_for_each(what) ? done : 0;
     at.pk = later(at.pk, keys * PK);
     at.sk = later(at.sk, keys * SK);
     at.ct = later(at.ct, done * CT);
@@ -167,8 +192,9 @@ static int run_many(kind what, operands first, size_t count, void *workspace) {
         const program *largest = &code->programs[what][SIZES - 1];
         for (size = LARGEST_BATCH; !largest->run || size > count - done; size /= 2) largest--;
         operands at = after(first, what, done);
-        if (!at.coins && coins_for(what)) {
-            status = draw(room->coins, size * coins_for(what));
+        status = refusal(what, &at, has_a_key_for_each(what) ? size : 1);
+        if (!status && !at.coins && coins_for(what)) {
+            status = frodokem_draw(room->coins, size * coins_for(what));
             at.coins = room->coins;
             if (!coins_used) coins_used = size * coins_for(what);
         }
@@ -205,28 +231,28 @@ static int under_one_key(kind what, kind prepared, operands at, size_t count, vo
 }
 
 int crypto_kem_keypair_batch(uint8_t *pk, uint8_t *sk, const uint8_t *coins, size_t count, void *workspace) {
-    int status = run_many(KEYGEN, (operands){.sk = sk, .coins = coins}, count, workspace);
-    for (size_t i = 0; i < count && !status; i++) memcpy(pk + i * PK, sk + i * SK + PK_IN_SK, PK);
-    return status;
+    return finish_keys(run_many(KEYGEN, (operands){.sk = sk, .coins = coins}, count, workspace), pk, sk, count);
 }
 
 int crypto_kem_enc_batch(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins, size_t count,
                          void *workspace) {
-    return under_one_key(ENCAPS, ENCAPS_PREPARED, (operands){.ct = ct, .ss = ss, .pk = pk, .coins = coins}, count,
-                         workspace);
+    operands at = {.ct = ct, .ss = ss, .pk = pk, .coins = coins};
+    return finish_encaps(under_one_key(ENCAPS, ENCAPS_PREPARED, at, count, workspace), ct, ss, count);
 }
 
 int crypto_kem_dec_batch(uint8_t *ss, const uint8_t *ct, const uint8_t *sk, size_t count, void *workspace) {
-    return under_one_key(DECAPS, DECAPS_PREPARED, (operands){.ss = ss, .ct = ct, .sk = sk}, count, workspace);
+    operands at = {.ss = ss, .ct = ct, .sk = sk};
+    return finish_decaps(under_one_key(DECAPS, DECAPS_PREPARED, at, count, workspace), ss, count);
 }
 
 int crypto_kem_enc_each(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins, size_t count,
                         void *workspace) {
-    return run_many(ENCAPS_EACH, (operands){.ct = ct, .ss = ss, .pk = pk, .coins = coins}, count, workspace);
+    operands at = {.ct = ct, .ss = ss, .pk = pk, .coins = coins};
+    return finish_encaps(run_many(ENCAPS_EACH, at, count, workspace), ct, ss, count);
 }
 
 int crypto_kem_dec_each(uint8_t *ss, const uint8_t *ct, const uint8_t *sk, size_t count, void *workspace) {
-    return run_many(DECAPS_EACH, (operands){.ss = ss, .ct = ct, .sk = sk}, count, workspace);
+    return finish_decaps(run_many(DECAPS_EACH, (operands){.ss = ss, .ct = ct, .sk = sk}, count, workspace), ss, count);
 }
 
 /* Prepared keys */
@@ -260,14 +286,15 @@ int crypto_kem_prepare_sk(void *key, const uint8_t *sk) {
 int crypto_kem_enc_prepared(uint8_t *ct, uint8_t *ss, const void *key, const uint8_t *coins, size_t count,
                             void *workspace) {
     const prepared_key *prepared = on_a_line(key);
-    if (prepared->mark != PUBLIC_KEY && prepared->mark != SECRET_KEY) return FRODOKEM_NOT_PREPARED;
+    if (prepared->mark != PUBLIC_KEY && prepared->mark != SECRET_KEY)
+        return finish_encaps(FRODOKEM_NOT_PREPARED, ct, ss, count);
     operands at = {.ct = ct, .ss = ss, .pk = prepared->sk + PK_IN_SK, .coins = coins};
-    return run_many(ENCAPS_PREPARED, with(&prepared->expanded, at), count, workspace);
+    return finish_encaps(run_many(ENCAPS_PREPARED, with(&prepared->expanded, at), count, workspace), ct, ss, count);
 }
 
 int crypto_kem_dec_prepared(uint8_t *ss, const uint8_t *ct, const void *key, size_t count, void *workspace) {
     const prepared_key *prepared = on_a_line(key);
-    if (prepared->mark != SECRET_KEY) return FRODOKEM_NOT_PREPARED;
+    if (prepared->mark != SECRET_KEY) return finish_decaps(FRODOKEM_NOT_PREPARED, ss, count);
     operands at = {.ss = ss, .ct = ct, .sk = prepared->sk};
-    return run_many(DECAPS_PREPARED, with(&prepared->expanded, at), count, workspace);
+    return finish_decaps(run_many(DECAPS_PREPARED, with(&prepared->expanded, at), count, workspace), ss, count);
 }

@@ -21,22 +21,29 @@
 #define FRODOKEM_NBAR 8
 #define FRODOKEM_LOGQ @{D}
 
+/* A product takes entries of s from minus this to this, modulo 2^16. With 32768, it takes any. */
+#define FRODOKEM_SA_LARGEST_S @{sa_largest_s}
+#define FRODOKEM_AS_LARGEST_S @{as_largest_s}
+
 #define FRODOKEM_STACK_BYTES @{stack_bytes} /* the most that any call takes */
 #define FRODOKEM_WORKSPACE_BYTES @{workspace_bytes}
 #define FRODOKEM_PREPARED_BYTES @{prepared_bytes}
 
-/* A call returns 0, or one of these. An invalid ciphertext is no error: it gives its rejection secret. */
+/* A call returns 0, or one of these. After an error, every key, ciphertext and secret that it was to write is zeros, in
+ * the whole of a batch. An invalid ciphertext is no error: it gives its rejection secret. */
 #define FRODOKEM_UNSUPPORTED_CPU (-1)
-#define FRODOKEM_NO_RANDOMNESS (-2)
+#define FRODOKEM_NO_RANDOMNESS (-2)   /* the source of coins has failed */
 #define FRODOKEM_NOT_PREPARED (-3)    /* the key is not prepared for this call */
 #define FRODOKEM_STRATEGY_FAILED (-4) /* a user's numba function has raised an exception */
+#define FRODOKEM_S_TOO_WIDE (-5)      /* an entry of s is beyond the bound of this product */
+#define FRODOKEM_ZERO_SEED (-6)       /* with xoshiro only: seedA is zeros, from which A would be zeros */
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* NIST's interface. Coins come from `randombytes(out, length)` if the program has one, and else from the system. */
+/* NIST's interface. Coins come from the source that `make RANDOMBYTES=...` has chosen; see README.md. */
 int crypto_kem_keypair(uint8_t *pk, uint8_t *sk);
 int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk);
 int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk);
@@ -68,7 +75,8 @@ int crypto_kem_dec_prepared(uint8_t *ss, const uint8_t *ct, const void *key, siz
 void crypto_kem_forget(void *key);
 
 /* The products, with A from its 16-byte seed. They are those of the official code: they return 1 on success, s is
- * NBAR x N in both, and the bits above LOGQ are left as they come. Here e is never changed, unless it is out. */
+ * NBAR x N in both, and the bits above LOGQ are left as they come. Here e is never changed, unless it is out.
+ * An error is negative, and leaves out as it was. */
 int frodo_mul_add_sa_plus_e(uint16_t *out, const uint16_t *s, uint16_t *e, const uint8_t *seed_A);       /* NBAR x N */
 int frodo_mul_add_as_plus_e(uint16_t *out, const uint16_t *s, const uint16_t *e, const uint8_t *seed_A); /* N x NBAR */
 

@@ -61,8 +61,13 @@ HIDDEN int frodokem_runs_here(const backend *);
 HIDDEN const backend *frodokem_backend(void); /* the one in use, or NULL */
 HIDDEN void frodokem_use(const backend *);    /* for the checks, which try each */
 HIDDEN void frodokem_wipe(void *start, size_t length);
+HIDDEN int frodokem_draw(uint8_t *coins, size_t length); /* returns 0, or FRODOKEM_NO_RANDOMNESS */
+
+/* Returns its argument: a verdict on secrets that is the same for all valid ones, so that code may branch on it. */
+HIDDEN int frodokem_declassify(int verdict);
 
 enum {
+    A_FROM_XOSHIRO = @{a_from_xoshiro},
     FRAME_BYTES = @{frame_bytes}, /* the most stack that a program and its routines take */
     PACKED_BYTES = @{packed_bytes}, /* the strategy's own form of a prepared A, if it has one */
     SCRATCH_BYTES = @{scratch_bytes} /* the most that any program takes */

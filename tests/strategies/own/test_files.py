@@ -109,7 +109,8 @@ def test_the_sessions_own_import_of_a_helper_is_neither_used_nor_replaced(tmp_pa
 
 def test_a_helper_under_njit_is_compiled_as_it_is_now_and_can_be_pickled(tmp_path):
     head = "from numba import njit\n"
-    loops = "import frodolab, helper\n@frodolab.strategy\n@njit\ndef k_by_name(out, x, y):\n    out[0, 0] += helper.f(x, y)\n"
+    loops = "import frodolab, helper\n@frodolab.strategy\n@njit\ndef k_by_name(out, x, y):\n"
+    loops += "    out[0, 0] += helper.f(x, y)\n"
     write(tmp_path / "mine.py", head + loops)
     for factor in (1, 2):
         write(tmp_path / "helper.py", head + f"@njit\ndef f(x, y):\n    return {factor} * x[0, 0] * y[0, 0]\n")

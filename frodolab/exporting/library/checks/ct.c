@@ -15,6 +15,17 @@ enum { Z = 16 }; /* the last of KeyGen's coins, which give the public seedA */
 static uint8_t coins[MANY * (KEYGEN_COINS + ENCAPS_COINS)], pk[MANY_KEYS * PK], sk[MANY_KEYS * SK];
 static uint8_t ct[MANY * CT], ss[MANY * SS];
 
+int frodokem_declassify(int verdict) {
+    PUBLIC(&verdict, sizeof verdict);
+    return verdict;
+}
+
+int randombytes(unsigned char *out, unsigned long long length) {
+    memset(out, 1, length);
+    SECRET(out, length);
+    return 0;
+}
+
 /* A result that valgrind takes for public would show that the marks never reached the code. */
 static void require_secret(uint8_t *result) {
     uint8_t undefined = 0;
@@ -59,6 +70,7 @@ static void products(void) {
 
 static void every_program(void) {
     keys();
+    sent(crypto_kem_enc(ct, ss, pk));
     sent(crypto_kem_enc_derand(ct, ss, pk, coins));
     received(crypto_kem_dec(ss, ct, sk));
     for (size_t count = 2; count <= LARGEST_BATCH; count *= 2) {

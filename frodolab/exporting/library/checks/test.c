@@ -12,7 +12,10 @@ static drbg source;
 static uint8_t pk[MANY_KEYS][PK], sk[MANY_KEYS][SK], ct[MANY][CT], ss[MANY][SS];
 static uint8_t one_pk[PK], one_sk[SK], one_ct[CT], one_ss[SS];
 
-void randombytes(unsigned char *out, unsigned long long length) { drbg_draw(&source, out, length); }
+int randombytes(unsigned char *out, unsigned long long length) {
+    drbg_draw(&source, out, length);
+    return 0;
+}
 
 static int is_in_hex(const uint8_t *data, const char *expected) {
     for (size_t i = 0; expected[i]; i++)
