@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from frodolab.strategies.api import matmul, plan
     from frodolab.strategies.registry import list_strategies, strategy
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "KEM",
