@@ -55,6 +55,13 @@ def integer(name: str, value: Any, low: int, high: int | None = None) -> int:
     return number
 
 
+def flag(name: str, value: object) -> bool:
+    """Return `value` if it is True or False, and raise InputTypeError otherwise."""
+    if not isinstance(value, bool):
+        raise InputTypeError(f"{name} must be True or False, got {value!r}.")
+    return value
+
+
 def octets(name: str, value: Any) -> bytes:
     """`value`, which may be any bytes-like object, as bytes."""
     if type(value) is bytes:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from frodolab.errors import InputTypeError
+from frodolab.errors import flag
 from frodolab.matrix.source import Source, Stored
 from frodolab.program.steps import Packing, Program
 from frodolab.program.view import View
@@ -29,8 +29,7 @@ class Amx(Strategy):
     small_s: bool = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.small_s, bool):
-            raise InputTypeError(f"small_s must be True or False, got {self.small_s!r}.")
+        flag("small_s", self.small_s)
 
     @property
     def needs_small_s(self) -> bool:

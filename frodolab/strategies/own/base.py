@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, NamedTuple
 
-from frodolab.errors import InputError, InputTypeError, choice
+from frodolab.errors import InputError, choice, flag
 from frodolab.matrix.source import Source
 from frodolab.program.elementwise import clear, copy
 from frodolab.program.steps import Program
@@ -28,8 +28,7 @@ class Traits(NamedTuple):
 
 
 def checked_traits(products: object = "both", small_s: object = False, generates: object = None) -> Traits:
-    if not isinstance(small_s, bool):
-        raise InputTypeError(f"small_s must be True or False, got {small_s!r}.")
+    small_s = flag("small_s", small_s)
     named = products if isinstance(products, list | tuple | set) and products else [products]
     chosen = {choice("value of products", each, (*PRODUCTS, "both")) for each in named}
     done = tuple(product for product in PRODUCTS if chosen & {product, "both"})
