@@ -5,7 +5,6 @@ It is neither improved nor slowed. `transpose` is our better version of the same
 
 from dataclasses import dataclass
 
-from frodolab.matrix.ecb import by_ecb
 from frodolab.matrix.source import Source
 from frodolab.program.elementwise import lanes_for, transpose
 from frodolab.program.steps import Program
@@ -61,7 +60,7 @@ def _with_known_stride(view: View) -> View:
 
 @dataclass(frozen=True, repr=False)
 class X64(Strategy):
-    """The paper's baseline as it was measured: AES through a buffer, a plain transposition, and scalar sums."""
+    """The paper's baseline as it was measured: a plain transposition of eight columns of A, and scalar sums."""
 
     name = "x64"
 
@@ -72,7 +71,7 @@ class X64(Strategy):
         lanes = max(lanes_for(program.isa, s), 8)
         whole = s.cols - s.cols % lanes
         at_cols = program.scratch(_COLUMNS, s.cols)
-        for cols, a_cols in by_ecb(a).column_panels(program):  # lines 8 to 11
+        for cols, a_cols in a.column_panels(program):  # lines 8 to 11
             if a_cols.cols < _COLUMNS:  # only at a size that FrodoKEM does not have
                 _add_edge(program, out.part(cols=cols), s, a_cols)
                 continue
@@ -84,7 +83,7 @@ class X64(Strategy):
                 inner_products(program, out.part(cols=cols), s.part(cols=rest), at_cols.part(cols=rest))
 
     def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
-        add_as_by_rows(program, out, by_ecb(a), s, height=8)
+        add_as_by_rows(program, out, a, s, height=8)
 
 
 def _add_edge(program: Program, out: View, s: View, a_cols: View) -> None:
