@@ -96,6 +96,30 @@ def broadcast_blocks(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
 
 
 @operation
+def spread(shape: Tile, tile: Tile) -> Defined:
+    """Like `broadcast` from a register: row r of the result holds lane r of one vector in every lane."""
+    expect(tile == Tile(1, 1, shape.rows, shape.bits), f"{tile} does not have a lane for each row of {shape}")
+    group = 128 // shape.bits
+
+    def emit(e: Emitter, grid: Grid) -> Grid:
+        entries, rows = grid[0][0], []
+        if shape.lanes < group:
+            return shape.grid(lambda r, v: e.shuffle(entries, entries, [r] * shape.lanes))
+        # Shuffles within 128 bits take one instruction each, unless LLVM can see that all blocks are equal.
+        for first in range(0, shape.rows, group):
+            lanes = [min(first + lane % group, shape.rows - 1) for lane in range(shape.lanes)]
+            repeated = _hidden(e, e.shuffle(entries, entries, lanes))
+            for half in e.zip(repeated, repeated):
+                pairs = _hidden(e, e.recast(half, 2 * shape.bits))
+                for pair in range(group // 2):
+                    picks = [lane - lane % (group // 2) + pair for lane in range(shape.lanes // 2)]
+                    rows.append(e.recast(e.shuffle(pairs, pairs, picks), shape.bits))
+        return shape.grid(lambda r, v: rows[r])
+
+    return shape, emit
+
+
+@operation
 def flip(tile: Tile) -> Defined:
     """Exchange the roles of rows and vectors. No lane moves, so it is free."""
     shape = tile.but(rows=tile.vectors, vectors=tile.rows)
@@ -285,25 +309,21 @@ def prefetch_to_level_2(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
     return _prefetch(shape, array, level=2)
 
 
+def _hidden(e: Emitter, vector: Value) -> Value:
+    register = {"x86_64": "v", "aarch64": "w"}.get(e.architecture)
+    widest = 512 if "avx512f" in e.features else 256 if "avx" in e.features else 128
+    if register and 128 <= vector.type.count * vector.type.element.width <= widest:
+        kind = ir.FunctionType(vector.type, [vector.type])
+        return e.ir.asm(kind, "", f"={register},0", [vector], side_effect=True)
+    slot = cgutils.alloca_once_value(e.ir, vector)
+    e.ir.asm(ir.FunctionType(ir.VoidType(), [slot.type]), "", "r,~{memory}", [slot], side_effect=True)
+    return e.ir.load(slot)
+
+
 @operation
 def opaque(tile: Tile) -> Defined:
     """The same tile, with all that the compiler knew of its value forgotten. It costs no instruction."""
-
-    def emit(e: Emitter, grid: Grid) -> Grid:
-        register = {"x86_64": "v", "aarch64": "w"}.get(e.architecture)
-        widest = 512 if "avx512f" in e.features else 256 if "avx" in e.features else 128
-
-        def vector(r: int, v: int) -> Value:
-            if register and 128 <= tile.lanes * tile.bits <= widest:
-                kind = ir.FunctionType(tile.vector, [tile.vector])
-                return e.ir.asm(kind, "", f"={register},0", [grid[r][v]], side_effect=True)
-            slot = cgutils.alloca_once_value(e.ir, grid[r][v])
-            e.ir.asm(ir.FunctionType(ir.VoidType(), [slot.type]), "", "r,~{memory}", [slot], side_effect=True)
-            return e.ir.load(slot)
-
-        return tile.grid(vector)
-
-    return tile, emit
+    return tile, lambda e, grid: tile.grid(lambda r, v: _hidden(e, grid[r][v]))
 
 
 @operation

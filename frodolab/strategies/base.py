@@ -7,17 +7,20 @@ import operator
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 from frodolab import specs
 from frodolab.errors import UnsupportedError
 from frodolab.matrix.source import Source
 from frodolab.program.elementwise import copy
 from frodolab.program.steps import Packing, Program
+from frodolab.program.sums import Sum
 from frodolab.program.view import View
 from frodolab.simd.isa import Isa
 from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
 from frodolab.support.identity import Identity
+
+Shape: TypeAlias = tuple[int, int, int]  # m, k and n
 
 FEW_ROWS, MANY_ROWS = 64, 32  # the most for which unpacked kernels are worth trying, and the fewest for recursion
 FUSED = "generate A + multiply"  # the stage of a profile
@@ -54,6 +57,10 @@ class Strategy(ABC):
     def modulus(self) -> int:
         """It refuses a problem with a larger q."""
         return 2**16
+
+    def sum_multiples(self, isa: Isa, product: str) -> Shape | None:
+        """Return the multiples of m, k and n that suit `add_sums`, or None if it takes no sums in that product."""
+        return None
 
     def packing(self, problem: Problem) -> Packing | None:
         """The form in which it wants a prepared A, if not as it is."""
@@ -125,6 +132,13 @@ class Strategy(ABC):
     @abstractmethod
     def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
         """out += AS"""
+
+    def add_sums(self, program: Program, product: str, out: Sum, x: Sum, y: Sum) -> None:
+        """Write the steps of out += x @ y on sums of blocks, whose shapes fit one another, if it has `sum_multiples`.
+
+        It adds up the terms of x and y as it packs them, and hands each piece of the result to all blocks of `out`.
+        """
+        raise NotImplementedError
 
     def write_sa(self, program: Program, out: View, s: View, a: Source, e: View) -> None:
         """out = S'A + E'. A strategy that can read E' as it goes saves this pass over the result."""

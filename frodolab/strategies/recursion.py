@@ -1,4 +1,8 @@
-"""Any scheme, any number of levels, over any leaf. What a scheme does not divide goes to the leaf."""
+"""This module applies any scheme, for any number of levels, over any leaf.
+
+The fused form hands sums of blocks to a leaf that takes them, and pads what the scheme does not divide. The textbook
+form writes each sum and each product to memory, and gives the leftover rows and columns to the leaf.
+"""
 
 import copy
 import functools
@@ -13,18 +17,20 @@ from frodolab.errors import integer
 from frodolab.matrix.source import Panels, Source, Stored
 from frodolab.program.elementwise import Terms, clear, combine, combine_steps
 from frodolab.program.steps import MOST_STEPS, TOO_MANY_STEPS, Program
+from frodolab.program.sums import Sum, trimmed
 from frodolab.program.view import View, round_up, spans
-from frodolab.strategies.base import Strategy
+from frodolab.simd.isa import Isa
+from frodolab.strategies.base import Shape, Strategy
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.schemes import Scheme
 
 Kernel: TypeAlias = Callable[[View, View, View], None]  # writes the steps of out += x @ y
 Blocks: TypeAlias = list[View]  # row by row
-Shape: TypeAlias = tuple[int, int, int]  # m, k and n
+Sums: TypeAlias = tuple[Sum, Sum, Sum]  # out, x and y
 
 
 class _Outline(NamedTuple):
-    splits: int  # calls of `multiply_blocks`
+    splits: int  # calls of `multiply_blocks`, which only the textbook form makes
     leaves: Counter[Problem]
 
 
@@ -37,8 +43,17 @@ class Recursive(Strategy):
     @abstractmethod
     def scheme(self) -> Scheme: ...
 
+    @property
+    def may_fuse(self) -> bool:
+        """Return whether the options allow the fused form."""
+        return False
+
     def __post_init__(self) -> None:
         integer("levels", self.levels, 1, 4)
+
+    def sum_multiples(self, isa: Isa, product: str) -> Shape | None:
+        """A fused recursion takes sums itself, so that recursions can be nested."""
+        return self.leaf.sum_multiples(isa, product) if self.may_fuse else None
 
     def refusal(self, problem: Problem) -> str | None:
         return _refusal(self, problem)
@@ -61,15 +76,39 @@ class Recursive(Strategy):
         def leaf(out: View, x: View, y: View) -> None:
             self.leaf.add_sa(program, out, x, Stored(y))
 
-        for rows, slab in self._slabs(program, a, s.rows, self.scheme.b):
-            self._recurse(program, leaf, self.levels, out, s.part(cols=rows), slab)
+        for rows, slab in self._slabs(program, "sa", a, s.rows):
+            self._multiply(program, "sa", leaf, out, s.part(cols=rows), slab)
 
     def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
         def leaf(out: View, x: View, y: View) -> None:
             self.leaf.add_as(program, out, Stored(x), y)
 
-        for rows, slab in self._slabs(program, a, s.cols, self.scheme.a):
-            self._recurse(program, leaf, self.levels, out.part(rows), slab, s)
+        for rows, slab in self._slabs(program, "as", a, s.cols):
+            self._multiply(program, "as", leaf, out.part(rows), slab, s)
+
+    def _multiply(self, program: Program, product: str, leaf: Kernel, out: View, x: View, y: View) -> None:
+        if self.sum_multiples(program.isa, product):
+            self.add_sums(program, product, Sum.of(out), Sum.of(x), Sum.of(y))
+        else:
+            self._recurse(program, leaf, self.levels, out, x, y)
+
+    def add_sums(self, program: Program, product: str, out: Sum, x: Sum, y: Sum) -> None:
+        multiples = self.sum_multiples(program.isa, product)
+        assert multiples
+        for operands in self._products_of_sums(self.levels, multiples, out, x, y):
+            self.leaf.add_sums(program, product, *operands)
+
+    def _products_of_sums(self, levels: int, multiples: Shape, out: Sum, x: Sum, y: Sum) -> Iterator[Sums]:
+        """Yield the leaf's operands for each product of all the levels. This writes no step."""
+        scheme = self.scheme
+        if not levels or not (block := _padded_block((x.rows, x.cols, y.cols), scheme, multiples)):
+            yield out, x, y
+            return
+        (a, b, c), (m, k, n) = (scheme.a, scheme.b, scheme.c), block
+        outs, xs, ys = out.blocks(a, c, m, n), x.blocks(a, b, m, k), y.blocks(b, c, k, n)
+        for u, v, w in zip(scheme.u, scheme.v, scheme.w, strict=True):
+            if operands := trimmed(Sum.combining(w, outs), Sum.combining(u, xs), Sum.combining(v, ys)):
+                yield from self._products_of_sums(levels - 1, multiples, *operands)
 
     def multiply_blocks(self, program: Program, kernel: Kernel, outs: Blocks, xs: Blocks, ys: Blocks) -> None:
         """One level: for each product, form both sums in memory, multiply them, and hand the result out."""
@@ -95,17 +134,19 @@ class Recursive(Strategy):
             steps += 0 if targets == [1] else 1 + len(targets)
         return steps
 
-    def _slab_height(self, a_rows: int, batch_rows: int, parts: int) -> int:
-        """A is cut into slabs of rows. That saves as many multiplications, and keeps the sums of its blocks in cache.
+    def _slab_height(self, isa: Isa, product: str, a_rows: int, batch_rows: int) -> int:
+        """A is cut into slabs of rows. That saves as many multiplications, and keeps its blocks in cache.
 
-        Each slab repeats the additions on the result, so slabs grow with the batch until one holds all of A.
+        Each slab repeats the additions on the result, so slabs grow with the batch until one holds all of A. The fused
+        form has no sums of A's blocks to keep in cache, so its slabs grow sooner.
         """
-        leaves = parts**self.levels
-        count = math.ceil(a_rows / (max(128, 2 * batch_rows) * leaves))
+        leaves = (self.scheme.b if product == "sa" else self.scheme.a) ** self.levels
+        growth = 8 if self.sum_multiples(isa, product) else 2
+        count = math.ceil(a_rows / (max(128, growth * batch_rows) * leaves))
         return round_up(math.ceil(a_rows / count), 8 * leaves)
 
-    def _slabs(self, program: Program, a: Source, batch_rows: int, parts: int) -> Panels:
-        height = self._slab_height(a.shape[0], batch_rows, parts)
+    def _slabs(self, program: Program, product: str, a: Source, batch_rows: int) -> Panels:
+        height = self._slab_height(program.isa, product, a.shape[0], batch_rows)
         for rows, panel in a.row_panels(program, height):
             for part in spans(panel.rows, height):
                 yield slice(rows.start + part.start, rows.start + part.stop), panel.part(part)
@@ -125,22 +166,22 @@ class Recursive(Strategy):
     def _outline(self, problem: Problem) -> _Outline:
         """What `add_sa` or `add_as` would do, worked out from the shapes alone. Sums of blocks are never small."""
         scheme, (m, k, n) = self.scheme, (problem.m, problem.k, problem.n)
-        if problem.product == "sa":
-            shapes = Counter((m, slab.stop - slab.start, n) for slab in spans(k, self._slab_height(k, m, scheme.b)))
-        else:
-            shapes = Counter((slab.stop - slab.start, k, n) for slab in spans(m, self._slab_height(m, n, scheme.a)))
+        height = self._slab_height(problem.isa, problem.product, problem.a_shape[0], problem.rows)
+        slabs = (slab.stop - slab.start for slab in spans(problem.a_shape[0], height))
+        shapes = Counter((m, slab, n) if problem.product == "sa" else (slab, k, n) for slab in slabs)
+        multiples, splits = self.sum_multiples(problem.isa, problem.product), 0
         leaves: Counter[Shape] = Counter()
-        splits = 0
         for _ in range(self.levels):
             blocks: Counter[Shape] = Counter()
             for (m, k, n), count in shapes.items():
-                if m < scheme.a or k < scheme.b or n < scheme.c:
+                if not (block := _padded_block((m, k, n), scheme, multiples or (1, 1, 1))):
                     leaves[m, k, n] += count
-                    continue
-                splits += count
-                blocks[m // scheme.a, k // scheme.b, n // scheme.c] += count * scheme.rank
-                for fringe in _fringe_shapes(m, k, n, scheme):
-                    leaves[fringe] += count
+                elif multiples:
+                    blocks[block] += count * scheme.rank
+                else:
+                    splits += count
+                    blocks[m // scheme.a, k // scheme.b, n // scheme.c] += count * scheme.rank
+                    leaves.update({fringe: count * times for fringe, times in _fringe_shapes(m, k, n, scheme).items()})
             shapes = blocks
         posed = functools.partial(Problem, problem.isa, problem.product, Stored.name)
         return _Outline(splits, Counter({posed(*shape): count for shape, count in (leaves + shapes).items()}))
@@ -156,25 +197,40 @@ def _refusal(strategy: Recursive, problem: Problem) -> str | None:
 
 
 @functools.lru_cache(maxsize=4096)
-def _least_steps(strategy: Strategy, problem: Problem) -> int:
+def _least_steps(strategy: Strategy, problem: Problem, as_sums: bool = False) -> int:
     """All but those that generate A, or copy a block that lies badly. A leaf's steps are written once, and counted."""
     if isinstance(strategy, Recursive):
         splits, leaves = strategy._outline(problem)
-        in_leaves = sum(count * _least_steps(strategy.leaf, each) for each, count in leaves.items())
+        is_fused = strategy.sum_multiples(problem.isa, problem.product) is not None
+        in_leaves = sum(count * _least_steps(strategy.leaf, each, is_fused) for each, count in leaves.items())
         return splits * strategy.steps_in_a_level() + in_leaves
     program = Program(problem.isa)
     out, s, a = problem.declare(program)
-    if problem.product == "sa":
+    if as_sums:
+        assert isinstance(a, Stored)
+        factors = (s, a.view) if problem.product == "sa" else (a.view, s)
+        sums = (Sum.combining([1, 1], [Sum.of(each)] * 2) for each in (out, *factors))  # few have a single term
+        strategy.add_sums(program, problem.product, *sums)
+    elif problem.product == "sa":
         strategy.add_sa(program, out, s, a)
     else:
         strategy.add_as(program, out, a, s)
     return len(program.steps)
 
 
-def _fringe_shapes(m: int, k: int, n: int, scheme: Scheme) -> list[Shape]:
-    """Those of `fringes`."""
+def _padded_block(shape: Shape, scheme: Scheme, multiples: Shape) -> Shape | None:
+    """Return the shape of a block, rounded up to the leaf's multiples, or None if the product is too small to split."""
+    sides = list(zip(shape, (scheme.a, scheme.b, scheme.c), multiples, strict=True))
+    if any(size < parts * multiple for size, parts, multiple in sides):
+        return None
+    m, k, n = (round_up(math.ceil(size / parts), multiple) for size, parts, multiple in sides)
+    return m, k, n
+
+
+def _fringe_shapes(m: int, k: int, n: int, scheme: Scheme) -> Counter[Shape]:
+    """Return the shapes of the leftover products that `fringes` yields."""
     top, left = m - m % scheme.a, n - n % scheme.c
-    return [shape for shape in ((top, k % scheme.b, left), (top, k, n - left), (m - top, k, n)) if 0 not in shape]
+    return Counter(each for each in ((top, k % scheme.b, left), (top, k, n - left), (m - top, k, n)) if 0 not in each)
 
 
 def _blocks(matrix: View, down: int, across: int) -> Blocks:

@@ -3,35 +3,41 @@
 from dataclasses import dataclass
 
 from frodolab.errors import integer
-from frodolab.matrix.source import Source
+from frodolab.matrix.source import Source, Stored
 from frodolab.program.elementwise import lanes_for
 from frodolab.program.steps import Program
+from frodolab.program.sums import Sum
 from frodolab.program.view import View, halving_spans
 from frodolab.simd.isa import Isa
-from frodolab.simd.ops import broadcast, flip, load, store, sum_rows
+from frodolab.simd.ops import load, prefetch, spread, store, sum_rows, zero_before
 from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
-from frodolab.strategies.base import FEW_ROWS, Strategy
+from frodolab.strategies import rwcf_sums
+from frodolab.strategies.base import FEW_ROWS, Shape, Strategy
 from frodolab.strategies.inner import add_as_by_rows
 from frodolab.strategies.problem import Problem
+
+_PAYS_FOR_COPIES = 16  # rows of S' and of A
 
 
 @routine
 def _rwcf(isa: Isa, panel: int, lanes: int) -> Body:
-    SUM, S, A_ROWS = Tile(1, 1, lanes), Tile(1, panel, lanes), Tile(panel, 1, lanes)
+    SUM, S, A_ROWS = Tile(1, 1, lanes), Tile(1, 1, panel), Tile(panel, 1, lanes)
 
     def rwcf(b: Array, s: Array, a: Array) -> None:
-        def updated(weights: Array, i: int, j: int, col: int) -> Array:  # lines 16 to 18
-            return load(SUM, b, j, col) + sum_rows(weights * load(A_ROWS, a, i, col))
-
-        last = b.shape[1] - lanes  # the last vector overlaps its neighbour if the row is ragged
+        rows, cols = b.shape
+        ragged, last = cols % lanes, cols - lanes
         for i in range(0, a.shape[0], panel):  # line 9
-            for j in range(b.shape[0]):  # line 14
-                weights = flip(broadcast(S, s, j, i))
-                edge = updated(weights, i, j, last)
-                for col in range(0, last, lanes):  # line 15
-                    store(updated(weights, i, j, col), b, j, col)  # line 19
-                store(edge, b, j, last)
+            entries = load(S, s, 0, i)
+            for j in range(rows):  # line 14
+                prefetch(S, s, j + rwcf_sums.ROWS_AHEAD, i)
+                weights, entries = spread(A_ROWS, entries), load(S, s, min(j + 1, rows - 1), i)
+                if ragged:  # the last vector overlaps its neighbour
+                    edge = zero_before(sum_rows(weights * load(A_ROWS, a, i, last)), lanes - ragged)
+                    store(load(SUM, b, j, last) + edge, b, j, last)
+                for col in range(0, cols - ragged, lanes):  # line 15
+                    products = sum_rows(weights * load(A_ROWS, a, i, col))  # lines 16 to 18
+                    store(load(SUM, b, j, col) + products, b, j, col)  # line 19
 
     return rwcf
 
@@ -57,7 +63,20 @@ class Rwcf(Strategy):
         """Multiplying pairs pays for interleaving A at once only where one instruction also adds them."""
         return problem.product == "sa" and problem.rows <= 32 and not problem.isa.has_vnni
 
+    def sum_multiples(self, isa: Isa, product: str) -> Shape | None:
+        """RWCF is an algorithm for S'A alone. The routine that the paper shares for AS takes no sums."""
+        return (1, self.panel, isa.lanes) if product == "sa" else None
+
+    def add_sums(self, program: Program, product: str, out: Sum, x: Sum, y: Sum) -> None:
+        rwcf_sums.add_product(program, out, x, [(slice(0, y.rows), y)], self.panel)
+
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        in_memory = (out, a.view) if isinstance(a, Stored) else (out,)
+        if min(s.rows, s.cols) >= _PAYS_FOR_COPIES and not all(rwcf_sums.is_aligned(program.isa, m) for m in in_memory):
+            # Many vectors would straddle two cache lines, as with AVX-512 at n = 976. So it works on aligned copies.
+            panels = ((rows, Sum.of(a_rows)) for rows, a_rows in a.row_panels(program, self.panel))
+            rwcf_sums.add_product(program, Sum.of(out), Sum.of(s), panels, self.panel)
+            return
         lanes = lanes_for(program.isa, out)
         for rows, a_rows in a.row_panels(program, self.panel):  # lines 10 to 13
             for part, panel in halving_spans(a_rows.rows, self.panel):

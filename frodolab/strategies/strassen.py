@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from frodolab.errors import InputError
+from frodolab.errors import InputError, flag, integer
 from frodolab.program.elementwise import clear, combine
 from frodolab.program.steps import Program
 from frodolab.program.view import View
@@ -13,7 +13,7 @@ from frodolab.strategies.mixed import Mixed
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.recursion import Blocks, Kernel, Recursive
 from frodolab.strategies.rwcf import Rwcf
-from frodolab.strategies.schemes import STRASSEN, Scheme
+from frodolab.strategies.schemes import SCHOOLBOOK, STRASSEN, Scheme
 from frodolab.strategies.schemes.files import load_scheme
 from frodolab.strategies.tiled import Tiled
 from frodolab.support.identity import Identity, digest
@@ -23,15 +23,30 @@ _RWCF, _TILED = Rwcf(), Tiled()
 
 @dataclass(frozen=True, repr=False)
 class Strassen(Recursive):
-    """Seven half-size products for eight, `levels` times over, then `leaf`. A is generated once."""
+    """Seven half-size products for eight, `levels` times over, then `leaf`. A is generated once.
+
+    It is fused into a leaf that takes sums, unless `fused` is False. With `products=8` it is a control: it multiplies
+    the same quarters in the same way, but saves nothing.
+    """
 
     name = "strassen"
     levels: int = 1
     leaf: Strategy = _RWCF
+    fused: bool = True
+    products: int = 7
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        flag("fused", self.fused)
+        integer("products", self.products, 7, 8)
+
+    @property
+    def may_fuse(self) -> bool:
+        return self.fused
 
     @property
     def scheme(self) -> Scheme:
-        return STRASSEN
+        return STRASSEN if self.products == 7 else SCHOOLBOOK
 
     @classmethod
     def worth_trying(cls, problem: Problem) -> list[Strategy]:
@@ -48,10 +63,16 @@ class Strassen(Recursive):
 
 
 @dataclass(frozen=True, repr=False)
-class StrassenWinograd(Strassen):
-    """Winograd's form of Strassen: sums build on one another, which takes 15 additions for 18."""
+class StrassenWinograd(Recursive):
+    """Winograd's form of Strassen: sums build on one another, which takes 15 additions for 18. It is never fused."""
 
     name = "strassen-winograd"
+    levels: int = 1
+    leaf: Strategy = _RWCF
+
+    @property
+    def scheme(self) -> Scheme:
+        return STRASSEN
 
     @classmethod
     def worth_trying(cls, problem: Problem) -> list[Strategy]:
@@ -102,13 +123,19 @@ class SchemeFile(Recursive):
     leaf: Strategy = field(default=_TILED, kw_only=True)
     file: str = ""
     key: str | None = None
+    fused: bool = field(default=True, kw_only=True)
     _loaded: Scheme = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        flag("fused", self.fused)
         if not self.file or not isinstance(self.file, str) or not isinstance(self.key, str | None):
             raise InputError('scheme needs a path in quotes, as in scheme(file="all.npz", key="2,3,4").')
         object.__setattr__(self, "_loaded", load_scheme(self.file, self.key))
+
+    @property
+    def may_fuse(self) -> bool:
+        return self.fused
 
     @property
     def scheme(self) -> Scheme:

@@ -39,7 +39,7 @@ def test_reported_counts_equal_those_of_a_counting_leaf(spec, sums, rows, n):
 @pytest.mark.parametrize("levels", [1, 2, 3, 4])
 def test_strassen_saves_an_eighth_per_level_and_generates_a_once(n, levels):
     a = frodolab.PublicMatrix(f"FrodoKEM-{n}-SHAKE", SEED)
-    plan = frodolab.plan(np.zeros((16, n), int), a, strategy=f"strassen(levels={levels})")
+    plan = frodolab.plan(np.zeros((16, n), int), a, strategy=f"strassen(levels={levels}, fused=False)")
     assert plan.multiplications * 8**levels == 16 * n * n * 7**levels
     assert plan.generated == n * n
 
@@ -56,7 +56,9 @@ def test_a_recursion_asks_its_leaf_about_just_the_blocks_that_it_gets(product, s
     assert sorted(asked) == sorted((*x.shape, y.shape[1]) for _, x, y in calls)
 
 
-@pytest.mark.parametrize("spec", ["strassen(levels=3)", "strassen-winograd(levels=2, leaf=strassen(leaf=tiled))"])
+@pytest.mark.parametrize(
+    "spec", ["strassen(levels=3, fused=False)", "strassen-winograd(levels=2, leaf=strassen(leaf=tiled))"]
+)
 def test_a_recursion_knows_its_steps_before_it_writes_them(spec):
     for shape, copies in (((16, 256, 256), 0), ((99, 250, 250), 0.1)):
         problem = Problem(resolve(), "sa", "stored", *shape)

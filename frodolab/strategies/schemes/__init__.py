@@ -1,5 +1,6 @@
 """Fast multiplication schemes as data, and the proof that one is exact."""
 
+import itertools
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -48,6 +49,12 @@ class Scheme:
         return True
 
 
+def _only(block: int) -> tuple[int, ...]:
+    return tuple(int(each == block) for each in range(4))
+
+
+_QUARTERS = list(itertools.product(range(2), repeat=3))
+
 # M0 to M6 of section 2.2 of the paper.
 STRASSEN = Scheme(
     a=2,
@@ -56,4 +63,14 @@ STRASSEN = Scheme(
     u=((1, 0, 0, 1), (0, 0, 1, 1), (1, 0, 0, 0), (0, 0, 0, 1), (1, 1, 0, 0), (-1, 0, 1, 0), (0, 1, 0, -1)),
     v=((1, 0, 0, 1), (1, 0, 0, 0), (0, 1, 0, -1), (-1, 0, 1, 0), (0, 0, 0, 1), (1, 1, 0, 0), (0, 0, 1, 1)),
     w=((1, 0, 0, 1), (0, 0, 1, -1), (0, 1, 0, 1), (1, 0, 1, 0), (-1, 1, 0, 0), (0, 0, 0, 1), (1, 0, 0, 0)),
+)
+
+# The same quarters with all eight products.
+SCHOOLBOOK = Scheme(
+    a=2,
+    b=2,
+    c=2,
+    u=tuple(_only(2 * i + j) for i, _, j in _QUARTERS),
+    v=tuple(_only(2 * j + k) for _, k, j in _QUARTERS),
+    w=tuple(_only(2 * i + k) for i, k, _ in _QUARTERS),
 )
