@@ -52,9 +52,10 @@ class Strassen(Recursive):
     def worth_trying(cls, problem: Problem) -> list[Strategy]:
         if problem.rows < MANY_ROWS:
             return []
-        if problem.rows < 8 * MANY_ROWS:
-            return [cls(leaf=_TILED)]
-        return [cls(leaf=_TILED), cls(levels=2, leaf=_TILED), cls(leaf=FusedStrassen())]
+        # Without VNNI, `rwcf` multiplies about as fast as `tiled`, and it takes sums.
+        is_for_rwcf = problem.product == "sa" and problem.rows >= 4 * MANY_ROWS and not problem.isa.has_vnni
+        deeper = [cls(levels=2, leaf=_TILED), cls(leaf=FusedStrassen())] if problem.rows >= 8 * MANY_ROWS else []
+        return [cls(leaf=_TILED), *[cls()] * is_for_rwcf, *deeper]
 
     @classmethod
     def worth_racing(cls, problem: Problem) -> list[Strategy]:
