@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from frodolab.errors import InputError
+from frodolab.report.fonts import make_legible
 from frodolab.report.formats import figure_file
 
 GREY = "#666666"
@@ -31,26 +33,23 @@ COLUMN = 3.4  # inches: the width of a column of a paper. A figure of that width
 COLUMN_STYLE: Any = STYLE | {"font.size": 7, "axes.titlesize": 7, "lines.linewidth": 0.9, "lines.markersize": 2.2}
 PLAIN = FuncFormatter(lambda value, _: f"{value:,.6g}" if value < 1e6 else f"{value:,.0f}")
 
-_COLOURS: tuple[str, ...] = (
-    "#000000",
-    "#D55E00",
-    "#0072B2",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#882255",
-    "#999933",
-)
-_COLOURS += ("#332288", "#44AA99", "#AA4499", "#8C510A", "#117733", "#6699CC", "#EE8866", "#777777", "#CC3344")
+_COLOURS: tuple[str, ...] = ("#000000", "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00")
+_COLOURS += ("#56B4E9", "#882255", "#999933", "#8C510A", "#777777", "#332288", "#CC3344", "#44AA99", "#AA4499")
+_COLOURS += ("#117733", "#EE8866", "#6699CC", "#664400", "#BBAA00", "#7744CC", "#004455", "#DD99BB", "#77BB44")
+_COLOURS += ("#99BBDD", "#5577AA", "#223366", "#BB9977", "#886644", "#AA0000", "#FF5588", "#00AACC", "#556600")
 _MARKERS = "os^DvP*X<>"
-_RESERVED_SEATS = 6  # where any name has a seat, these go to no other
 _TICKS = ((1,), (1, 3), (1, 2, 5))  # within a decade, from the coarsest on
+_RATIOS = (1, 1.2, 1.5, 2, 3, 5, 7)  # the same for an axis of ratios
 _LINE = 0.125  # inches for a line of a caption or a legend in a column
 _LETTERS = 58  # in such a line
 
 
 class _Figure(Figure):
+    def draw(self, renderer: Any) -> None:
+        for text in self.findobj(Text):
+            make_legible(text)
+        super().draw(renderer)
+
     def _repr_png_(self) -> bytes:
         """Notebooks show the figure without pyplot."""
         return render(self, "png", dpi=max(110, round(620 / self.get_figwidth())))
@@ -110,16 +109,39 @@ def files_of(figure: Figure, stem: str, kinds: Sequence[str]) -> dict[str, bytes
 
 
 def looks_for(names: Iterable[str], seats: Mapping[str, int] | None = None) -> dict[str, dict[str, Any]]:
-    """A colour and a marker for each name. One that has a seat gets the look of that number."""
-    names, seats, first = list(names), seats or {}, _RESERVED_SEATS if seats else 0
+    """Return a colour and a marker for each name. One that has a seat gets the look of that number.
+
+    The others get the seats that belong to no name, and only after those the seats of names that are absent.
+    """
+    names, seats = list(names), seats or {}
     taken = {seats[name] for name in names if name in seats}
-    free = (seat for seat in itertools.count(first) if seat not in taken)
-    looks = {}
-    for name in names:
-        seat = seats[name] if name in seats else next(free)
-        colour = seat if seat < first else first + (seat - first) % (len(_COLOURS) - first)
-        looks[name] = {"color": _COLOURS[colour], "marker": _MARKERS[seat % len(_MARKERS)]}
-    return looks
+    unused = sorted(set(range(len(_COLOURS))) - taken, key=lambda seat: (seat in seats.values(), seat < 6, seat))
+    free = itertools.chain(unused if seats else (), itertools.count(len(_COLOURS) if seats else 0))
+    places = {name: seats[name] if name in seats else next(free) for name in names}
+    return {
+        name: {"color": _COLOURS[seat % len(_COLOURS)], "marker": _MARKERS[seat % len(_MARKERS)]}
+        for name, seat in places.items()
+    }
+
+
+def ratio_axis(axes: Any, low: float, high: float) -> None:
+    """Give the y axis that range of ratios, with a tick at 1 and, if a ratio is below 1, a tick there too."""
+    low, high = min(low, 1), max(high, 1)
+    if high / low < 2:
+        step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.2) if (high - low) / step < 6 or step == 0.2)
+        below, above = math.ceil((1 - low) / step - 1e-9), math.floor((high - 1) / step)
+        ticks = [1 + step * index for index in range(-below, max(above, 2 - below) + 1)]
+    else:
+        round_ones = sorted({*np.outer(10.0 ** np.arange(-4, 6), _RATIOS).ravel().round(6), 0.8, 0.9})
+        ticks, gap = [1.0], (high / low) ** (1 / 7)
+        for tick in (tick for tick in round_ones if 1 < tick <= high):
+            ticks += [tick] if tick / ticks[-1] >= gap else []
+        for tick in (tick for tick in reversed(round_ones) if tick < 1):
+            ticks = [tick, *ticks] if ticks[0] / tick >= gap and (tick >= low or low < ticks[0] == 1) else ticks
+    low, high = min(low, ticks[0]), max(high, ticks[-1])
+    margin = (high / low) ** 0.04
+    axes.set(yscale="log", ylim=(low / margin, high * margin))
+    axes.yaxis.set(major_locator=FixedLocator(ticks), major_formatter=PLAIN, minor_locator=NullLocator())
 
 
 def log_axis(axis: Any) -> None:

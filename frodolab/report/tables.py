@@ -23,6 +23,15 @@ def counted(value: float) -> str:
     return "" if pd.isna(value) else f"{value:,.0f}"
 
 
+def three_digits(value: float) -> str:
+    """Return a time with at least three digits, so that a reader can check the ratio that stands beside it."""
+    return f"{value:,.{decimals(value)}f}"
+
+
+def decimals(value: float) -> int:
+    return sum(value < bound for bound in (1, 10, 100))
+
+
 def difference(ratio: float) -> str:
     return "" if pd.isna(ratio) else f"{ratio - 1:+.1%}"
 
