@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from frodolab.bench.entries import Product
 from frodolab.bench.progress import Progress
 from frodolab.bench.timer import Field, Round, Timed, timed_rounds
 from frodolab.errors import InputError
@@ -121,7 +122,8 @@ class Campaign:
     def _rows(self, timed: Timed, process: int, core: str) -> list[Row]:
         """One for each experiment that uses the sample."""
         place, who, reading = timed.place, timed.sample.name, timed.sample.reading
-        scratch_bytes = self._field[place][who].scratch_bytes
+        entry = self._field[place][who]
+        scratch_bytes = entry.scratch_bytes
         row: Row = {
             **place._asdict(),
             "operation": who.operation,
@@ -138,6 +140,7 @@ class Campaign:
             "waited": reading.waited,
             "preparing": timed.preparing,
             "unit_limit": timed.unit_limit,
+            "chosen": entry.chosen if isinstance(entry, Product) else "",
         }
         return [{"experiment": experiment, **row} for experiment in self._experiments[place, who]]
 

@@ -41,6 +41,7 @@ _SLOWEST = 10**7  # multiplications a second; a strategy that does fewer is take
 class Product(NamedTuple):
     assembled: Assembled
     place: Place
+    chosen: str = ""  # the strategy that `auto` took
 
     @property
     def scratch_bytes(self) -> int:
@@ -161,7 +162,9 @@ class Example:
             raise CheckError(message) from error
         if ((self._arrays["out"] - self._right_result(who.operation)) & (_strategy(who).modulus - 1)).any():
             raise CheckError(f"{who.strategy} gave a wrong result ({self._place}), so it was not timed.")
-        return Product(assembled, self._place)
+        strategy = _strategy(who)
+        chosen = strategy.chosen(problem_at(self._place, who.operation, strategy))
+        return Product(assembled, self._place, "" if chosen is strategy else str(chosen))
 
     def _right_result(self, operation: str) -> Words:
         if operation not in self._expected:

@@ -102,10 +102,11 @@ def _measured(place: Place, subjects: list[_Subject]) -> Explanation:
             if limit := _limit(subject, part, place.source):
                 calls[subject.name, part] = limit
     times = seconds(race(calls, _ROUNDS))
-    parts, totals = [], []
+    parts, totals, first = [], [], times[subjects[0].name, "all"]
     for name, program, step_parts in subjects:
         whole = times[name, "all"]
-        median, ratio = float(np.median(whole)), float(np.median(whole / times[subjects[0].name, "all"]))
+        ratio = float(np.median(whole / first))
+        median = ratio * float(np.median(first))  # so that the ratio is the quotient of the times beside it
         counts = dataclasses.asdict(program.cost) | {"steps": len(program.steps)}
         totals.append({"strategy": name, "seconds": median, "ratio": ratio, **counts})
         for part, share in shares.shares_of(program, examples[name], step_parts, _ROUNDS).items():

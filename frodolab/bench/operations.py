@@ -158,17 +158,17 @@ def _rows(race: _Race, samples: pd.DataFrame) -> Iterator[dict[str, Any]]:
     keys = ["operation", "strategy"]
     times, cycles = ({key[1]: t for key, t in timings_by(samples, keys, c).items()} for c in ("seconds", "cycles"))
     for load in race.loads:
-        ours = times[str(load)]
+        ours, alone = times[str(load)], times[str(load._replace(threads=1))]
         row: dict[str, Any] = {"params": race.p.name, "operation": race.operation, **load._asdict()}
-        row["microseconds"] = ours.estimate().value / load.batch * 1e6
+        row["microseconds"] = ours.beside(alone).value / load.batch * 1e6
         row["cycles"] = cycles[str(load)].estimate().value / load.batch if load.threads == 1 else np.nan
         row |= {"cycles_from": cycles_from(samples), "core": ours.core}
         if isinstance(peer := race.others.get("peer"), PeerOperation):
             row["peer_symbol"] = peer.peer.symbol(peer.operation)
-            row["peer_microseconds"] = times["peer"].estimate().value * 1e6
             row |= _interval("speedup", times["peer"].over(ours), load.batch)
+            row["peer_microseconds"] = row["microseconds"] * row["speedup"]  # as it was in the same rounds
         if load.threads > 1:
-            row |= _interval("thread_speedup", times[str(load._replace(threads=1))].over(ours))
+            row |= _interval("thread_speedup", alone.over(ours))
             row |= _interval("machine_speedup", times["serial"].over(times["parallel"]))
         yield row | race.shares.get(load, {})
 

@@ -14,7 +14,7 @@ try:  # importing rich draws a number from the user's generator
 finally:
     random.setstate(_users_state)
 
-_LOG_SECONDS = 10
+_FIRST_PAUSE, _LONGEST_PAUSE = 10, 120  # seconds between the lines of a log; each pause is twice the one before
 
 
 class Progress:
@@ -22,7 +22,7 @@ class Progress:
 
     def __init__(self, shown: bool, title: str = "") -> None:
         self._console = Console(stderr=True, force_jupyter=False, quiet=not shown)
-        self._title, self._logged = title, time.monotonic()
+        self._title, self._logged, self._pause = title, time.monotonic(), _FIRST_PAUSE
 
     @contextlib.contextmanager
     def task(self, name: str, total: float) -> Iterator[Callable[[float], None]]:
@@ -39,9 +39,9 @@ class Progress:
             done, now = min(done + amount, total), time.monotonic()
             status = f"{name}: {datetime.timedelta(seconds=round((now - start) * (total - done) / done))} left"
             bar.update(task, completed=done, description=status, refresh=True)
-            if not console.is_terminal and now - self._logged >= _LOG_SECONDS:
+            if not console.is_terminal and now - self._logged >= self._pause:
                 console.print(f"{done / total:4.0%} {status}", markup=False, highlight=False, soft_wrap=True)
-                self._logged = now
+                self._logged, self._pause = now, min(2 * self._pause, _LONGEST_PAUSE)
 
         with bar:
             task = bar.add_task(name, total=total)

@@ -52,7 +52,7 @@ def command(strategies: tuple[str, ...], out: Path | None, as_json: bool, **opti
             results = runner.resume(runner.Job("sweep", []), folder, progress=True)
     if as_json:
         tables = {"summary": results.summary(baseline), "crossovers": results.crossovers(baseline)}
-        tables["preparation"] = results.preparation(baseline)
+        tables |= {"winners": results.winners(baseline), "preparation": results.preparation(baseline)}
         results._publish(folder, baseline, options["overwrite"])
         print_json({**tables, "notes": results.notes(), "folder": folder})
     else:
@@ -63,6 +63,7 @@ def command(strategies: tuple[str, ...], out: Path | None, as_json: bool, **opti
 
 def _print(results: "frodolab.Results", baseline: str | None) -> None:
     from frodolab.results.analysis import VIEW, groups
+    from frodolab.results.winners import by_size
 
     summary = results.summary(baseline)
     summary["entry"] = list(map(_entry, summary.to_dict("records")))
@@ -75,6 +76,11 @@ def _print(results: "frodolab.Results", baseline: str | None) -> None:
         )
     if summary["batch"].nunique() > 1:
         print_table(results.crossovers(baseline)[["source", "n", "strategy", "baseline", "crossover"]], "Crossovers")
+    if summary["strategy"].nunique() > 1:
+        title = f"The fastest in each range of batches, and its speed-up over {summary['baseline'].iloc[0]}"
+        print_table(by_size(results.winners(baseline)), title)
+    if chosen := list(dict.fromkeys(filter(None, summary["chosen"]))):
+        click.echo(f"auto chose {'; '.join(chosen)}.\n")
     prepared = results.preparation(baseline).fillna({"pays_from": "it is the baseline"})
     prepared["measured µs"] = [f"{seconds * 1e6:,.1f}" for seconds in prepared["seconds"]]
     print_table(prepared[["n", "strategy", "measured µs", "pays_from"]], "Preparing A, which those times leave out")
@@ -83,5 +89,7 @@ def _print(results: "frodolab.Results", baseline: str | None) -> None:
 
 
 def _entry(row: dict[Any, Any]) -> str:
-    cycles = f", {row['cycles'] / 1e3:,.0f}" if row["cycles"] > 0 else ""
-    return f"{row['seconds'] * 1e6:,.1f}{cycles} ({row['ratio']:.2f})"
+    from frodolab.report.tables import three_digits
+
+    cycles = f", {three_digits(row['cycles'] / 1e3)}" if row["cycles"] > 0 else ""
+    return f"{three_digits(row['seconds'] * 1e6)}{cycles} ({row['ratio']:.2f})"

@@ -9,6 +9,7 @@ import pandas as pd
 from frodolab.errors import unknown
 from frodolab.params import NBAR
 from frodolab.results.crossover import Crossover, crossover
+from frodolab.results.statistics import Estimate
 from frodolab.results.timings import MIXED, Timings, timings_by
 
 VIEW = ["experiment", "operation", "source", "isa"]  # what one row of plots has in common
@@ -38,6 +39,7 @@ class _Point(NamedTuple):
     seconds: Timings
     cycles: Timings
     baseline_seconds: Timings | None
+    baseline_cycles: Timings | None
 
     @property
     def ratios(self) -> Timings:
@@ -55,14 +57,26 @@ def _curves(frame: pd.DataFrame, baseline: str | None) -> Iterator[tuple[dict[st
         curves: dict[tuple[int, str], list[_Point]] = {}
         for key in sorted(seconds, key=lambda key: (key[0], order.index(key[1]), key[2])):
             n, strategy, batch = key
-            point = _Point(int(batch), seconds[key], cycles[key], seconds.get((n, base, batch)))
+            theirs = n, base, batch
+            point = _Point(int(batch), seconds[key], cycles[key], seconds.get(theirs), cycles.get(theirs))
             curves.setdefault((int(n), strategy), []).append(point)
         for (n, strategy), points in curves.items():
             yield {**view, "n": n, "strategy": strategy, "baseline": base}, points
 
 
-def _columns(name: str, timings: Timings) -> dict[str, float]:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), timings.estimate(), strict=True))
+def _columns(name: str, estimate: Estimate) -> dict[str, float]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
+
+
+def median_cycles(cycles: Timings) -> float:
+    """Return NaN for a run that has no cycles on record."""
+    return cycles.estimate().value if cycles.values.all() else math.nan
+
+
+def choices(samples: pd.DataFrame, keys: list[str]) -> dict[Any, str]:
+    """Return what `auto` chose most often in each group of samples that agree in `keys`, where that is on record."""
+    known = samples[samples["chosen"] != ""]
+    return {key: str(names.mode().iloc[0]) for key, names in known.groupby(keys)["chosen"]}
 
 
 def cycles_from(samples: pd.DataFrame) -> str:
@@ -71,25 +85,30 @@ def cycles_from(samples: pd.DataFrame) -> str:
 
 
 def summary(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
-    rows, origin = [], cycles_from(frame)
+    """Return a row for each point. Its time and its cycles are those of the baseline times its ratio."""
+    rows, origin, keys = [], cycles_from(frame), [*VIEW, "n", "strategy"]
+    chosen = choices(frame, [*keys, "batch"])
     for curve, points in _curves(frame, baseline):
         for point in points:
-            ratios, cycles = point.ratios, point.cycles.estimate().value if point.cycles.values.all() else math.nan
-            core = point.seconds.core if ratios.core == point.seconds.core or not len(ratios.values) else MIXED
+            ratios, theirs = point.ratios, point.baseline_cycles
+            ratio, is_paired = ratios.estimate(), len(ratios.values) > 0
+            cycles = median_cycles(theirs) * ratio.value if theirs and is_paired else median_cycles(point.cycles)
+            core = point.seconds.core if ratios.core == point.seconds.core or not is_paired else MIXED
             rows.append(
                 {**curve, "batch": point.batch, "rows": NBAR * point.batch}
-                | _columns("seconds", point.seconds)
-                | _columns("ratio", ratios)
+                | _columns("seconds", point.seconds.beside(point.baseline_seconds))
+                | _columns("ratio", ratio)
                 | {"cycles": cycles, "cycles_from": origin, "core": core}
+                | {"chosen": chosen.get((*(curve[key] for key in keys), point.batch), "")}
             )
     return pd.DataFrame(rows)
 
 
-def describe(found: Crossover | None, first_batch: int) -> str:
+def _described(found: Crossover | None, batches: list[int], last_ratio: float) -> str:
     if found is None:
-        return "none in range"
-    if found.high == first_batch:
-        return f"faster throughout, from batch {first_batch}"
+        return f"ahead at batch {batches[-1]}, but within noise" if last_ratio < 1 else "none in range"
+    if found.high == batches[0]:
+        return f"faster throughout, from batch {batches[0]}"
     if found.low == found.high:
         return f"batch {found.low} ({NBAR * found.low} rows)"
     return f"batch {found.low} to {found.high} ({NBAR * found.low} to {NBAR * found.high} rows)"
@@ -103,8 +122,8 @@ def crossovers(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
             batches, ratios = [point.batch for point in paired], [point.ratios.described() for point in paired]
             times = [point.baseline_seconds.estimate().value for point in paired if point.baseline_seconds]
             found = crossover(batches, ratios, times)
-            low, high = found or (None, None)
-            rows.append({**curve, "batch_low": low, "batch_high": high, "crossover": describe(found, batches[0])})
+            (low, high), text = found or (None, None), _described(found, batches, ratios[-1].estimate().value)
+            rows.append({**curve, "batch_low": low, "batch_high": high, "crossover": text})
     columns = [*VIEW, "n", "strategy", "baseline", "batch_low", "batch_high", "crossover"]
     return pd.DataFrame(rows, columns=columns).astype({"batch_low": "Int64", "batch_high": "Int64"})
 

@@ -1,18 +1,36 @@
 """Saved runs side by side."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from frodolab.errors import InputError
-from frodolab.results import folder
+from frodolab.report.tables import decimals
+from frodolab.results import folder, spelling
+from frodolab.results.record import generates_as_published
 from frodolab.results.run import Results
 from frodolab.results.statistics import Estimate
 from frodolab.results.timings import UNKNOWN
 
-_PLACE = ["experiment", "operation", "source", "n", "batch", "strategy"]
+_POINT = ["operation", "source", "n", "batch", "strategy"]  # what two runs can have in common
+
+
+def _changed_sources(runs: dict[str, Results]) -> Iterator[str]:
+    """Yield a note on each file, compiler or flag that went into several runs, and was not the same in all."""
+    values: dict[str, dict[str, set[str]]] = {}
+    for run, results in runs.items():
+        for name, value in results.record.get("sources", {}).items():
+            short = re.sub(r"(?:[A-Z]:)?[/\\].*[/\\]", "", name)  # a file may lie in another folder in each run
+            values.setdefault(short, {}).setdefault(run, set()).add(value)
+    for name, by_run in values.items():
+        if len(set(map(frozenset, by_run.values()))) > 1:
+            told = {run: ", ".join(sorted(each)) for run, each in by_run.items()}
+            is_digest = all(re.fullmatch(r"[0-9a-f, ]{64,}", text) for text in told.values())
+            details = "" if is_digest else f" ({'; '.join(f'{run}: {text}' for run, text in told.items())})"
+            yield f"{name} differs between the runs{details}."
 
 
 def _notes(runs: dict[str, Results], frame: pd.DataFrame) -> list[str]:
@@ -32,16 +50,42 @@ def _notes(runs: dict[str, Results], frame: pd.DataFrame) -> list[str]:
     states = [frame[frame["run"] == run]["core"].mode()[0] for run in runs]
     if UNKNOWN not in states:
         notes += differing("states of the core", states, " Other strategies win on a shared one.")
-    if len(runs) > 1 and frame.groupby(_PLACE)["run"].nunique().max() < 2:
+    notes += _changed_sources(runs)
+    common = _in_common(frame)
+    generated = common[common["source"] == "aes"].groupby(["run", "isa"]).groups
+    slow = {run for run, isa in generated if generates_as_published(runs[run].record, isa)}  # type: ignore[misc, has-type]
+    if slow and len(slow) < len(runs):
+        notes.append(f"The paper's pass in {', '.join(sorted(slow))} generates A with the paper's slower AES.")
+    if len(runs) > 1 and frame["strategy"].str.contains("strassen").any():
+        notes += [
+            f"{run} has no run.json. If frodolab 0.1 measured it, its strassen is strassen(fused=False)."
+            for run, results in runs.items()
+            if not results.record
+        ]
+    if len(runs) > 1 and common.empty:
         notes.append("These runs have no measurement in common.")
     return notes
+
+
+def _in_common(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame[frame.groupby(_POINT)["run"].transform("nunique") > 1]
+
+
+def _summary(results: Results, baseline: str | None, like: Results) -> pd.DataFrame:
+    summary = results.summary(baseline)
+    names = list(summary["strategy"].unique())
+    if not results.record:
+        return summary
+    spelled = {name: spelling.respelled(name, names, results.record, like.record) for name in names}
+    return summary.assign(strategy=summary["strategy"].map(spelled), baseline=summary["baseline"].map(spelled))
 
 
 def compare(*runs: Results | str | os.PathLike[str], baseline: str | None = None) -> pd.DataFrame:
     """The summaries of several runs in one frame, with the columns `run` and `cpu` added.
 
     Each ratio is to the baseline within its own run, so ratios compare across machines. `frame.attrs["notes"]` lists
-    what differs between the runs.
+    what differs between the runs. A strategy has one name in all: beside a newer run, the `strassen` of frodolab 0.1 is
+    `strassen(fused=False)`.
     """
     if not runs:
         raise InputError("Name at least one run to compare.")
@@ -50,24 +94,32 @@ def compare(*runs: Results | str | os.PathLike[str], baseline: str | None = None
         name = f"run {number}" if isinstance(run, Results) else os.fspath(run)
         results = run if isinstance(run, Results) else Results(*folder.read(Path(run)))
         loaded[f"{name} ({number})" if name in loaded else name] = results
-    summaries = [results.summary(baseline).assign(run=name, cpu=results._cpu) for name, results in loaded.items()]
+    newest = max(loaded.values(), key=lambda run: (spelling.knows_fusing(run.record), bool(run.record)))
+    summaries = [_summary(run, baseline, newest).assign(run=name, cpu=run._cpu) for name, run in loaded.items()]
     frame = pd.concat(summaries, ignore_index=True)
     frame.attrs["notes"] = _notes(loaded, frame)
     return frame
 
 
 def side_by_side(frame: pd.DataFrame) -> pd.DataFrame:
-    """For reading: a column of times and one of ratios for each run and instruction set."""
+    """Lay the frame out for reading, with a column of times and one of ratios for each run and instruction set.
+
+    Beside a sweep, a reproduction shows only the points that another run has too, each once.
+    """
+    is_swept = frame["experiment"] == "sweep"
+    if is_swept.any() and not is_swept.all():
+        frame = _in_common(frame).drop_duplicates(["run", "isa", *_POINT]).assign(experiment="")
+    place = ["experiment", *_POINT]
     rows: dict[tuple[object, ...], dict[str, object]] = {}
     for point in frame.to_dict("records"):
-        row = rows.setdefault(tuple(point[key] for key in _PLACE), {key: point[key] for key in _PLACE})
+        row = rows.setdefault(tuple(point[key] for key in place), {key: point[key] for key in place})
         column = f"{point['run']}, {point['isa']}"
-        row[f"{column}\nmeasured µs"] = (
-            f"{Estimate(*(1e6 * point[f'seconds{end}'] for end in ('', '_low', '_high'))):,.1f}"
-        )
+        time = Estimate(*(1e6 * point[f"seconds{end}"] for end in ("", "_low", "_high")))
+        row[f"{column}\nmeasured µs"] = f"{time:,.{max(decimals(time.value), 1)}f}"
         ratio = Estimate(point["ratio"], point["ratio_low"], point["ratio_high"])
         row[f"{column}\nratio"] = (
             "baseline" if point["strategy"] == point["baseline"] else f"{ratio}" if ratio.value > 0 else ""
         )
-    table = pd.DataFrame(list(rows.values())).sort_values(_PLACE[:-1], kind="stable").fillna("")
-    return table.drop(columns="experiment") if table["experiment"].nunique() == 1 else table
+    table = pd.DataFrame(list(rows.values()) or {key: [] for key in place})
+    table = table.sort_values(place[:-1], kind="stable").fillna("")
+    return table.drop(columns="experiment") if table["experiment"].nunique() <= 1 else table

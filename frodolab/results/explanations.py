@@ -95,7 +95,8 @@ def can_draw(kind: str, samples: pd.DataFrame) -> bool:
 
 def _keys(kind: str, samples: pd.DataFrame, looks: Looks) -> dict[str, Any]:
     """The matrix unit's limit is far above that of the vectors, so a smaller share of it may be the higher speed."""
-    on_the_unit = set(samples["strategy"][samples["unit_limit"] > 0]) if kind == "limit" else set()
+    on_the_unit = {plots.label(name, samples) for name in set(samples["strategy"][samples["unit_limit"] > 0])}
+    on_the_unit = on_the_unit if kind == "limit" else set()
     keys = plots.keys_for(samples, looks)
     return {name + ", of the matrix unit's limit" * (name in on_the_unit): key for name, key in keys.items()}
 

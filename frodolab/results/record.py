@@ -2,16 +2,15 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import UnionType
 from typing import Any, TypeAlias
 
 from frodolab.errors import InputError
 from frodolab.results import spelling
-from frodolab.results.cells import Cell, Contender
+from frodolab.results.cells import ECB, Cell, Contender
 from frodolab.results.statistics import MOST_ROUNDS
-from frodolab.support.files import replacing
 from frodolab.support.text import read_text
 
 Record: TypeAlias = dict[str, Any]
@@ -45,6 +44,12 @@ def cells_of(record: Record) -> list[Cell]:
         Cell(**{**cell, "contenders": tuple(Contender(*each) for each in cell["contenders"])})
         for cell in record["cells"]
     ]
+
+
+def generates_as_published(record: Mapping[str, Any], isa: str) -> bool:
+    """Return whether the paper's routines generated A with the paper's slower AES on that instruction set."""
+    cells = cells_of({"cells": record.get("cells", [])})
+    return any(who.generation == ECB for cell in cells if cell.isa == isa for who in cell.contenders)
 
 
 def read_record(path: Path) -> Record:
@@ -86,10 +91,3 @@ def _damaged(record: Record) -> Iterator[str]:
 
 def _is_contender(value: object) -> bool:
     return isinstance(value, list) and list(map(type, value)) in ([str, str], [str, str, str])
-
-
-def write_record(path: Path, record: Record) -> None:
-    with replacing(path) as file:
-        fields = {"format": FORMAT, "version": VERSION, **record}
-        cells = ",\n".join(f"  {json.dumps(cell)}" for cell in fields.pop("cells"))  # a line each keeps it readable
-        file.write(f'{json.dumps(fields, indent=1)[:-2]},\n "cells": [\n{cells}\n ]\n}}\n'.encode())

@@ -8,7 +8,7 @@ import pandas as pd
 
 from frodolab.errors import InputError, choice, unknown
 from frodolab.report.formats import FOR_A_PAPER
-from frodolab.results import analysis, conditions, folder, samples
+from frodolab.results import analysis, conditions, folder, samples, winners
 from frodolab.results.file_names import FIGURE_KINDS, View, sweep_stem
 from frodolab.results.spelling import recorded_name
 from frodolab.results.timings import described_states
@@ -53,15 +53,27 @@ class Results:
         return selection
 
     def summary(self, baseline: str | None = None) -> pd.DataFrame:
-        """The median seconds of a call and the median ratio to the baseline, each with a 95% interval.
+        """Return the seconds of a call and the median ratio to the baseline, each with a 95% interval.
 
-        `core` is the state of the core that a row describes. `cycles` are "counted" or "estimated", by `cycles_from`.
+        The baseline's time is its median, and any other is that times its ratio. `core` is the state of the core that a
+        row describes. `cycles` are "counted" or "estimated", by `cycles_from`. `chosen` is what `auto` took.
         """
         return analysis.summary(self._samples(), self._spelling(baseline))
 
     def crossovers(self, baseline: str | None = None) -> pd.DataFrame:
-        """For each strategy, the interval of batch sizes in which it overtakes the baseline, or "none in range"."""
+        """Return for each strategy the interval of batch sizes in which it overtakes the baseline.
+
+        Without one, `crossover` says "none in range" if it ends behind, or that it ends ahead but within noise.
+        """
         return analysis.crossovers(self._samples(), self._spelling(baseline))
+
+    def winners(self, baseline: str | None = None) -> pd.DataFrame:
+        """Return the fastest strategy for each instruction set, source of A, n and range of batches.
+
+        `speedup` is the median over that range of the baseline's time divided by the winner's, with a 95% interval. A
+        range goes on until its winner is 3% behind another, or clearly over 1%. A reproduction answers from Figure 2.
+        """
+        return winners.winners(self._samples(), self._spelling(baseline))
 
     def preparation(self, baseline: str | None = None) -> pd.DataFrame:
         """For each strategy with `prepare`: the `seconds` that this takes, which its other times leave out.

@@ -4,6 +4,7 @@ A run records the defaults that the options had, so no strategy needs to be load
 """
 
 import contextlib
+import json
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -21,6 +22,8 @@ _FIRST_DEFAULTS: Kinds = {
     "strassen-winograd": {"levels": 1, "leaf": _RWCF},
     "scheme": {"file": "", "key": None, "levels": 1, "leaf": Spec("tiled")},
 }
+# A run that does not record these options was made when the strategies always behaved like this.
+_BEFORE_THEY_EXISTED: Kinds = {"strassen": {"fused": False, "products": 7}, "scheme": {"fused": False}}
 
 
 def to_record(kinds: Kinds) -> dict[str, Any]:
@@ -43,18 +46,59 @@ def _decoded(options: Mapping[str, Any]) -> dict[str, object]:
 
 
 def from_record(record: Mapping[str, Any]) -> Kinds:
-    if "defaults" not in record:
-        return _FIRST_DEFAULTS
-    return {name: _decoded(options) for name, options in record["defaults"].items()}
+    """Return the defaults that the options had in that run, also of those that did not exist yet."""
+    recorded = {name: _decoded(options) for name, options in record.get("defaults", {}).items()}
+    kinds = recorded if "defaults" in record else _FIRST_DEFAULTS
+    return {name: {**options, **_missing(name, options)} for name, options in kinds.items()}
+
+
+def _missing(name: str, options: Mapping[str, object]) -> dict[str, object]:
+    return {option: value for option, value in _BEFORE_THEY_EXISTED.get(name, {}).items() if option not in options}
+
+
+def knows_fusing(record: Mapping[str, Any]) -> bool:
+    return "fused" in record.get("defaults", {}).get("strassen", {})
+
+
+def is_textbook(record: Mapping[str, Any]) -> bool:
+    """Return whether plain `strassen` is not fused in that run. Samples without a record do not tell."""
+    return "cells" in record and not knows_fusing(record)
+
+
+def respelled(name: str, names: Collection[str], record: Mapping[str, Any], like: Mapping[str, Any]) -> str:
+    """Return a name of one run as the run `like` would have written it, whose defaults may differ."""
+    theirs = from_record(like)
+    try:
+        spec = specs.parse(name, _kinds(names, record))
+    except InputError:  # a user's name need not follow the grammar
+        return name
+    return name if _written(spec, from_record(record)) == (text := _written(spec, theirs)) else text
+
+
+def _written(spec: Spec, kinds: Kinds) -> str:
+    defaults = kinds.get(spec.name, {})
+    changed = {option: value for option, value in spec.options.items() if value != defaults.get(option)}
+    listed = ", ".join(f"{option}={_argument(value, kinds)}" for option, value in changed.items())
+    return f"{spec.name}({listed})" if changed else spec.name
+
+
+def _argument(value: object, kinds: Kinds) -> str:
+    if isinstance(value, Spec):
+        return _written(value, kinds)
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
+
+
+def _kinds(names: Collection[str], record: Mapping[str, Any]) -> Kinds:
+    """Any word that the record does not know stands for a strategy without options."""
+    words = re.findall(r"[\w-]+", " ".join([*names, *_FIRST_DEFAULTS]))
+    return {**{word: {} for word in (*words, *names) if "(" not in word}, **from_record(record)}
 
 
 def recorded_name(text: str, names: Collection[str], record: Mapping[str, Any]) -> str:
     """The one of `names` that means the same as `text`; if there is none, `text` itself."""
     if not isinstance(text, str) or text in names:
         return str(text)
-    # Any other word stands for a strategy without options.
-    words = re.findall(r"[\w-]+", " ".join([*names, *_FIRST_DEFAULTS]))
-    kinds: Kinds = {**{word: {} for word in (*words, *names) if "(" not in word}, **from_record(record)}
+    kinds = _kinds(names, record)
     for name in names:
         with contextlib.suppress(InputError):  # a user's name need not follow the grammar
             if specs.parse(name, kinds) == specs.parse(text, kinds):

@@ -17,6 +17,7 @@ Floats: TypeAlias = NDArray[np.float64]
 MIN_ROUNDS = 6  # the fewest samples whose extremes enclose their median with 95% confidence
 MOST_ROUNDS = 10_000
 TAIL = 0.025
+TIE = 0.01  # a smaller difference comes and goes between runs
 _STUDENT = {2: 12.71, 3: 4.30, 4: 3.18, 5: 2.78, 6: 2.57, 7: 2.45, 8: 2.36}  # t for 95%, by the number of samples
 
 
@@ -26,6 +27,10 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+    def moved_to(self, value: float) -> "Estimate":
+        """Return this interval around another value, with the same relative width."""
+        return Estimate(value, self.low * value / self.value, self.high * value / self.value)
 
     def __format__(self, spec: str) -> str:
         spec = spec or ".2f"

@@ -60,6 +60,16 @@ class Timings(NamedTuple):
         kept = self.described()
         return estimate_over(kept.values, kept.processes)
 
+    def beside(self, baseline: "Timings | None") -> Estimate:
+        """Return the baseline's median times the median ratio to it, or the plain median if they share no round.
+
+        The machine's speed drifts, so two plain medians can come from different rounds. Their quotient is then not the
+        ratio within rounds, and may even lie on the other side of 1.
+        """
+        if baseline is None or not len((ratios := self.over(baseline)).values):
+            return self.estimate()
+        return self.estimate().moved_to(baseline.estimate().value * ratios.estimate().value)
+
 
 def timings_by(samples: pd.DataFrame, keys: list[str], column: str = "seconds") -> dict[Any, Timings]:
     """For each group of samples that agree in `keys`, of which there are at least two. See `Results._samples`."""

@@ -106,6 +106,6 @@ def test_an_impossible_sweep_is_refused_before_anything_is_written(tmp_path, cha
 def test_whole_operations_can_be_swept(operation, source):
     results = frodolab.sweep(**SWEEP | {"n": 640}, operation=operation, source=source)
     assert set(results.frame["operation"]) == {operation}
-    assert results.plot().axes[0].get_ylabel() == "operations per second"
+    assert results.plot().axes[0].get_ylabel() == "operations / s"
     with pytest.raises(ValueError, match="need n = 640, 976, 1344"):
         frodolab.sweep(**SWEEP, operation=operation, source=source)

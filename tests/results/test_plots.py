@@ -1,7 +1,9 @@
 import pytest
 from made_up import cells, made_up
+from matplotlib.text import Text
 
 import frodolab
+from frodolab.report import fonts
 
 SWEEP = {"strategies": ["rwcf", "strassen"], "n": 32, "batches": [1, 2, 3], "rounds": 6, "progress": False}
 
@@ -12,7 +14,8 @@ def results_of(strategies, batches=(1, 2, 4), sizes=(640,)):
 
 def test_a_figure_has_time_and_ratio_for_each_size_and_source():
     figure = frodolab.sweep(**SWEEP | {"n": [16, 32]}, source=["aes", "shake"], operation="as").plot()
-    assert [axes.get_title() for axes in figure.axes if "time (ms)" in axes.get_ylabel()] == ["n = 16", "n = 32"] * 2
+    titles = [axes.get_title("left") for axes in figure.axes if "time (ms)" in axes.get_ylabel()]
+    assert [title.partition(":")[0] for title in titles] == ["n = 16", "n = 32"] * 2
     assert len(figure.axes) == 8
     assert figure._repr_png_().startswith(b"\x89PNG")
 
@@ -58,3 +61,44 @@ def test_on_the_matrix_unit_the_limit_is_that_units():
     assert [line.get_ydata()[0] for line in figure.axes[0].lines] == pytest.approx([20, 80, 100])
     labels = [text.get_text().strip() for text in figure.subfigs[0].legends[0].texts]
     assert labels == ["amx, of the matrix unit's limit", "tiled"]
+
+
+@pytest.mark.parametrize("slowest", [1, 1.05, 1.6, 4, 300])
+@pytest.mark.parametrize("best", [0.995, 0.95, 0.5, 0.01])
+def test_a_ratio_axis_has_a_tick_at_1_and_one_below(best, slowest):
+    ratios = {"rwcf": 1, "good": best, "bad": slowest}
+    results = made_up(cells(ratios, (1, 2), rounds=6), lambda cell, who, _: 1e-3 * ratios[who.strategy], noise=0)
+    axis = results.plot().axes[1].yaxis
+    (low, high), ticks = axis.get_view_interval(), axis.get_majorticklocs()
+    assert low < ticks[0] < 1 and ticks[-1] < high and low < best and slowest < high  # noqa: PT018
+    assert 1 in ticks
+    assert 3 <= len(ticks) <= 9
+
+
+def test_a_gain_of_five_percent_stays_visible_beside_a_curve_that_starts_at_ten():
+    def seconds(cell, who, _):
+        return 1e-3 * cell.batch * (1 if who.strategy == "rwcf" else 0.9 + 9 / cell.batch**1.1)
+
+    time, ratio = made_up(cells(["rwcf", "strassen"], (1, 16, 64, 128)), seconds).plot().axes
+    assert ratio.get_ylim()[1] < 1.4
+    assert time.get_title("left").startswith("n = 640: strassen overtakes at batch ")
+
+
+def test_the_legend_says_what_auto_chose():
+    frame = results_of(["rwcf", "auto"]).frame
+    chosen = frame["batch"].map({1: "columns", 2: "mixed", 4: "mixed"}).where(frame["strategy"] == "auto", "")
+    figure = frodolab.Results(frame.assign(chosen=chosen), {}).plot()
+    assert figure.subfigs[0].legends[0].texts[0].get_text() == " auto, which chose columns; mixed"
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+@pytest.mark.filterwarnings("ignore:No installed font")
+def test_a_chinese_label_is_never_drawn_as_boxes():
+    assert results_of(["rwcf", "矩阵"]).plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_letter_that_no_font_has_becomes_an_escape(monkeypatch):
+    monkeypatch.setattr(fonts, "_font_with", lambda letter: None)
+    with pytest.warns(UserWarning, match="No installed font"):
+        fonts.make_legible(text := Text(text="µ 矩"))
+    assert text.get_text() == r"µ \u77e9"
