@@ -1,8 +1,8 @@
 """Does the paper's Table 2 depend on the instruction set? One operation's S'A + E', on each that this CPU runs.
 
 It prints each strategy's time ÷ RWCF's, beside the ratio of the published cycle counts. Add a strategy of your own to
-STRATEGIES, or "shake" to SOURCES if you leave out `x64` and `transpose`. In a sweep only `x64` generates A as the paper
-did, so the stored rows are the ones to compare.
+STRATEGIES, or "shake" to SOURCES if you leave out `x64` and `transpose`. A sweep generates A faster than the paper did,
+so the stored rows are the ones to compare.
 """
 
 import pandas as pd

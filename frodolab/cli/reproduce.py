@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,8 @@ def command(only: tuple[str, ...], out: Path | None, as_json: bool, **options: A
     """Measure Table 2 and Figure 2 of "The Matrix Reloaded" on this machine, beside the published numbers.
 
     It measures under the paper's conditions, with AVX2, and then with --isa and our faster generation of A.
-    `--isa avx2` gives the first pass alone. The folder gets figures, a table in LaTeX, raw samples and a report.
+    `--isa avx2` gives the first pass alone. It prints whether Strassen pays, and from which batch. The folder gets
+    a report, figures, a table in LaTeX and the samples.
     """
     with run_folder("reproduce", out, options["resume"], options["overwrite"]) as folder:
         from frodolab.paper.experiments import EXPERIMENTS
@@ -32,6 +34,7 @@ def command(only: tuple[str, ...], out: Path | None, as_json: bool, **options: A
     if as_json:
         crossovers = results.crossovers().query("experiment not in ['table2', 'panel', 'peers']")
         tables = {"table2": results.table2(), "claims": results.claims(), "answers": results.answers()}
+        tables["winners"] = results.winners()
         print_json({**tables, "crossovers": crossovers, "notes": results.notes(), "report": folder / REPORT})
     else:
         _print(results)
@@ -40,19 +43,13 @@ def command(only: tuple[str, ...], out: Path | None, as_json: bool, **options: A
 
 def _print(results: "frodolab.Reproduction") -> None:
     from frodolab.paper import report
-    from frodolab.paper.claims import claims
-    from frodolab.paper.table import beside_peers, laid_out, table2
-    from frodolab.paper.verdicts import DIRECTION, SIZE
-    from frodolab.results.analysis import groups
 
-    for key, samples in groups(results._samples(), ["isa"]):
-        click.secho(f"== {report.conditions(key['isa'])} ==\n", bold=True)
-        if len(table := table2(samples)):
-            print_table(laid_out(table), "Table 2 (in parentheses: the ratio to the first column)")
-        if len(batched := samples[samples["experiment"] == "figure2"]):
-            print_table(report.crossovers_by_size(batched), "Figure 2: where Strassen overtakes RWCF")
-        print_table(beside_peers(samples), "Beside your builds of the official code")
-        if len(judged := claims(samples)):
-            click.echo(f"Directions: {report.tally(judged, DIRECTION)}. Sizes: {report.tally(judged, SIZE)}.\n")
-    for paragraph in (*report.opening(results), *report.warnings(results)):
-        click.echo(click.wrap_text(paragraph, 110) + "\n")
+    for section in report.opening(results):
+        if section.title:
+            click.secho(section.title, bold=True)
+        for paragraph in filter(None, (section.text, *section.warnings)):
+            click.echo(
+                click.wrap_text(" ".join(paragraph.split()), min(shutil.get_terminal_size().columns, 110)) + "\n"
+            )
+        if section.table is not None:
+            print_table(section.table)

@@ -29,7 +29,7 @@ def causes(failed: pd.DataFrame, record: Mapping[str, Any]) -> Iterator[str]:
         place = Place(claim["source"], claim["isa"], claim["n"], claim["batch"])
         shares = {name: profiles.get(key(place, name)) for name in dict.fromkeys(claim["strategies"])}
         if shares and all(shares.values()):
-            spent = "; ".join(f"{THEIR_NAMES[name]} spends {_spent(each)}" for name, each in shares.items())
+            spent = "; ".join(f"{THEIR_NAMES.get(name, name)} spends {_spent(each)}" for name, each in shares.items())
             saving = " A level of Strassen saves 12.5% of the multiplying." * ("strassen" in shares)
             yield f"At n = {place.n} and batch {place.batch} ({place.source}), {spent}.{saving}"
 

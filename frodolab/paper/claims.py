@@ -1,13 +1,13 @@
 """Each claim of the paper beside our measurement. A figure that the paper only restates is no second claim."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from frodolab.paper import published
-from frodolab.paper.experiments import SHARED_AS
-from frodolab.paper.table import baseline_in
+from frodolab.paper.experiments import CONTROL, SHARED_AS
+from frodolab.paper.table import baseline_in, first_pass
 from frodolab.paper.verdicts import (
     CONFIRMED,
     DIRECTION,
@@ -26,6 +26,7 @@ from frodolab.params import NBAR
 from frodolab.results import analysis
 from frodolab.results.statistics import Estimate
 from frodolab.results.timings import Timings, timings_by
+from frodolab.terms import SHARED
 
 LARGE, _MEDIUM = 128, 32  # batch sizes
 COLUMNS = ["isa", "experiment", "source", "n", "claim", "published", "measured", "verdict"]
@@ -37,7 +38,7 @@ class Who(NamedTuple):
 
 
 X64, STRASSEN, RWCF = (Who("sa", name) for name in published.STRATEGIES)
-AS = Who("as", SHARED_AS)
+AS, CONTROLLED = Who("as", SHARED_AS), Who("sa", CONTROL)
 
 
 class Claim(NamedTuple):
@@ -50,8 +51,8 @@ class Claim(NamedTuple):
     strategies: tuple[str, ...]  # that it compares
 
 
-class _Judge:
-    """The samples of one experiment, instruction set, source and n."""
+class Judge:
+    """A judge holds the samples of one experiment, instruction set, source and n."""
 
     def __init__(self, samples: pd.DataFrame, source: str, n: int) -> None:
         self.samples, self.source, self.n = samples, source, n
@@ -64,10 +65,23 @@ class _Judge:
         )
         return above.over(below) if above and below and len(above.over(below).values) else None
 
+    def estimate(self, batch: int, top: Who, bottom: Who) -> Estimate | None:
+        return ratios.estimate() if (ratios := self.ratios(batch, top, bottom)) else None
+
+    def rival(self) -> Who:
+        """Return RWCF, or the control if that is faster: what mere blocking gains is not credited to Strassen."""
+        control = self.estimate(LARGE, CONTROLLED, RWCF)
+        return CONTROLLED if control and verdict(control, FASTER) == CONFIRMED else RWCF
+
+    def crossover(self) -> "pd.Series[Any]":
+        pair = self.samples[self.samples["strategy"].isin([STRASSEN.strategy, RWCF.strategy])]
+        return analysis.crossovers(pair, RWCF.strategy).iloc[0]
+
     def judge(self, claim: str, theirs: str, batch: int, top: Who, bottom: Who, claimed: Range) -> Iterator[Claim]:
-        if ratios := self.ratios(batch, top, bottom):
-            ours, compared = ratios.estimate(), (top.strategy, bottom.strategy)
-            yield Claim(claim, theirs, f"{ours}", verdict(ours, claimed), claimed.kind, batch, compared)
+        if ours := self.estimate(batch, top, bottom):
+            measured = f"{ours:.3f}" + ", to the control" * (bottom == CONTROLLED)
+            compared = top.strategy, bottom.strategy
+            yield Claim(claim, theirs, measured, verdict(ours, claimed), claimed.kind, batch, compared)
 
     def table2(self) -> Iterator[Claim]:
         def single(claim: str, top: Who, bottom: Who, claimed: Range | None = None) -> Iterator[Claim]:
@@ -88,7 +102,8 @@ class _Judge:
             yield from single(f"Strassen makes {name} faster (Strassen ÷ x64)", strassen, x64, FASTER)
 
     def figure2(self) -> Iterator[Claim]:
-        for name, rival, gains in (("RWCF", RWCF, published.GAIN_OVER_RWCF), ("x64", X64, published.GAIN_OVER_X64)):
+        rivals = ("RWCF", self.rival(), published.GAIN_OVER_RWCF), ("x64", X64, published.GAIN_OVER_X64)
+        for name, rival, gains in rivals:
             ratio, symbols = 1 - gains[self.n] / 100, f"(Strassen ÷ {name})"
             for claim, claimed in (
                 (f"At batch 128 Strassen is faster than {name} {symbols}", FASTER),
@@ -99,20 +114,14 @@ class _Judge:
             ):
                 yield from self.judge(claim, f"{ratio:.2f}", LARGE, STRASSEN, rival, claimed)
         if (large := self.ratios(LARGE, STRASSEN, RWCF)) and (medium := self.ratios(_MEDIUM, STRASSEN, RWCF)):
-            yield self._growth(large, medium)
+            growth, pair = large.over(medium).estimate(), (STRASSEN.strategy, RWCF.strategy)
+            claim = "Strassen gains on RWCF as the batch grows (its ratio to RWCF at batch 128 ÷ that at 32)"
+            yield Claim(claim, "below 1", f"{growth:.3f}", verdict(growth, FASTER), DIRECTION, LARGE, pair)
             yield self._crossover(is_behind=verdict(large.estimate(), FASTER) == NOT_CONFIRMED)
-
-    def _growth(self, large: Timings, medium: Timings) -> Claim:
-        """A loss that shrinks is no gain that grows."""
-        growth = large.over(medium).estimate()
-        both = {verdict(growth, FASTER), verdict(large.estimate(), FASTER)}
-        outcome = NOT_CONFIRMED if NOT_CONFIRMED in both else CONFIRMED if both == {CONFIRMED} else WITHIN_NOISE
-        claim = "Strassen's gain grows with the batch (its ratio to RWCF at batch 128 ÷ that at 32)"
-        return Claim(claim, "below 1", f"{growth}", outcome, DIRECTION, LARGE, ("strassen", "rwcf"))
 
     def _crossover(self, is_behind: bool) -> Claim:
         rows, pair = published.CROSSOVER_ROWS[self.n], ("strassen", "rwcf")
-        found = analysis.crossovers(self.samples[self.samples["strategy"].isin(pair)], "rwcf").iloc[0]
+        found = self.crossover()
         if pd.isna(low := found["batch_low"]):
             outcome = NOT_CONFIRMED if is_behind else WITHIN_NOISE
         else:
@@ -132,19 +141,25 @@ class _Judge:
         if rivals := [(ratios.estimate(), name) for name, ratios in others.items() if ratios]:
             ratio, name = min(rivals)
             claim = "Eight rows are the best panel (the best other ÷ eight)"
-            yield Claim(claim, "above 1", f"{ratio}, {name}", verdict(ratio, SLOWER), DIRECTION, 1, ())
+            yield Claim(claim, "above 1", f"{ratio:.3f}, {name}", verdict(ratio, SLOWER), DIRECTION, 1, ())
 
 
-_BY_EXPERIMENT = {"table2": _Judge.table2, "figure2": _Judge.figure2, "shake": _Judge.shake, "panel": _Judge.panel}
+_BY_EXPERIMENT = {"table2": Judge.table2, "figure2": Judge.figure2, "shake": Judge.shake, "panel": Judge.panel}
 
 
 def claims(samples: pd.DataFrame) -> pd.DataFrame:
-    """A row for each claim, instruction set, source of A and n. It has the `COLUMNS`, and the other fields of Claim."""
-    keys = ["isa", "experiment", "source", "n"]
+    """Return a row for each claim, source of A and n, with the `COLUMNS` and the other fields of Claim.
+
+    Only the first pass is judged, since the second does not share the paper's conditions.
+    """
+    keys, judged = ["isa", "experiment", "source", "n"], first_pass(samples)
     rows = [
         {**key, **claim._asdict()}
-        for key, part in analysis.groups(samples, keys)
+        for key, part in analysis.groups(judged, keys)
         if key["experiment"] in _BY_EXPERIMENT and key["n"] in published.CROSSOVER_ROWS
-        for claim in _BY_EXPERIMENT[key["experiment"]](_Judge(part, key["source"], key["n"]))
+        for claim in _BY_EXPERIMENT[key["experiment"]](Judge(part, key["source"], key["n"]))
     ]
-    return pd.DataFrame(rows, columns=[*keys, *Claim._fields])
+    found = pd.DataFrame(rows, columns=[*keys, *Claim._fields])
+    if judged["described"].iloc[0] == SHARED:
+        found.loc[found["kind"] == SIZE, "verdict"] = WITHIN_NOISE
+    return found

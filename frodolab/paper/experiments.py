@@ -1,4 +1,4 @@
-"""The cells that the reproduction measures."""
+"""This module lists the cells that the reproduction measures."""
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -12,27 +12,43 @@ PAPER_ISA = "avx2"
 EXPERIMENTS = ("table2", "figure2", "decaps", "levels", "shake", "panel", "amx")
 PEERS = "peers"  # the experiment that users' libraries join
 SHARED_AS = "rwcf"  # the one routine for AS + E behind all three columns of Table 2
-OURS = ("transpose", "tiled", "auto")
+CONTROL = "strassen(products=8)"
+OURS = ("transpose", "tiled", "auto")  # in Table 2
+CUBIC = ("rwcf", "tiled", "mixed")  # the kernels of which one is the best leaf on each CPU
+_RECURSIONS = (
+    "fused-strassen",
+    *(f"strassen(leaf={leaf})" for leaf in CUBIC[1:]),
+    *(f"strassen-winograd({levels}leaf={leaf})" for levels in ("", "levels=2, ") for leaf in CUBIC[1:]),
+)
 
 _FINE = (1, 2, 3, 4, 6, 8, 11, 15, 19, 24, 32, 48, 64, 96, 128)  # has the paper's crossovers 8, 15 and 19
 _COARSE = (1, 2, 4, 8, 16, 32, 64, 128)
 _QUICK = (1, 4, 8, 32, 128)
 _SKETCH = (1, 8, 128)
-_DEEPEST_IN_BYTES = 3  # levels of Strassen after which the sums of samples still fit in a byte
+_MOST_FOR_COLUMNS = 4  # operations; that kernel generates A once for each few rows
 
 
 class Pass(NamedTuple):
-    """All experiments on one instruction set."""
+    """A pass is all experiments on one instruction set."""
 
     isa: str
-    as_published: bool  # the paper's strategies generate A as its routines did
+    as_published: bool  # it has all the paper's strategies, and they generate A as its routines did
     with_ours: bool
     quick: bool
     with_matrix_unit: bool = False
 
     @property
     def rounds(self) -> int:
-        return 6 if self.quick else 18 if self.as_published else 12
+        return 6 if self.quick else 27 if self.as_published else 12
+
+    @property
+    def coarse(self) -> tuple[int, ...]:
+        return _SKETCH if self.quick else _COARSE
+
+    @property
+    def fine(self) -> tuple[int, ...]:
+        """Return the batches of Figure 2. An experiment with the same ones shares its samples, and its crossover."""
+        return _QUICK if self.quick else _FINE if self.as_published else _COARSE
 
     def contenders(self, operation: str, strategies: Iterable[str], ours: Iterable[str] = ()) -> list[Contender]:
         theirs = [Contender(operation, name, ECB if self.as_published else "") for name in strategies]
@@ -43,29 +59,48 @@ class Pass(NamedTuple):
             yield Cell(name, source, self.isa, n, batch, self.rounds, who)
 
     def cells(self) -> Iterator[Cell]:
-        grid, each, both = self.grid, self.contenders, ("stored", "aes")
-        coarse = _SKETCH if self.quick else _COARSE
-        fine = _QUICK if self.quick else _FINE if self.as_published else _COARSE
-        depths, panels = ((1, 2), (4, 8, 16)) if self.quick else ((1, 2, 3, 4), (1, 2, 4, 8, 16, 32))
+        grid, each = self.grid, self.contenders
+        batched = STRATEGIES if self.as_published else ("strassen", "rwcf")
+        panels = (4, 8, 16) if self.quick else (1, 2, 4, 8, 16, 32)
+        yield from self._table2()
+        yield from self._figure2([*batched, CONTROL] if self.as_published else batched)
+        yield from grid("decaps", ["aes"], (1, 8, 32) if self.quick else _COARSE, *each("decaps", batched, ["auto"]))
+        yield from self._levels()
+        yield from grid("shake", ["shake"], self.coarse, *each("sa", ["rwcf", "strassen"], ["auto"]))
+        yield from grid("panel", ["stored", "aes"], [1], *each("sa", map(_rwcf, panels)))
+        yield from self._on_the_matrix_unit() if self.with_matrix_unit else ()
+
+    def _table2(self) -> Iterator[Cell]:
+        each = self.contenders
         products = [*each("sa", STRATEGIES, OURS), *each("as", [SHARED_AS], ["tiled", "auto"])]
         whole = each("keygen", [SHARED_AS], ["tiled", "auto"])
         whole += [*each("encaps", STRATEGIES, OURS), *each("decaps", STRATEGIES, OURS)]
-        yield from grid("table2", ["stored"], [1], *products)
-        yield from grid("table2", ["aes"], [1], *products, *whole)
-        yield from grid("figure2", both, fine, *each("sa", STRATEGIES, ["transpose", "auto"]))
-        yield from grid("decaps", ["aes"], (1, 8, 32) if self.quick else coarse, *each("decaps", STRATEGIES, ["auto"]))
-        yield from grid("levels", ["stored"], coarse, *each("sa", ["rwcf", *map(_strassen, depths)]))
+        yield from self.grid("table2", ["stored"], [1], *products)
+        yield from self.grid("table2", ["aes"], [1], *products, *whole)
+
+    def _figure2(self, theirs: Iterable[str]) -> Iterator[Cell]:
+        everywhere = self.contenders("sa", theirs, [*CUBIC[1:], *_RECURSIONS, "auto"])
+        for cell in self.grid("figure2", ["stored", "aes"], self.fine, *everywhere):
+            columns = self.contenders("sa", [], ["columns"] if cell.batch <= _MOST_FOR_COLUMNS else [])
+            yield cell._replace(contenders=(*everywhere, *columns))
+
+    def _levels(self) -> Iterator[Cell]:
+        """A third level is slow to plan and far behind, so it gets only a few batches."""
+        if self.as_published:
+            two = self.contenders("sa", ["rwcf", _strassen(1), _strassen(2)])
+            three = two + self.contenders("sa", [_strassen(3)])
+            for cell in self.grid("levels", ["stored"], self.fine, *two):
+                yield cell if self.quick or cell.batch not in (8, 32, 128) else cell._replace(contenders=tuple(three))
         if self.with_ours:
-            over_tiled = each("sa", [], ["tiled", *(_strassen(depth, "tiled") for depth in depths)])
-            yield from grid("levels-tiled", ["stored"], coarse, *over_tiled)
-        yield from grid("shake", ["shake"], coarse, *each("sa", ["rwcf", "strassen"], ["auto"]))
-        yield from grid("panel", both, [1], *each("sa", map(_rwcf, panels)))
-        if self.with_matrix_unit:
-            yield from grid(
-                "amx", both, (1, 2, 8, 128) if self.quick else _COARSE, *each("sa", ["rwcf", "tiled", "amx"])
-            )
-            over_amx = ["amx", *(_strassen(depth, "amx") for depth in depths[:_DEEPEST_IN_BYTES])]
-            yield from grid("amx-levels", ["stored"], coarse, *each("sa", over_amx))
+            over_each_leaf = self.contenders("sa", ["rwcf", "strassen"], [*CUBIC[1:], *_RECURSIONS])
+            yield from self.grid("levels-tiled", ["stored"], self.fine, *over_each_leaf)
+
+    def _on_the_matrix_unit(self) -> Iterator[Cell]:
+        """After up to three levels of Strassen, the sums of samples still fit in a byte."""
+        batches, depths = ((1, 2, 8, 128), (1, 2)) if self.quick else (_COARSE, (1, 2, 3))
+        yield from self.grid("amx", ["stored", "aes"], batches, *self.contenders("sa", [], ["rwcf", "tiled", "amx"]))
+        over_amx = self.contenders("sa", [], ["amx", *(_strassen(depth, "amx") for depth in depths)])
+        yield from self.grid("amx-levels", ["stored"], self.coarse, *over_amx)
 
     def peer_cells(self, peers: Mapping[str, Place]) -> Iterator[Cell]:
         for place in dict.fromkeys(peers.values()):
@@ -75,7 +110,7 @@ class Pass(NamedTuple):
 
 
 def _strassen(levels: int, leaf: str = "rwcf") -> str:
-    """As a strategy prints itself: without the options that are at their defaults."""
+    """Return the name as a strategy prints itself, without the options that are at their defaults."""
     options = [f"levels={levels}"] * (levels != 1) + [f"leaf={leaf}"] * (leaf != "rwcf")
     return f"strassen({', '.join(options)})" if options else "strassen"
 
@@ -85,18 +120,20 @@ def _rwcf(panel: int) -> str:
 
 
 def passes(asked: str, resolved: str, available: Collection[str], quick: bool, matrix_unit: bool = False) -> list[Pass]:
-    """First under the paper's conditions, if this CPU has AVX2, and then with our generation and our strategies.
+    """Return a pass under the paper's conditions, and then one with our generation and our strategies.
 
-    Asking for AVX2 gives the first alone. Where it is only the best that this CPU has, our strategies join that pass.
+    Asking for AVX2 gives the first alone. A CPU with nothing beyond AVX2, or without it, has one pass for both.
     """
-    if resolved == PAPER_ISA:
-        return [Pass(PAPER_ISA, as_published=True, with_ours=asked.lower() == "auto", quick=quick)]
-    first = [Pass(PAPER_ISA, as_published=True, with_ours=False, quick=quick)] if PAPER_ISA in available else []
-    return [*first, Pass(resolved, as_published=False, with_ours=True, quick=quick, with_matrix_unit=matrix_unit)]
+    if resolved == PAPER_ISA or PAPER_ISA not in available:
+        return [Pass(resolved, as_published=True, with_ours=asked.lower() != PAPER_ISA, quick=quick)]
+    return [
+        Pass(PAPER_ISA, as_published=True, with_ours=False, quick=quick),
+        Pass(resolved, as_published=False, with_ours=True, quick=quick, with_matrix_unit=matrix_unit),
+    ]
 
 
 def cells(chosen: list[Pass], only: Collection[str], peers: Mapping[str, Place]) -> list[Cell]:
-    """The peers join the first pass."""
+    """Return the cells of the experiments that `only` names. The peers join the first pass."""
     found = []
     for each in chosen:
         found += [cell for cell in each.cells() if cell.experiment.split("-")[0] in only]

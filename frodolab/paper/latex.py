@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from frodolab.paper.table import THEIR_NAMES, baseline_in, unit_of
-from frodolab.report.tables import latex_text
+from frodolab.report.tables import latex_text, three_digits
 from frodolab.results.analysis import groups
 
 _FUNCTIONS = {
@@ -25,7 +25,7 @@ _OPENING = r"""% \input this into a document that has \usepackage{booktabs}. It 
 \centering"""
 _CAPTION = (
     r"\caption{{The matrix multiplication methods with and without (``pre'') generation of $\mathbf{{A}}$ with AES128, "
-    r"in {unit}. In parentheses, the ratio to {baseline}. Medians, measured with {isa} on {cpu}.}}"
+    r"in {unit}. In parentheses, the ratio to {baseline}. Measured with {isa} on {cpu}.}}"
 )
 
 
@@ -54,6 +54,6 @@ def _rows(entries: pd.DataFrame, names: list[str], column: str) -> Iterator[str]
         by_name = {entry["strategy"]: entry for entry in part.to_dict("records")}
         for name in names:
             entry = by_name.get(name)
-            value = f"{entry[column]:,.0f}".replace(",", r"\,") if entry else ""
+            value = three_digits(entry[column]).replace(",", r"\,") if entry else ""
             cells.append(f"{value} ({entry['ratio']:.2f})" if entry and name != names[0] else value)
         yield " & ".join(cells) + r" \\"

@@ -1,4 +1,4 @@
-"""The sentences that open the report, and the paragraph of method."""
+"""This module words the verdicts, and the paragraph of method."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from frodolab.paper.causes import causes
-from frodolab.paper.verdicts import CONFIRMED, DIRECTION, NOT_CONFIRMED, SIZE, WITHIN_NOISE
+from frodolab.paper.verdicts import CONFIRMED, DIRECTION, NOT_CONFIRMED, SIZE
 from frodolab.results import analysis
-from frodolab.results.cells import ECB
-from frodolab.results.record import cells_of
+from frodolab.results.record import cells_of, generates_as_published
+from frodolab.results.spelling import is_textbook
 from frodolab.terms import ALONE, SHARED
 
 _MOST_CAUSES = 3
@@ -17,23 +17,15 @@ _MOST_CAUSES = 3
 
 def generation(record: Mapping[str, Any], isa: str) -> str:
     """How A was generated in the pass on that instruction set."""
-    cells = cells_of({"cells": record.get("cells", [])})
-    contenders = {who for cell in cells if cell.isa == isa for who in cell.contenders}
     ours = "our faster AES, which takes two of the ten rounds from tables"
-    if any(who.generation == ECB for who in contenders):
-        theirs = (
-            "x64, RWCF and Strassen generate A as the paper's routines did, by ten rounds of AES-ECB through a buffer"
-        )
-        return (
-            f"{theirs}; our own strategies use {ours}."
-            if any(w.strategy == "auto" for w in contenders)
-            else f"{theirs}."
-        )
-    if any(who.strategy == "x64" for who in contenders):
-        return (
-            f"A is generated with {ours}. Only x64 keeps the paper's way, so a gain over it includes that of the AES."
-        )
-    return f"A is generated with {ours}."
+    if not generates_as_published(record, isa):
+        exception = " Only x64 keeps the paper's way, so a gain over it includes that of the AES."
+        return f"A is generated with {ours}.{exception * is_textbook(record)}"
+    theirs = "x64, RWCF and Strassen generate A as the paper's routines did, by ten rounds of AES-ECB through a buffer"
+    has_ours = any(
+        who.strategy == "auto" for cell in cells_of(dict(record)) if cell.isa == isa for who in cell.contenders
+    )
+    return f"{theirs}; our own strategies use {ours}." if has_ours else f"{theirs}."
 
 
 def _statement(claim: str) -> str:
@@ -50,30 +42,22 @@ def _where(cases: pd.DataFrame, all_cases: pd.DataFrame) -> str:
     return f" ({'; '.join(places)})"
 
 
-def findings(judged: pd.DataFrame, record: Mapping[str, Any]) -> Iterator[str]:
-    """What holds and what does not, from the claims of one pass."""
-    directions, sizes = judged[judged["kind"] == DIRECTION], judged[judged["kind"] == SIZE]
-    for verdict, opening in (
-        (CONFIRMED, "These hold on this machine"),
-        (NOT_CONFIRMED, "These do not hold"),
-        (WITHIN_NOISE, "These are within noise"),
-    ):
-        statements = [
-            _statement(key["claim"]) + _where(cases[cases["verdict"] == verdict], cases)
-            for key, cases in analysis.groups(directions, ["claim"])
-            if (cases["verdict"] == verdict).any()
-        ]
-        if statements:
-            yield f"{opening}: {'; '.join(statements)}."
-        elif verdict == NOT_CONFIRMED and len(directions):
-            yield "No direction that the paper claims is refuted."
-    if len(sizes):
-        counts = sizes["verdict"].value_counts()
-        yield (
-            f"The sizes of the gains belong to the paper's CPU. Of {len(sizes)}, {counts.get(CONFIRMED, 0)} are about "
-            f"the same here, {counts.get(NOT_CONFIRMED, 0)} differ, and {counts.get(WITHIN_NOISE, 0)} are within noise."
-        )
-    failed = pd.concat([part[part["verdict"] == NOT_CONFIRMED] for part in (directions, sizes)])
+def tally(judged: pd.DataFrame) -> str:
+    """Return one sentence that counts the verdicts."""
+    directions, sizes = (judged[judged["kind"] == kind]["verdict"].value_counts() for kind in (DIRECTION, SIZE))
+    return (
+        f"Of the paper's {directions.sum()} claims of a direction, {directions.get(CONFIRMED, 0)} are confirmed and "
+        f"{directions.get(NOT_CONFIRMED, 0)} are not; of its {sizes.sum()} sizes, {sizes.get(CONFIRMED, 0)} are about "
+        f"the same here and {sizes.get(NOT_CONFIRMED, 0)} differ. The rest are within noise."
+    )
+
+
+def exceptions(judged: pd.DataFrame, record: Mapping[str, Any]) -> Iterator[str]:
+    """Yield a sentence for each direction that does not hold, and then what the profiles say of the differences."""
+    for key, cases in analysis.groups(judged[judged["kind"] == DIRECTION], ["claim"]):
+        if len(failed := cases[cases["verdict"] == NOT_CONFIRMED]):
+            yield f"It does not hold here that {_statement(key['claim'])}{_where(failed, cases)}."
+    failed = judged[judged["verdict"] == NOT_CONFIRMED].sort_values("kind", kind="stable")
     if found := list(causes(failed, record))[:_MOST_CAUSES]:
         yield "Where we differ from the paper, the profile shows this. " + " ".join(found)
 
@@ -99,7 +83,8 @@ def method(samples: pd.DataFrame, record: Mapping[str, Any], cpu: str) -> str:
     sentences.append(
         f"Every size, batch and routine was timed in each of at least {rounds} rounds, in shuffled order, spread over "
         f"at least {processes} processes. Ratios are taken within rounds; we report the median over the processes, "
-        "with a 95% interval over them. A crossover is the zero of a line fitted to the differences at all batch sizes."
+        "with a 95% interval over them. A routine's time is the baseline's median times that ratio. "
+        "A crossover is the zero of a line fitted to the differences at all batch sizes."
     )
     if (state := samples["described"].iloc[0]) in (ALONE, SHARED):
         sentences.append(

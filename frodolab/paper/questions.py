@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from frodolab.paper.experiments import CUBIC
 from frodolab.paper.verdicts import CONFIRMED, FASTER, NOT_CONFIRMED, SLOWER, WITHIN_NOISE, verdict
 from frodolab.results import analysis
 from frodolab.results.statistics import Estimate
@@ -42,6 +43,26 @@ def _levels(samples: pd.DataFrame) -> str:
     return f"{'; '.join(paying).capitalize()}. At batch {batch} the best depth is {ladder.index(best)}, {at_the_end}."
 
 
+def best_leaf_and_recursions(samples: pd.DataFrame) -> tuple[str, list[str]]:
+    """Return the fastest cubic kernel at the largest batch, and the recursions from the fastest on."""
+    last = analysis.summary(samples[samples["batch"] == samples["batch"].max()], None)
+    names = list(last.sort_values("ratio")["strategy"])
+    leaf = next((name for name in names if name in CUBIC), names[0])
+    return leaf, [name for name in names if name not in (*CUBIC, leaf)]
+
+
+def _over_the_best_leaf(samples: pd.DataFrame) -> str:
+    (leaf, recursions), batch = best_leaf_and_recursions(samples), samples["batch"].max()
+    if not recursions:
+        return f"The best cubic kernel here is {leaf}. No recursion was measured."
+    ratio = _ratios(samples, batch, leaf)[recursions[0]]
+    answer = {CONFIRMED: "Yes", NOT_CONFIRMED: "No", WITHIN_NOISE: "It ties"}[verdict(ratio, FASTER)]
+    return (
+        f"{answer}: the best cubic kernel here is {leaf}. The best recursion, {recursions[0]}, takes {ratio} of its "
+        f"time at batch {batch}. Crossover: {_crossover(samples, recursions[0], leaf)['crossover']}."
+    )
+
+
 def _shake(samples: pd.DataFrame) -> str:
     first, last = samples["batch"].min(), samples["batch"].max()
     return (
@@ -67,7 +88,7 @@ def _amx(samples: pd.DataFrame) -> str:
 
 _ANSWERS = {
     "levels": _levels,
-    "levels-tiled": _levels,
+    "levels-tiled": _over_the_best_leaf,
     "shake": _shake,
     "panel": _panel,
     "amx": _amx,

@@ -1,18 +1,21 @@
-"""The sections of the reproduction's report."""
+"""This module puts the reproduction's report together: the answer, Figure 2, and then the details."""
 
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from frodolab.paper import prose, published, verdicts
+from frodolab.paper import answer, prose, published, verdicts
 from frodolab.paper.claims import claims
 from frodolab.paper.experiments import PAPER_ISA
 from frodolab.paper.questions import answers
-from frodolab.paper.table import baseline_in, beside_peers, laid_out, table2
+from frodolab.paper.table import baseline_in, beside_peers, first_pass, laid_out, table2
 from frodolab.paper.verdicts import CONFIRMED, DIRECTION, NOT_CONFIRMED, SIZE, VERDICTS, WITHIN_NOISE
 from frodolab.report.page import Section
-from frodolab.results import analysis
+from frodolab.results import analysis, conditions, winners
+from frodolab.results.file_names import reproduction_stem
 from frodolab.results.run import Results
+from frodolab.results.spelling import is_textbook
+from frodolab.terms import SOURCES
 
 TITLE = "The Matrix Reloaded, reproduced"
 
@@ -20,34 +23,27 @@ _TONES = {CONFIRMED: "good", NOT_CONFIRMED: "bad", WITHIN_NOISE: "neutral"}
 _SIZE_WORDS = {CONFIRMED: "about the same", NOT_CONFIRMED: "differs", WITHIN_NOISE: WITHIN_NOISE}
 _ABOUT = """{citation}, measured again by frodolab on {cpu}, starting {started}. Every number is measured here unless it
 is labelled published or estimated. The paper counts cycles on {their_machine}, so only ratios compare."""
+_TEXTBOOK = """frodolab 0.1 measured this run. Its Strassen is the textbook form, strassen(fused=False), which gains
+less than the paper's."""
+_FIGURE_2 = """A batch of b operations gives S' 8b rows. The paper does not say whether A was stored for this figure, so
+both cases are set beside it."""
+_BEYOND = "This pass does not share the paper's conditions, so it is not judged against the paper."
 _STAND_IN = """This run has no x64. In its place stands transpose, which is a better routine than the paper's baseline,
 so gains over it are smaller than the published ones."""
 _TABLE_2 = """In parentheses, the ratio to the first column. As in the paper, its three strategies share one routine for
-AS + E, so that and keypair are measured once. The published ratios are worked out from the published cycle counts."""
+AS + E, so that and KeyGen are measured once. The published ratios are worked out from the published cycle counts."""
 _PEERS = """Each library was checked against an exact product, and then timed in the same rounds as our routines, from a
 copy of its own in each process. Our routines are faithful if rwcf ÷ x64 is about what the two builds give."""
 _DECAPS = "The paper batches the product alone. These are whole operations, from key bytes."
 _SHAKE = "RWCF's lead over x64 cannot be tested here: SHAKE cannot generate A by columns."
 _AMX = "amx takes two products of bytes, since S' is sampled. Its time includes packing A."
 _OVER_AMX = "Sums of samples still fit in a byte at these depths, so each leaf takes two products of bytes as well."
-_RULES = f"""Brackets hold 95% intervals. They cover the differences between processes, but not those between machines
-or days, and among many intervals about one in twenty misses.
-
-A direction is confirmed if our interval lies on the claimed side of 1, and not confirmed if it lies on the other.
-Otherwise, or if the difference is under {verdicts.TIE:.0%}, it is within noise. A size is about the same if our
-interval lies within a third of the published gain, or within {verdicts.LEAST_TOLERANCE:.1%} of the time if that is
-more; it differs if our interval lies outside. For a tie the tolerance is {verdicts.ABOUT_EQUAL:.0%}, and for a
-crossover a factor of {verdicts.CROSSOVER_FACTOR}.
-
-The paper's “5 to 11%” and “19 to 35%” restate its gains as speed-ups, so they are no further claims. It does not say
-whether A was stored for its Figure 2, so both cases are set beside it."""
+_INTERVALS = """Brackets hold 95% intervals. They cover the differences between processes, but not those between
+machines or days, and among many intervals about one in twenty misses. The paper's “5 to 11%” and “19 to 35%” restate
+its gains as speed-ups, so they are no further claims."""
 
 
-def conditions(isa: str) -> str:
-    return "The paper's conditions (avx2)" if isa == PAPER_ISA else f"Beyond the paper's conditions ({isa})"
-
-
-def tally(judged: pd.DataFrame, kind: str) -> str:
+def _tally(judged: pd.DataFrame, kind: str) -> str:
     counts = judged[judged["kind"] == kind]["verdict"].value_counts()
     return ", ".join(f"{counts.get(each, 0)} {_SIZE_WORDS[each] if kind == SIZE else each}" for each in VERDICTS)
 
@@ -65,61 +61,78 @@ def _claims_by_size(judged: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows).fillna("")
 
 
-def _pass(isa: str, samples: pd.DataFrame, results: Results, figures: Sequence[str]) -> Iterator[Section]:
-    def drawn(experiment: str) -> list[str]:
-        return [stem for stem in figures if stem.startswith(f"{experiment}-{isa}")]
-
-    yield Section(conditions(isa), prose.generation(results.record, isa))
-    if len(table := table2(samples)):
-        yield Section("Table 2", _TABLE_2, laid_out(table), drawn("table2"), level=3)
-    if len(batched := samples[samples["experiment"] == "figure2"]):
-        yield Section("Figure 2", "", crossovers_by_size(batched), drawn("figure2"), level=3)
-    if len(peers := beside_peers(samples)):
-        yield Section("Beside your builds of the official code", _PEERS, peers, level=3)
-    if drawn("decaps"):
-        yield Section("Whole decapsulations in batches", _DECAPS, figures=drawn("decaps"), level=3)
+def _verdicts(samples: pd.DataFrame, results: Results) -> Iterator[Section]:
     judged = claims(samples)
     if len(directions := judged[judged["kind"] == DIRECTION]):
-        yield Section(f"Directions: {tally(judged, DIRECTION)}", "", _claims_by_size(directions), level=3, tones=_TONES)
+        title, text = f"Directions: {_tally(judged, DIRECTION)}", "\n\n".join(prose.exceptions(judged, results.record))
+        yield Section(title, text, _claims_by_size(directions), level=3, tones=_TONES)
     if len(sizes := judged[judged["kind"] == SIZE]):
         shown = _claims_by_size(sizes.assign(verdict=sizes["verdict"].map(_SIZE_WORDS)))
-        yield Section(f"Sizes: {tally(judged, SIZE)}", "", shown, level=3, tones={_SIZE_WORDS[CONFIRMED]: "good"})
+        yield Section(f"Sizes: {_tally(judged, SIZE)}", "", shown, level=3, tones={_SIZE_WORDS[CONFIRMED]: "good"})
+
+
+def _choices(samples: pd.DataFrame) -> pd.DataFrame:
+    """Return what `auto` chose in each range of batches, by n and source of A."""
+    points = analysis.summary(samples, None).query("chosen != ''")
+    table: dict[int, dict[str, object]] = {}
+    for key, curve in analysis.groups(points, ["n", "source"]):
+        stretches = curve.groupby((curve["chosen"] != curve["chosen"].shift()).cumsum())
+        lines = (f"{winners.span(p['batch'].min(), p['batch'].max())}: {p['chosen'].iloc[0]}" for _, p in stretches)
+        table.setdefault(key["n"], {"n": key["n"]})[SOURCES[key["source"]]] = "\n".join(lines)
+    return pd.DataFrame(table.values()).fillna("")
+
+
+def _pass(samples: pd.DataFrame, results: Results, figures: Sequence[str], is_first: bool) -> Iterator[Section]:
+    isa = samples["isa"].iloc[0]
+
+    def drawn(experiment: str, *, with_ours: bool = False) -> list[str]:
+        return _drawn(figures, experiment, isa, with_ours)
+
+    title = "Under the paper's conditions" if isa == PAPER_ISA else "Beyond the paper's conditions"
+    yield Section(f"{title} ({isa})", f"{'' if is_first else _BEYOND} {prose.generation(results.record, isa)}".strip())
+    if ours := drawn("figure2", with_ours=True):
+        yield Section("The fastest strategies in batches", figures=ours, level=3)
+    if len(batched := samples[samples["experiment"] == "figure2"]) and len(chosen := _choices(batched)):
+        yield Section("What auto chose, by batch", table=chosen, level=3)
+    if len(table := table2(samples)):
+        shown = laid_out(table, beside_the_paper=is_first)
+        yield Section("Table 2" if is_first else "One operation", _TABLE_2 * is_first, shown, drawn("table2"), level=3)
+    if len(beside_peers(samples)):
+        yield Section("Your builds of the official code", _PEERS, level=3)
+    if drawn("decaps"):
+        yield Section("Whole decapsulations in batches", _DECAPS, figures=drawn("decaps"), level=3)
+    yield from _verdicts(samples, results) if is_first else ()
     for key, part in analysis.groups(answers(samples), ["experiment", "question"]):
-        text = {"shake": _SHAKE, "amx": _AMX, "amx-levels": _OVER_AMX}.get(key["experiment"], "")
+        text = {"shake": _SHAKE * is_first, "amx": _AMX, "amx-levels": _OVER_AMX}.get(key["experiment"], "")
         shown = part[["source", "n", "answer"]].rename(columns={"source": "A"})
         yield Section(key["question"], text, shown, drawn(key["experiment"]), level=3)
 
 
-def crossovers_by_size(samples: pd.DataFrame) -> pd.DataFrame:
-    """Where Strassen overtakes RWCF in Figure 2."""
-    found = analysis.crossovers(samples[samples["strategy"].isin(["rwcf", "strassen"])], "rwcf")
-    wide = found.pivot(index="n", columns="source", values="crossover").fillna("")
-    wide = wide.rename(columns={"stored": "measured, A stored", "aes": "measured, A generated"}).reset_index()
-    return wide.assign(published=[f"{published.CROSSOVER_ROWS.get(n, '?')} rows" for n in wide["n"]])
+def _drawn(figures: Sequence[str], experiment: str, isa: str, with_ours: bool = False) -> list[str]:
+    stems = {reproduction_stem(experiment, isa, source, with_ours=with_ours) for source in SOURCES}
+    return [stem for stem in figures if stem in stems]
 
 
-def first_pass(samples: pd.DataFrame) -> pd.DataFrame:
-    """The samples under the paper's conditions, or else those that there are."""
-    isa = PAPER_ISA if PAPER_ISA in set(samples["isa"]) else samples["isa"].iloc[0]
-    return samples[samples["isa"] == isa]
-
-
-def warnings(results: Results) -> Iterator[str]:
+def _warnings(results: Results) -> Iterator[str]:
     samples = results._samples()
     if not results.record.get("finished", True):
         yield "This run is unfinished, so parts are missing."
+    if is_textbook(results.record):
+        yield _TEXTBOOK
     if PAPER_ISA not in set(samples["isa"]):
         yield "Nothing here was measured with AVX2, the paper's instruction set."
     if baseline_in(samples) != "x64":
-        yield _STAND_IN.replace("\n", " ")
+        yield _STAND_IN
     points = analysis.summary(samples, None).query("strategy != baseline")
     if (wide := (points["ratio_high"] / points["ratio_low"] > 1.2).mean()) > 0.1:
         yield f"The machine was noisy: {wide:.0%} of the intervals span more than 20%."
 
 
-def opening(results: Results) -> list[str]:
-    """A few plain sentences: what holds on this machine, what does not and why, and the machine's state."""
-    return [*prose.findings(claims(first_pass(results._samples())), results.record), *results.notes()]
+def opening(results: Results) -> list[Section]:
+    """Return the answer, with what a reader must know of the run before trusting it."""
+    samples = results._samples()
+    state = " ".join(conditions.notes(first_pass(samples), winners=False))
+    return [*answer.sections(samples), Section("", state, warnings=list(_warnings(results)))]
 
 
 def _machine(results: Results) -> pd.DataFrame:
@@ -136,9 +149,12 @@ def sections(results: Results, figures: Sequence[str]) -> Iterator[Section]:
     about = _ABOUT.format(
         citation=published.CITATION, cpu=results._cpu, started=started, their_machine=published.MACHINE
     )
-    yield Section("", "\n\n".join([*opening(results), about]), warnings=list(warnings(results)))
+    first = first_pass(samples)
+    yield from opening(results)
+    if figure2 := _drawn(figures, "figure2", first["isa"].iloc[0]):
+        yield Section("Figure 2", _FIGURE_2, figures=figure2)
     for key, part in analysis.groups(samples, ["isa"]):
-        yield from _pass(key["isa"], part, results, figures)
-    yield Section("Method", prose.method(first_pass(samples), results.record, results._cpu))
-    yield Section("Verdicts", _RULES)
-    yield Section("Machine", table=_machine(results))
+        yield from _pass(part, results, figures, is_first=key["isa"] == first["isa"].iloc[0])
+    yield Section("Method", "\n\n".join([about, prose.method(first, results.record, results._cpu), _INTERVALS]))
+    yield Section("Verdicts", verdicts.RULE)
+    yield Section("Machine", " ".join(results.notes()), _machine(results))

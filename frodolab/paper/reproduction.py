@@ -10,7 +10,7 @@ from frodolab.paper import prose, report
 from frodolab.paper.claims import COLUMNS, claims
 from frodolab.paper.latex import table2_tex
 from frodolab.paper.questions import answers
-from frodolab.paper.table import table2
+from frodolab.paper.table import first_pass, table2
 from frodolab.report.formats import FOR_A_PAPER, REPORT
 from frodolab.report.page import page
 from frodolab.results import folder
@@ -28,7 +28,7 @@ class Reproduction(Results):
     def claims(self) -> pd.DataFrame:
         """Each claim with the published and the measured figure: "confirmed", "not confirmed" or "within noise".
 
-        For a size, such as "by 9%", that only says whether ours is about the same.
+        For a size, such as "by 9%", that only says whether ours is about the same. Only the first pass is judged.
         """
         return claims(self._samples())[COLUMNS]
 
@@ -49,7 +49,7 @@ class Reproduction(Results):
         for stem, figure in figures(samples, cpu):
             files |= style.files_of(figure, stem, FOR_A_PAPER)
             stems.append(stem)
-        first = report.first_pass(samples)
+        first = first_pass(samples)
         files[METHOD] = (prose.method(first, self.record, cpu) + "\n").encode()
         if len(table := table2(first)):
             files[TABLE_2] = table2_tex(table, cpu).encode()

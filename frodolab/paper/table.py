@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from frodolab.paper import published
-from frodolab.paper.experiments import OURS, PEERS, SHARED_AS
+from frodolab.paper.experiments import OURS, PAPER_ISA, PEERS, SHARED_AS
+from frodolab.report.tables import three_digits
 from frodolab.results import analysis
 from frodolab.results.analysis import groups
 from frodolab.results.timings import timings_by
@@ -17,11 +18,17 @@ LABELS = {
     ("sa", "stored"): "S'A + E', A stored",
     ("as", "aes"): "AS + E, A generated",
     ("sa", "aes"): "S'A + E', A generated",
-    ("keygen", "aes"): "keypair",
-    ("encaps", "aes"): "enc",
-    ("decaps", "aes"): "dec",
+    ("keygen", "aes"): "KeyGen",
+    ("encaps", "aes"): "Encaps",
+    ("decaps", "aes"): "Decaps",
 }
 THEIR_NAMES = dict(zip(published.STRATEGIES, ("x64", "Strassen", "RWCF"), strict=True))
+
+
+def first_pass(samples: pd.DataFrame) -> pd.DataFrame:
+    """Return the samples under the paper's conditions, or else those that there are."""
+    isa = PAPER_ISA if PAPER_ISA in set(samples["isa"]) else samples["isa"].iloc[0]
+    return samples[samples["isa"] == isa]
 
 
 def baseline_in(samples: pd.DataFrame) -> str:
@@ -31,7 +38,7 @@ def baseline_in(samples: pd.DataFrame) -> str:
 
 
 def table2(samples: pd.DataFrame) -> pd.DataFrame:
-    """A row for each entry of the table. Ratios are to x64."""
+    """Return a row for each entry of the table. Its time and its cycles are those of x64 times its ratio."""
     parts = groups(samples[samples["experiment"] == "table2"], ["isa", "n"])
     return pd.DataFrame(key | entry for key, part in parts for entry in _entries(part, key["n"]))
 
@@ -47,7 +54,8 @@ def _entries(samples: pd.DataFrame, n: int) -> Iterator[dict[str, Any]]:
         for strategy, key in measured.items():
             if key not in seconds or measured[baseline] not in seconds:
                 continue
-            ratio = seconds[key].over(seconds[measured[baseline]]).estimate()
+            base_seconds, base_cycles = seconds[measured[baseline]], cycles[measured[baseline]]
+            ratio = seconds[key].over(base_seconds).estimate()
             known = strategy in columns and (n, operation, source) in published.TABLE2
             theirs, their_x64 = (
                 published.kilocycles(n, operation, source, columns[name]) if known else np.nan
@@ -57,13 +65,13 @@ def _entries(samples: pd.DataFrame, n: int) -> Iterator[dict[str, Any]]:
                 "operation": operation,
                 "source": source,
                 "strategy": strategy,
-                "microseconds": seconds[key].estimate().value * 1e6,
+                "microseconds": seconds[key].beside(base_seconds).value * 1e6,
                 "ratio": ratio.value,
                 "ratio_low": ratio.low,
                 "ratio_high": ratio.high,
                 "published_kilocycles": theirs,
                 "published_ratio": theirs / their_x64,
-                "kilocycles": cycles[key].estimate().value / 1e3 if cycles[key].values.all() else np.nan,
+                "kilocycles": analysis.median_cycles(base_cycles) * ratio.value / 1e3,
                 "cycles_from": analysis.cycles_from(samples),
             }
 
@@ -75,22 +83,22 @@ def unit_of(table: pd.DataFrame) -> tuple[str, str]:
     return "kilocycles", f"{table['cycles_from'].iloc[0]} kcycles"
 
 
-def laid_out(table: pd.DataFrame) -> pd.DataFrame:
+def laid_out(table: pd.DataFrame, *, beside_the_paper: bool = True) -> pd.DataFrame:
     """One instruction set's entries as the paper arranges them, as text."""
     (column, unit), baseline = unit_of(table), baseline_in(table)
 
     def text(value: float, ratio: float, strategy: str) -> str:
-        return f"{value:,.0f}" if strategy == baseline else f"{value:,.0f} ({ratio:.2f})"
+        return three_digits(value) if strategy == baseline else f"{three_digits(value)} ({ratio:.2f})"
 
     rows = []
     for key, part in groups(table, ["n", "operation", "source"]):
         row = {"n": key["n"], "function": LABELS[key["operation"], key["source"]]}
         entries = part.to_dict("records")
         if column != "microseconds":
-            row[f"{baseline}\nmeasured\nµs"] = f"{entries[0]['microseconds']:,.0f}"
+            row[f"{baseline}\nmeasured\nµs"] = three_digits(entries[0]["microseconds"])
         for e in entries:
             row[f"{e['strategy']}\n" + unit.replace(" ", "\n")] = text(e[column], e["ratio"], e["strategy"])
-        for name, e in zip(THEIR_NAMES.values(), entries, strict=False):
+        for name, e in zip(THEIR_NAMES.values(), entries if beside_the_paper else (), strict=False):
             row[f"{name}\npublished\nkcycles"] = text(e["published_kilocycles"], e["published_ratio"], e["strategy"])
         rows.append(row)
     wide = pd.DataFrame(rows).fillna("")
@@ -106,16 +114,16 @@ def beside_peers(samples: pd.DataFrame) -> pd.DataFrame:
         times = {name: each for (_, name), each in timings_by(cell, ["n", "strategy"]).items()}
         ours = [name for name in ("x64", "rwcf") if name in times]
         theirs = sorted(times.keys() - ours, key=lambda name: -times[name].estimate().value)
+        shown = {name: times[name].beside(times[ours[-1]]).value for name in times}
         for name in (*ours, *theirs):
-            slowest = ours[0] if name in ours else theirs[0]
+            others = {f"÷ our {each}": each for each in ours} | {"÷ the slowest peer": theirs[0]} if theirs else {}
             rows.append(
                 {"n": key["n"], "rows": key["rows"], "A": key["source"], "routine": name}
-                | {"measured µs": f"{times[name].estimate().value * 1e6:,.1f}"}
-                | {f"÷ our {each}": f"{times[name].over(times[each]).estimate()}" for each in ours if each != name}
+                | {"measured µs": three_digits(shown[name] * 1e6)}
                 | {
-                    "÷ the slowest peer": ""
-                    if name in (*ours, slowest)
-                    else f"{times[name].over(times[slowest]).estimate()}"
+                    column: f"{times[name].over(times[other]).estimate().moved_to(shown[name] / shown[other])}"
+                    for column, other in others.items()
+                    if other != name and (other in ours or name in theirs)
                 }
             )
     columns = ["n", "rows", "A", "routine", "measured µs", "÷ our x64", "÷ our rwcf", "÷ the slowest peer"]

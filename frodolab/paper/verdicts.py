@@ -1,31 +1,43 @@
-"""The rules by which a measurement confirms a claim.
+"""This module has the rule by which a measurement confirms a claim, and the words in which the report prints it.
 
 A direction, such as "faster", can be confirmed or refuted on any CPU. A size, such as "by 9%", belongs to the paper's
-CPU, and is only set beside ours. Either says that a ratio lies in a range. It is confirmed if our 95% interval lies
-inside that range, not confirmed if it lies outside, and within noise if it straddles an end.
+CPU, and is only set beside ours. Either says that a ratio lies in a range.
 """
 
 import math
 from typing import NamedTuple
 
-from frodolab.results.statistics import Estimate
+from frodolab.results.statistics import TIE, Estimate
 
 CONFIRMED, NOT_CONFIRMED, WITHIN_NOISE = VERDICTS = "confirmed", "not confirmed", "within noise"
 DIRECTION, SIZE = "direction", "size"
 
-TIE = 0.01  # a smaller difference comes and goes between runs, so it gives no direction
+MARGIN = 0.03  # by which a ratio moves between runs, beyond its interval
 GAIN_TOLERANCE, LEAST_TOLERANCE = 1 / 3, 0.025  # a share of the published gain, but at least this share of the time
 ABOUT_EQUAL = 0.1
-CROSSOVER_FACTOR = 1.5
+CROSSOVER_FACTOR, CROSSOVER_MARGIN = 1.5, 1 / 3
+
+RULE = f"""Each claim says that a ratio lies in a range. It is confirmed if our 95% interval lies inside that range. It
+is not confirmed if the interval lies outside by more than {MARGIN:.0%}, which is how far a ratio moves between runs.
+Otherwise it is within noise.
+
+For a direction, the range is below {1 - TIE} or above {1 + TIE}. For a size, it is the published ratio, give or take a
+third of the published gain, or {LEAST_TOLERANCE} if that is more; for a tie, give or take {ABOUT_EQUAL}. For a
+crossover, it is the published batch within a factor of {CROSSOVER_FACTOR}, and the margin is a third. Without a
+crossover, that claim is not confirmed if Strassen's lead at batch 128 is not, and otherwise within noise.
+
+A size belongs to the paper's CPU, so its verdicts read “about the same” and “differs”. On a core that was shared with
+another hardware thread, every size is within noise."""
 
 
 class Range(NamedTuple):
     kind: str
     low: float
     high: float
+    margin: float = MARGIN
 
 
-FASTER, SLOWER = Range(DIRECTION, 0, 1), Range(DIRECTION, 1, math.inf)
+FASTER, SLOWER = Range(DIRECTION, 0, 1 - TIE), Range(DIRECTION, 1 + TIE, math.inf)
 
 
 def about_this_gain(published_ratio: float) -> Range:
@@ -39,12 +51,12 @@ def about_equal(published_ratio: float) -> Range:
 
 
 def about_this_batch(published: int) -> Range:
-    return Range(SIZE, published / CROSSOVER_FACTOR, published * CROSSOVER_FACTOR)
+    return Range(SIZE, published / CROSSOVER_FACTOR, published * CROSSOVER_FACTOR, CROSSOVER_MARGIN)
 
 
 def verdict(measured: Estimate, claimed: Range) -> str:
-    if claimed.kind == DIRECTION and abs(measured.value - 1) < TIE:
-        return WITHIN_NOISE
-    if claimed.low < measured.low and measured.high <= claimed.high:
+    if claimed.low <= measured.low and measured.high <= claimed.high:
         return CONFIRMED
-    return NOT_CONFIRMED if measured.high < claimed.low or claimed.high < measured.low else WITHIN_NOISE
+    beyond = 1 + claimed.margin
+    is_outside = measured.high * beyond < claimed.low or claimed.high * beyond < measured.low
+    return NOT_CONFIRMED if is_outside else WITHIN_NOISE

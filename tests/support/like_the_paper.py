@@ -14,7 +14,13 @@ def like_the_paper(cell, who):
     at_128, crossing = 1 - published.GAIN_OVER_RWCF[cell.n] / 100, published.CROSSOVER_ROWS[cell.n] / 8 - 0.5
     strassen = 1 + (1 - at_128) * (crossing / cell.batch - 1) / (1 - crossing / 128)
     x64 = at_128 / (1 - published.GAIN_OVER_X64[cell.n] / 100)
-    return 200 * cell.batch * {"rwcf": 1, "strassen": strassen, "x64": x64}.get(who.strategy, 1.5 * max(1, strassen))
+    return (
+        200
+        * cell.batch
+        * {"rwcf": 1, "strassen": strassen, "x64": x64, experiments.CONTROL: 1.03}.get(
+            who.strategy, 1.5 * max(1, strassen)
+        )
+    )
 
 
 def reproduction(microseconds=like_the_paper, only=experiments.EXPERIMENTS, noise=0.002):
