@@ -21,8 +21,8 @@ _I, _J = 0, 1  # the words of a block that hold its row and its first column
 
 
 @routine
-def _count(isa: Isa, rows: int) -> Body:
-    def count(blocks: Array, word: int, first: int, down: int, across: int) -> None:
+def _count(isa: Isa, rows: int, word: int, across: int) -> Body:
+    def count(blocks: Array, first: int, down: int) -> None:
         """Set that word of each block. It grows by `down` from row to row, and by `across` within one."""
         for block in range(blocks.shape[1] // 8):
             for i in range(rows):
@@ -58,13 +58,13 @@ class EcbSource(AesSource):
         blocks, room = program.dense_scratch(_ROWS, width), program.dense_scratch(min(height, self.n), width)
         with program.stage(GENERATE):
             clear(program, blocks)
-            program.call(_count(_ROWS), blocks, _J, 0, 0, 8)
+            program.call(_count(_ROWS, _J, 8), blocks, 0, 0)
         for rows in program.panels(self.n, height):
             panel = room.part(slice(rows.stop - rows.start))
             with program.stage(GENERATE):
                 for part in spans(panel.rows, _ROWS):
                     used = blocks.part(slice(part.stop - part.start))
-                    program.call(_count(used.rows), used, _I, rows.start + part.start, 1, 0)
+                    program.call(_count(used.rows, _I, 0), used.baked(), rows.start + part.start, 1)
                     program.call(_ecb(), _flat(panel.part(part)), _flat(used), keys)
             yield rows, self._finish(program, panel.columns(0, self.n))
 
@@ -77,10 +77,10 @@ class EcbSource(AesSource):
         blocks = program.dense_scratch(unrolled, room.size // unrolled)
         with program.stage(GENERATE):
             clear(program, blocks)
-            program.call(_count(unrolled), blocks, _I, 0, self.n // unrolled, 1)
+            program.call(_count(unrolled, _I, 1), blocks, 0, self.n // unrolled)
         for cols in program.panels(self.n, 8):
             with program.stage(GENERATE):
-                program.call(_count(unrolled), blocks, _J, cols.start, 0, 0)
+                program.call(_count(unrolled, _J, 0), blocks.baked(), cols.start, 0)
                 program.call(_ecb(), _flat(room), _flat(blocks), keys)
             yield cols, self._finish(program, room.columns(0, cols.stop - cols.start))
 
