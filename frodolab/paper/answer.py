@@ -20,6 +20,7 @@ from frodolab.results.timings import timings_by
 _SOURCES = {"stored": "stored", "aes": "generated"}
 _SAVED_BY_A_LEVEL = 1 / 8
 _MULTIPLIES_DIFFERENTLY = 1.1  # by this factor in RWCF's cycles
+_MOST_ANSWERS = 12  # beyond that, only those for the smallest n fit the screen
 _LANES = 16  # in the paper
 
 
@@ -133,7 +134,10 @@ def _without_figure2(samples: pd.DataFrame) -> Iterator[Section]:
     if len(table := table2(first_pass(samples))):
         yield Section("Table 2, with the ratio to the first column in parentheses", table=laid_out(table), level=3)
         return
-    for key, part in analysis.groups(answers(samples).query("n == n.min()"), ["question"]):
+    found = answers(samples)
+    for key, part in analysis.groups(
+        found if len(found) <= _MOST_ANSWERS else found.query("n == n.min()"), ["question"]
+    ):
         yield Section(key["question"], table=part[["isa", "source", "n", "answer"]], level=3)
 
 
@@ -149,4 +153,5 @@ def sections(samples: pd.DataFrame) -> Iterator[Section]:
     if len(peers := beside_peers(samples)):
         yield Section("Beside your builds of the official code", table=peers, level=3)
     if len(verdicts := claims(samples)):
-        yield Section("", prose.tally(verdicts))
+        kinds = verdicts["kind"].unique()
+        yield Section("", " ".join(f"The paper's claims of a {kind}: {prose.tally(verdicts, kind)}." for kind in kinds))

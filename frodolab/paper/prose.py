@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from frodolab.paper.causes import causes
-from frodolab.paper.verdicts import CONFIRMED, DIRECTION, NOT_CONFIRMED, SIZE
+from frodolab.paper.verdicts import DIRECTION, NOT_CONFIRMED, SIZE, SIZE_WORDS, VERDICTS
 from frodolab.results import analysis
 from frodolab.results.record import cells_of, generates_as_published
 from frodolab.results.spelling import is_textbook
@@ -42,14 +42,10 @@ def _where(cases: pd.DataFrame, all_cases: pd.DataFrame) -> str:
     return f" ({'; '.join(places)})"
 
 
-def tally(judged: pd.DataFrame) -> str:
-    """Return one sentence that counts the verdicts."""
-    directions, sizes = (judged[judged["kind"] == kind]["verdict"].value_counts() for kind in (DIRECTION, SIZE))
-    return (
-        f"Of the paper's {directions.sum()} claims of a direction, {directions.get(CONFIRMED, 0)} are confirmed and "
-        f"{directions.get(NOT_CONFIRMED, 0)} are not; of its {sizes.sum()} sizes, {sizes.get(CONFIRMED, 0)} are about "
-        f"the same here and {sizes.get(NOT_CONFIRMED, 0)} differ. The rest are within noise."
-    )
+def tally(judged: pd.DataFrame, kind: str) -> str:
+    """Return the counts of the verdicts on the claims of that kind."""
+    counts = judged[judged["kind"] == kind]["verdict"].value_counts()
+    return ", ".join(f"{counts.get(each, 0)} {SIZE_WORDS[each] if kind == SIZE else each}" for each in VERDICTS)
 
 
 def exceptions(judged: pd.DataFrame, record: Mapping[str, Any]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from frodolab.paper.claims import claims
 from frodolab.paper.experiments import PAPER_ISA
 from frodolab.paper.questions import answers
 from frodolab.paper.table import baseline_in, beside_peers, first_pass, laid_out, table2
-from frodolab.paper.verdicts import CONFIRMED, DIRECTION, NOT_CONFIRMED, SIZE, VERDICTS, WITHIN_NOISE
+from frodolab.paper.verdicts import CONFIRMED, DIRECTION, NOT_CONFIRMED, SIZE, SIZE_WORDS, WITHIN_NOISE
 from frodolab.report.page import Section
 from frodolab.results import analysis, conditions, winners
 from frodolab.results.file_names import reproduction_stem
@@ -20,7 +20,6 @@ from frodolab.terms import SOURCES
 TITLE = "The Matrix Reloaded, reproduced"
 
 _TONES = {CONFIRMED: "good", NOT_CONFIRMED: "bad", WITHIN_NOISE: "neutral"}
-_SIZE_WORDS = {CONFIRMED: "about the same", NOT_CONFIRMED: "differs", WITHIN_NOISE: WITHIN_NOISE}
 _ABOUT = """{citation}, measured again by frodolab on {cpu}, starting {started}. Every number is measured here unless it
 is labelled published or estimated. The paper counts cycles on {their_machine}, so only ratios compare."""
 _TEXTBOOK = """frodolab 0.1 measured this run. Its Strassen is the textbook form, strassen(fused=False), which gains
@@ -43,11 +42,6 @@ machines or days, and among many intervals about one in twenty misses. The paper
 its gains as speed-ups, so they are no further claims."""
 
 
-def _tally(judged: pd.DataFrame, kind: str) -> str:
-    counts = judged[judged["kind"] == kind]["verdict"].value_counts()
-    return ", ".join(f"{counts.get(each, 0)} {_SIZE_WORDS[each] if kind == SIZE else each}" for each in VERDICTS)
-
-
 def _claims_by_size(judged: pd.DataFrame) -> pd.DataFrame:
     rows = [
         {"claim": key["claim"], "A": key["source"]}
@@ -64,11 +58,14 @@ def _claims_by_size(judged: pd.DataFrame) -> pd.DataFrame:
 def _verdicts(samples: pd.DataFrame, results: Results) -> Iterator[Section]:
     judged = claims(samples)
     if len(directions := judged[judged["kind"] == DIRECTION]):
-        title, text = f"Directions: {_tally(judged, DIRECTION)}", "\n\n".join(prose.exceptions(judged, results.record))
+        title, text = (
+            f"Directions: {prose.tally(judged, DIRECTION)}",
+            "\n\n".join(prose.exceptions(judged, results.record)),
+        )
         yield Section(title, text, _claims_by_size(directions), level=3, tones=_TONES)
     if len(sizes := judged[judged["kind"] == SIZE]):
-        shown = _claims_by_size(sizes.assign(verdict=sizes["verdict"].map(_SIZE_WORDS)))
-        yield Section(f"Sizes: {_tally(judged, SIZE)}", "", shown, level=3, tones={_SIZE_WORDS[CONFIRMED]: "good"})
+        shown = _claims_by_size(sizes.assign(verdict=sizes["verdict"].map(SIZE_WORDS)))
+        yield Section(f"Sizes: {prose.tally(judged, SIZE)}", "", shown, level=3, tones={SIZE_WORDS[CONFIRMED]: "good"})
 
 
 def _choices(samples: pd.DataFrame) -> pd.DataFrame:

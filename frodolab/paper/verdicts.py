@@ -11,6 +11,7 @@ from frodolab.results.statistics import TIE, Estimate
 
 CONFIRMED, NOT_CONFIRMED, WITHIN_NOISE = VERDICTS = "confirmed", "not confirmed", "within noise"
 DIRECTION, SIZE = "direction", "size"
+SIZE_WORDS = {CONFIRMED: "about the same", NOT_CONFIRMED: "different", WITHIN_NOISE: WITHIN_NOISE}
 
 MARGIN = 0.03  # by which a ratio moves between runs, beyond its interval
 GAIN_TOLERANCE, LEAST_TOLERANCE = 1 / 3, 0.025  # a share of the published gain, but at least this share of the time
@@ -26,7 +27,7 @@ third of the published gain, or {LEAST_TOLERANCE} if that is more; for a tie, gi
 crossover, it is the published batch within a factor of {CROSSOVER_FACTOR}, and the margin is a third. Without a
 crossover, that claim is not confirmed if Strassen's lead at batch 128 is not, and otherwise within noise.
 
-A size belongs to the paper's CPU, so its verdicts read “about the same” and “differs”. On a core that was shared with
+A size belongs to the paper's CPU, so its verdicts read “about the same” and “different”. On a core that was shared with
 another hardware thread, every size is within noise."""
 
 
