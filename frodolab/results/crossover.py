@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frodolab.results.statistics import Floats, estimate_over, medians_by, resampling_tail
+from frodolab.results.statistics import TIE, Floats, estimate_over, medians_by, resampling_tail
 from frodolab.results.timings import Timings
 
 _RESAMPLES = 1000
+_DRIFT = TIE / 2  # by which a whole curve moves between runs, which no resampling within one run can see
 _MOST_GROUPS = 32  # more processes are pooled, which bounds the time
 
 
@@ -35,10 +36,12 @@ def crossover(batches: Sequence[int], ratios: Sequence[Timings], baseline_second
     picks = np.random.default_rng(0).integers(len(table), size=(_RESAMPLES, len(table)))
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a resampling may lack a batch
         resampled = np.nanmedian(table[picks], axis=1)
-    roots = _roots(np.array(batches, float), resampled - 1, np.array(baseline_seconds))
+    earliest, latest = (
+        _roots(np.array(batches, float), resampled - 1 + drift, np.array(baseline_seconds))
+        for drift in (-_DRIFT, _DRIFT)
+    )
     tail = resampling_tail(len(table))
-    low, high = np.quantile(roots, [tail, 1 - tail])
-    return Crossover(math.ceil(low), math.ceil(high))
+    return Crossover(math.ceil(np.quantile(earliest, tail)), math.ceil(np.quantile(latest, 1 - tail)))
 
 
 def _ends_ahead(ratios: Sequence[Timings]) -> bool:

@@ -25,11 +25,17 @@ def test_the_interval_covers_the_true_size_and_is_narrow(rng, layout):
 
 
 def test_it_lies_between_the_batches_that_were_measured(rng):
-    assert found(rng, CROSSING_AT_21, noise=1e-4) == (21, 21)
+    """The ratio passes 1.005 at 19.5, and 0.995 at 21.6."""
+    assert found(rng, CROSSING_AT_21, noise=1e-4) == (20, 22)
+
+
+def test_two_runs_whose_curves_lie_one_percent_apart_agree(rng):
+    earlier, later = (found(rng, CROSSING_AT_21 + shift, noise=1e-3) for shift in (-0.005, 0.005))
+    assert later.low <= earlier.high
 
 
 def test_one_lucky_size_does_not_move_it(rng):
-    assert found(rng, np.where(BATCHES == 6, 0.98, CROSSING_AT_21), noise=1e-4) == pytest.approx((21, 21), abs=2)
+    assert found(rng, np.where(BATCHES == 6, 0.98, CROSSING_AT_21), noise=1e-4) == pytest.approx((20, 22), abs=2)
 
 
 def test_equal_strategies_seldom_cross(rng):
