@@ -21,7 +21,7 @@ import pandas as pd
 import frodolab
 from frodolab.bench.peer import Peer, PeerOperation, find_peers
 from frodolab.params import NBAR, Params, lookup
-from frodolab.race import Call, race, seconds
+from frodolab.timing.rounds import Call, race, seconds
 
 SETS = [name for name in frodolab.params.NAMES if name.startswith("e")]  # those that liboqs has always had
 BATCH, KEYS, ROUNDS = 128, 64, 100

@@ -16,7 +16,7 @@ import pandas as pd
 
 import frodolab
 from frodolab.bench.peer import Peer, PeerOperation, find_peers
-from frodolab.race import Call, race, seconds
+from frodolab.timing.rounds import Call, race, seconds
 
 BATCH, KEYS, ROUNDS = 128, 64, 150
 COUNTS = {"keygen": 1, "encaps": 1, "decaps": 1, "decaps_batch": BATCH, "decaps_each": KEYS}

@@ -20,10 +20,10 @@ from frodolab.program.limits import aes_loop, multiply_loop, vector_loop
 from frodolab.program.linker import link
 from frodolab.program.sponge import RATES, shake
 from frodolab.program.steps import Program
-from frodolab.race import race, seconds
 from frodolab.results.statistics import estimate
 from frodolab.simd.isa import resolve
 from frodolab.strategies.auto import Auto
+from frodolab.timing.rounds import race, seconds
 
 Writer = Callable[[Program], object]
 

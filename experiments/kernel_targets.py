@@ -24,8 +24,8 @@ from frodolab import CheckError, PublicMatrix, matmul
 from frodolab.bench.entries import exact_product
 from frodolab.params import SIZES
 from frodolab.program.limits import multiply_limit
-from frodolab.race import race, seconds
 from frodolab.results.statistics import estimate
+from frodolab.timing.rounds import race, seconds
 
 Call = Callable[[], object]
 

@@ -18,12 +18,12 @@ from frodolab.bench.operands import sampled
 from frodolab.params import SIZES
 from frodolab.program import memory
 from frodolab.program.linker import link
-from frodolab.race import Call, race, seconds
 from frodolab.results.statistics import estimate
 from frodolab.simd.isa import resolve
 from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.registry import parse
+from frodolab.timing.rounds import Call, race, seconds
 
 TARGETS = {"amx(small_s=True)": 1.8, "amx": 1.2}  # at 128 and at 1,024 rows
 ROWS = (128, 1024)

@@ -22,12 +22,12 @@ from frodolab.bench.entries import Example, problem_at
 from frodolab.program.libraries import function_address
 from frodolab.program.linker import link
 from frodolab.program.steps import Foreign, Program
-from frodolab.race import Call, race, seconds
 from frodolab.results.cells import Place
 from frodolab.results.statistics import estimate
 from frodolab.simd.isa import resolve
 from frodolab.strategies.plans import write_product
 from frodolab.strategies.registry import parse
+from frodolab.timing.rounds import Call, race, seconds
 
 ROUNDS, REPEATS = 301, 20
 FUSED = f"{Path(__file__).parents[1] / 'examples' / 'fused.py'}:fused"

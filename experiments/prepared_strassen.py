@@ -18,11 +18,11 @@ from frodolab.program import memory
 from frodolab.program.linker import link
 from frodolab.program.steps import Program, Step
 from frodolab.program.view import View, round_up
-from frodolab.race import Call, race, seconds
 from frodolab.results.statistics import estimate
 from frodolab.simd.isa import resolve
 from frodolab.strategies.mixed import blocks_of, multiply_block, pack_block
 from frodolab.strategies.strassen import StrassenWinograd
+from frodolab.timing.rounds import Call, race, seconds
 
 BATCHES, ROUNDS = (4, 16, 128), 41
 

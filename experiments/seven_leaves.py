@@ -13,10 +13,10 @@ from frodolab.matrix.source import Stored
 from frodolab.params import NBAR, SIZES
 from frodolab.program.linker import link
 from frodolab.program.steps import Program
-from frodolab.race import Call, race, seconds
 from frodolab.results.cells import Contender, Place
 from frodolab.simd.isa import resolve
 from frodolab.strategies.rwcf import Rwcf
+from frodolab.timing.rounds import Call, race, seconds
 
 BATCH, ROUNDS = 128, 61
 ISA = "avx2" if "avx2" in frodolab.info()["instruction_sets"] else resolve().name  # the paper's, where this CPU has it

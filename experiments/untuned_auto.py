@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 import frodolab
-from frodolab.race import race, seconds
 from frodolab.simd.isa import resolve
 from frodolab.strategies import catalogue, racing
 from frodolab.strategies.problem import Problem
+from frodolab.timing.rounds import race, seconds
 
 TARGET = 1.05  # the most that auto's choice may take of the best strategy's time
 SECONDS = 3  # for each problem

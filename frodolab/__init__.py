@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from frodolab import interrupts, moved
+from frodolab.support import interrupts, old_pickles
 
 if TYPE_CHECKING:
     from frodolab import hardware, m4, params, reference, simd, vectors
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from frodolab.bench.operations import benchmark
     from frodolab.bench.sweeps import sweep
     from frodolab.bench.tuner import tune
-    from frodolab.cache import clear_cache
     from frodolab.check.checker import CheckReport, check_strategy
     from frodolab.check.conformance.runner import conform
     from frodolab.check.conformance.verdicts import Conformance
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
     from frodolab.results.run import Results
     from frodolab.strategies.api import matmul, plan
     from frodolab.strategies.registry import list_strategies, strategy
+    from frodolab.support.cache import clear_cache
 
 __version__ = "0.2.0"
 
@@ -83,7 +83,7 @@ _HOMES = {
     "Results": "results.run",
     "UnsupportedError": "errors",
     "benchmark": "bench.operations",
-    "clear_cache": "cache",
+    "clear_cache": "support.cache",
     "explain": "bench.explain",
     "export": "exporting.exporter",
     "info": "bench.machine",
@@ -103,7 +103,7 @@ _HOMES = {
     "tune": "bench.tuner",
 }
 
-moved.install()
+old_pickles.install()
 
 
 def __getattr__(name: str) -> Any:

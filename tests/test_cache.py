@@ -4,7 +4,7 @@ import time
 import pytest
 
 import frodolab
-from frodolab import cache
+from frodolab.support import cache
 
 
 @pytest.fixture

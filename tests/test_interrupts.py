@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from frodolab.interrupts import deferred, unwinding
+from frodolab.support.interrupts import deferred, unwinding
 
 SIGNAL_IN_A_DESTRUCTOR = """
 import signal, sys, time
-from frodolab.interrupts import unwinding
+from frodolab.support.interrupts import unwinding
 
 class Handle:
     def __del__(self):

@@ -20,7 +20,6 @@ from frodolab.program.guards import END, Guarded
 from frodolab.program.linker import Assembled, Executable, assemble
 from frodolab.program.memory import Words, address
 from frodolab.program.steps import Packing, Program
-from frodolab.race import Call
 from frodolab.results.cells import ECB, Cell, Contender, Place
 from frodolab.simd.isa import resolve
 from frodolab.strategies import racing
@@ -34,6 +33,7 @@ from frodolab.strategies.registry import BUILT_IN, parse
 from frodolab.strategies.with_ecb import WithEcb
 from frodolab.support.processes import DeathError, isolated, step
 from frodolab.terms import MANY_KEYS, PRODUCTS, SOURCES, WHOLE, single
+from frodolab.timing.rounds import Call
 
 _SLOWEST = 10**7  # multiplications a second; a strategy that does fewer is taken to hang
 

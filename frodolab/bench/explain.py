@@ -21,7 +21,6 @@ from frodolab.program.linker import link, runs_in_python
 from frodolab.program.sponge import RATES
 from frodolab.program.steps import Program, Step
 from frodolab.program.view import View
-from frodolab.race import Call, race, seconds
 from frodolab.results.cells import Contender, Place
 from frodolab.simd.isa import resolve
 from frodolab.simd.jitted import Jitted
@@ -30,6 +29,7 @@ from frodolab.strategies.base import Strategy
 from frodolab.strategies.registry import all_named
 from frodolab.support.processes import isolated
 from frodolab.terms import PRODUCTS, SOURCES
+from frodolab.timing.rounds import Call, race, seconds
 
 _MOST_STRATEGIES, _ROUNDS = 4, 21
 _REPEATS = {"packing": 32, "adding": 32}  # of the limits that are so short that the call itself would count

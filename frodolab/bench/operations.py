@@ -23,7 +23,6 @@ from frodolab.program import memory
 from frodolab.program.limits import multiply_limit
 from frodolab.program.profile import Profile
 from frodolab.program.steps import Program
-from frodolab.race import Call
 from frodolab.results import conditions
 from frodolab.results.analysis import cycles_from
 from frodolab.results.cells import Cell, Contender, Place
@@ -33,6 +32,7 @@ from frodolab.simd.isa import resolve
 from frodolab.strategies.base import FUSED
 from frodolab.support.processes import isolated
 from frodolab.terms import MANY_KEYS, OPERATIONS, WHOLE, single
+from frodolab.timing.rounds import Call
 
 STAGES = (GENERATE, "multiply", FUSED, "hash", "sample", "pack", "other")
 

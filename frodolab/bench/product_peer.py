@@ -19,8 +19,8 @@ from frodolab.errors import CheckError, InputError
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, SETS, SIZES
 from frodolab.program.memory import address, aligned_words
-from frodolab.race import Call
 from frodolab.support.processes import isolated, step
+from frodolab.timing.rounds import Call
 
 SYMBOL = "frodo_mul_add_sa_plus_e"
 PREFIX = "peer:"  # of its name among the strategies

@@ -12,12 +12,12 @@ from frodolab.params import NBAR
 from frodolab.program import memory
 from frodolab.program.core_state import Probe, State
 from frodolab.program.limits import matrix_unit_limit, multiply_limit
-from frodolab.race import Call, Racer, Sample, racing
 from frodolab.results.cells import Contender, Place
 from frodolab.simd import loader
 from frodolab.strategies.own.files import describe
 from frodolab.strategies.racing import suspended
 from frodolab.support.processes import is_child, isolated_items, step
+from frodolab.timing.rounds import Call, Racer, Sample, racing
 
 _LIMIT_WORK = 20_000_000  # multiply-adds in the loop that finds the core's limit
 _UNIT_LIMIT_WORK = 100_000_000  # the same in bytes, for the matrix unit

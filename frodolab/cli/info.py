@@ -8,7 +8,7 @@ from frodolab.cli.output import json_option, print_json
 @json_option
 def command(as_json: bool) -> None:
     """Show the CPU, its instruction sets, and versions."""
-    from frodolab import cache
+    from frodolab.support import cache
 
     facts = {**frodolab.info(), "cache": {"folder": str(cache.directory()), "entries": len(cache.entries())}}
     if as_json:

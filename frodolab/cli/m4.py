@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 import frodolab
-from frodolab import extras
 from frodolab.cli.options import given, hexadecimal, new_folder, out_option, overwrite_option
 from frodolab.cli.output import json_option, print_findings, print_json, print_rows
 from frodolab.errors import InputError
 from frodolab.params import lookup, marked
+from frodolab.support import extras
 
 
 @click.group("m4", short_help="Run kernels and the KEM on an emulated Cortex-M4.")

@@ -2,7 +2,6 @@
 
 import os
 
-from frodolab import extras
 from frodolab.errors import CheckError
 from frodolab.hardware.cost import Cost
 from frodolab.hardware.design import design
@@ -10,6 +9,7 @@ from frodolab.hardware.records import cases
 from frodolab.hardware.requests import MASK_SEED_BYTES, Request, feeder_of_core
 from frodolab.hardware.simulation import checked_pressure
 from frodolab.params import Params, checked, lookup
+from frodolab.support import extras
 
 
 class KEM:

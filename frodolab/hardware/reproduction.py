@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from frodolab import extras
 from frodolab.hardware import core_report, figures, published
 from frodolab.hardware.cost import Cost, Span
 from frodolab.hardware.design import MODES, ROUNDS_FOR
@@ -16,6 +15,7 @@ from frodolab.hardware.timeline import timeline
 from frodolab.report.findings import Findings, claim
 from frodolab.report.page import Section
 from frodolab.report.tables import counted, difference
+from frodolab.support import extras
 
 NOT_MEASURED = {
     "Power": "It needs a device, or a placed ASIC.",

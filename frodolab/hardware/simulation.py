@@ -5,11 +5,11 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from frodolab import extras
 from frodolab.errors import InputError, UnsupportedError, choice, integer, octets
 from frodolab.hardware import jobs
 from frodolab.hardware.design import BEAT, LARGEST_N, MODES, Design, design, feeder_for
 from frodolab.params import Params, lookup
+from frodolab.support import extras
 from frodolab.support.files import followed, require_writable
 
 DEFAULT_SET = "FrodoKEM-640-SHAKE"

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from frodolab import extras
 from frodolab.errors import choice
 from frodolab.hardware.design import Design, design, refuse_narrow
+from frodolab.support import extras
 
 PARTS = ("unit", "feeder", "core", "sampler", "engine", "kem")
 

@@ -16,8 +16,8 @@ from typing import Any
 
 from amaranth.back import rtlil
 
-from frodolab import cache
 from frodolab.errors import UnsupportedError
+from frodolab.support import cache
 from frodolab.support.identity import file_digest
 from frodolab.support.processes import start_python
 

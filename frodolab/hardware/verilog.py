@@ -7,14 +7,13 @@ from collections.abc import Iterable, Iterator
 from importlib import resources
 from pathlib import Path
 
-from frodolab import extras
 from frodolab.errors import InputError, integer
 from frodolab.hardware.design import Design, design, feeder_for, refuse_narrow
 from frodolab.hardware.jobs import Job
 from frodolab.hardware.requests import feeder_of_core
 from frodolab.hardware.simulation import DEFAULT_SET, jobs_for
 from frodolab.params import Params, lookup
-from frodolab.support import folders, manifests
+from frodolab.support import extras, folders, manifests
 
 VERSION = 1
 MANIFEST = ".frodolab-verilog"

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import frodolab
-from frodolab import extras
 from frodolab.errors import UnsupportedError
 from frodolab.exporting import folder
 from frodolab.exporting.readme import code_span
 from frodolab.m4.kernels import FIRMWARE, PRODUCTS
 from frodolab.m4.runs import Spec
 from frodolab.params import NON_STANDARD, Params, lookup, warn_if_non_standard
+from frodolab.support import extras
 from frodolab.support.text import read_text
 
 if TYPE_CHECKING:

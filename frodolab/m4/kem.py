@@ -2,11 +2,11 @@
 
 import os
 
-from frodolab import extras
 from frodolab.errors import InputError, integer
 from frodolab.m4.cost import Cost
 from frodolab.m4.runs import Spec
 from frodolab.params import LEN_SEED_A, Params, check_seed, checked, lookup, remark, warn_if_non_standard
+from frodolab.support import extras
 
 
 class KEM:

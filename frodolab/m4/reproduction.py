@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from frodolab import extras
 from frodolab.m4 import figures, kernels, published, whole_operations
 from frodolab.m4.figures import SOURCES
 from frodolab.m4.kernels import PRODUCTS
@@ -16,6 +15,7 @@ from frodolab.params import lookup
 from frodolab.report.findings import Findings, claim
 from frodolab.report.page import Section
 from frodolab.report.tables import counted, difference
+from frodolab.support import extras
 
 _FIGURES = "table2", "cycles-against-ram", "cycles-against-stack"
 _PARTS = {"total": "cycles", "generating": "generate_cycles", "multiplying": "multiply_cycles"}

@@ -5,11 +5,11 @@ import os
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from frodolab import extras
 from frodolab.errors import UnsupportedError, integer, octets
 from frodolab.m4 import kernels
 from frodolab.m4.kernels import PRODUCTS
 from frodolab.params import Params, lookup
+from frodolab.support import extras
 
 Spec: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 

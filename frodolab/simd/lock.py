@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from llvmlite.binding import ffi
 from numba.core.compiler_lock import global_compiler_lock
 
-from frodolab import interrupts
+from frodolab.support import interrupts
 
 
 @contextlib.contextmanager

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeAlias
 
 import frodolab.constants
-from frodolab import cache
 from frodolab.simd import compiler
 from frodolab.simd.compiler import Signature
 from frodolab.simd.fingerprint import fingerprint
 from frodolab.simd.isa import Isa
+from frodolab.support import cache
 
 Array: TypeAlias = Any  # inside a routine: a two-dimensional numba array with contiguous rows
 Body: TypeAlias = Callable[..., None]

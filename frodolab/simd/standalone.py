@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 
-from frodolab import cache
 from frodolab.errors import UnsupportedError
 from frodolab.simd import compiler, jitted
 from frodolab.simd.compiler import Signature
 from frodolab.simd.isa import Isa, architecture
 from frodolab.simd.lock import compiling
 from frodolab.simd.routine import Routine, body_of, key_of
+from frodolab.support import cache
 
 ENTRY = "frodolab_entry"
 

@@ -17,17 +17,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frodolab import cache
 from frodolab.program import executables, memory
 from frodolab.program.core_state import Probe, judge
 from frodolab.program.linker import link
 from frodolab.program.steps import Program
-from frodolab.race import Call, racing
 from frodolab.strategies import catalogue, tuning, vetting
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import Problem
+from frodolab.support import cache
 from frodolab.terms import ALONE
+from frodolab.timing.rounds import Call, racing
 
 SWITCH = "FRODOLAB_RACING"
 VERSION = 2  # of an outcome in the cache; it is part of the key

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from frodolab.interrupts import unwinding
+from frodolab.support.interrupts import unwinding
 
 __all__: list[str] = []
 

@@ -14,8 +14,8 @@ from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from frodolab import interrupts
 from frodolab.errors import InputError
+from frodolab.support import interrupts
 from frodolab.support.files import errors_naming, followed, partial_in, require_writable
 
 __all__: list[str] = []

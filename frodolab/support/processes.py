@@ -26,9 +26,8 @@ from typing import IO, Any, NoReturn, TypeAlias, TypeVar
 
 import cloudpickle
 
-from frodolab import interrupts
 from frodolab.errors import CheckError, InputError
-from frodolab.support import bootstrap
+from frodolab.support import bootstrap, interrupts
 from frodolab.support.silence import silenced
 
 __all__: list[str] = []

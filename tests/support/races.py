@@ -2,10 +2,10 @@
 
 import pytest
 
-from frodolab import cache
 from frodolab.program import executables
 from frodolab.strategies import racing
 from frodolab.strategies.racing import Timing
+from frodolab.support import cache
 
 
 def rounds(alone, count=9, **seconds):

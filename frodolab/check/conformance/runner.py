@@ -14,12 +14,12 @@ from frodolab.check.conformance.subject import Bench, Failure
 from frodolab.check.conformance.suites import SUITES, Material, material
 from frodolab.check.conformance.verdicts import FAILED, NOT_RUN, PASSED, Conformance, SuiteResult
 from frodolab.errors import InputError, choice, integer
-from frodolab.interrupts import unwinding
 from frodolab.params import Params, lookup, marked
 from frodolab.strategies import racing
 from frodolab.strategies.own import files
 from frodolab.support import folders
 from frodolab.support.files import errors_naming, followed
+from frodolab.support.interrupts import unwinding
 from frodolab.vectors.causes import relation
 
 _EASIER_BUFFERS = {

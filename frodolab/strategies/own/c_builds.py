@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from frodolab import cache
 from frodolab.errors import InputError
 from frodolab.program.libraries import needed_by
 from frodolab.simd.isa import microarchitecture
 from frodolab.strategies.own import c_inputs
 from frodolab.strategies.own.c_compiler import Recipe
+from frodolab.support import cache
 from frodolab.support.identity import ABSENT, Identity, digest, file_digests
 
 _VERSION = 2  # of an entry in the cache; it is part of the key

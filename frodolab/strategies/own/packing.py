@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from frodolab import interrupts
 from frodolab.errors import InputError, InputTypeError
 from frodolab.program import memory
 from frodolab.strategies.own import pickling
 from frodolab.strategies.own.options import Options
+from frodolab.support import interrupts
 
 
 class Layout(NamedTuple):

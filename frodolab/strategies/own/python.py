@@ -8,7 +8,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from frodolab import interrupts
 from frodolab.errors import InputTypeError
 from frodolab.matrix.source import Generated, Source, Stored
 from frodolab.params import NBAR
@@ -24,6 +23,7 @@ from frodolab.strategies.own.functions import code_digest
 from frodolab.strategies.own.options import Options, changed_options, defaults_of
 from frodolab.strategies.own.packing import OwnPacking
 from frodolab.strategies.problem import Problem
+from frodolab.support import interrupts
 from frodolab.support.identity import Identity
 
 SIDE_MULTIPLE = 16  # of the n that a function which generates A is given; FrodoKEM's three have it

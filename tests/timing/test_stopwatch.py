@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from frodolab.stopwatch import Stopwatch
+from frodolab.timing.stopwatch import Stopwatch
 
 TASK_CLOCK = 1, 1  # an event that Linux counts without hardware: the thread's nanoseconds
 

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from frodolab.stopwatch import Reading, Stopwatch
+from frodolab.timing.stopwatch import Reading, Stopwatch
 
 __all__: list[str] = []
 

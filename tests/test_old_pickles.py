@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import frodolab
-from frodolab.moved import MOVED
+from frodolab.support.old_pickles import MOVED
 
 RELEASED = """
 params.Params  batch.kem.KEM  batch.keys.PreparedKey  matrix.public.PublicMatrix  reference.api.KEM

@@ -1,8 +1,8 @@
 import gc
 import random
 
-from frodolab.race import race
 from frodolab.support.processes import isolated
+from frodolab.timing.rounds import race
 
 
 def test_every_round_times_every_contender_in_varying_order():

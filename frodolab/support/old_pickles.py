@@ -18,7 +18,7 @@ MOVED = {
     "frodolab.bench.reproduction": {"Reproduction": "frodolab.paper.reproduction", "reproduce": "frodolab.paper.run"},
     "frodolab.bench.results": {"Results": "frodolab.results.run", "load": "frodolab.paper.reproduction"},
     "frodolab.bench.tables": {"export_table": "frodolab.report.tables"},
-    "frodolab.simd.cache": {"clear_cache": "frodolab.cache"},
+    "frodolab.simd.cache": {"clear_cache": "frodolab.support.cache"},
     "frodolab.strategies.custom": {"Custom": "frodolab.strategies.own.python"},
 }
 
