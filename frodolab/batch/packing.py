@@ -9,9 +9,9 @@ from frodolab.params import Params
 from frodolab.program.elementwise import copy
 from frodolab.program.steps import Program
 from frodolab.program.view import LINE, View
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import byte_shuffle, lane_numbers, load, store
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 

@@ -11,10 +11,10 @@ from frodolab.params import NBAR, Params
 from frodolab.program.elementwise import lanes_for
 from frodolab.program.steps import Program
 from frodolab.program.view import View
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast, count_less, count_less_sorted, load, store
 from frodolab.simd.pairs import sum_lanes
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 _LARGEST_DRAW = 2**15 - 1  # of the 15 bits that are compared with the table

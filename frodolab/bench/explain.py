@@ -22,8 +22,8 @@ from frodolab.program.sponge import RATES
 from frodolab.program.steps import Program, Step
 from frodolab.program.view import View
 from frodolab.results.cells import Contender, Place
+from frodolab.simd.compile.jitted import Jitted
 from frodolab.simd.isa import resolve
-from frodolab.simd.jitted import Jitted
 from frodolab.simd.sampler import CAN_SAMPLE
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.registry import all_named

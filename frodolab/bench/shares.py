@@ -11,8 +11,8 @@ from frodolab.program.linker import runs_in_python
 from frodolab.program.profile import Profile
 from frodolab.program.steps import Program, Step
 from frodolab.results.cells import Contender, Place
+from frodolab.simd.compile.routine import Routine
 from frodolab.simd.isa import Isa
-from frodolab.simd.routine import Routine
 from frodolab.strategies.base import FUSED
 
 GENERATING, MULTIPLYING, BOTH, PYTHON = "generating", "multiplying", "generating and multiplying", "Python"

@@ -13,7 +13,7 @@ from frodolab.program import memory
 from frodolab.program.core_state import Probe, State
 from frodolab.program.limits import matrix_unit_limit, multiply_limit
 from frodolab.results.cells import Contender, Place
-from frodolab.simd import loader
+from frodolab.simd.compile import loader
 from frodolab.strategies.own.files import describe
 from frodolab.strategies.racing import suspended
 from frodolab.support.processes import is_child, isolated_items, step

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from frodolab.exporting.callees import RUNTIME, Callee
 from frodolab.exporting.targets import X86, identifier
+from frodolab.simd.compile.standalone import ENTRY
 from frodolab.simd.isa import Isa, architecture
-from frodolab.simd.standalone import ENTRY
 from frodolab.strategies.own.c_compiler import target_flags
 
 _NO_EXECUTABLE_STACK = '\t.section\t.note.GNU-stack,"",%progbits\n'

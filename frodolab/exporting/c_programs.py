@@ -12,9 +12,9 @@ from frodolab.exporting.operations import Operation
 from frodolab.exporting.targets import identifier
 from frodolab.program.steps import Argument, Foreign, Program, Step, Tensor
 from frodolab.program.view import View
-from frodolab.simd.compiler import Dense, Kind, Matrix
+from frodolab.simd.compile.compiler import Dense, Kind, Matrix
+from frodolab.simd.compile.jitted import Jitted
 from frodolab.simd.isa import Isa
-from frodolab.simd.jitted import Jitted
 
 _MOST_CALLS = 20_000  # in the C of one instruction set, with its loops rolled up
 _FEWER_SIZES = ({1, 8, 32, 128}, {1, 128}, {1})

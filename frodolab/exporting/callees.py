@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeAlias
 
 from frodolab.errors import UnsupportedError
 from frodolab.program.steps import Action, Callback, Foreign, Step
-from frodolab.simd import standalone
-from frodolab.simd.compiler import Signature
+from frodolab.simd.compile import standalone
+from frodolab.simd.compile.compiler import Signature
+from frodolab.simd.compile.jitted import Jitted
+from frodolab.simd.compile.routine import Routine, body_of
 from frodolab.simd.isa import Isa
-from frodolab.simd.jitted import Jitted
-from frodolab.simd.routine import Routine, body_of
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.own.base import own_parts
 from frodolab.strategies.own.c_files import LibraryFile, SourceFile

@@ -18,7 +18,7 @@ from frodolab.errors import UnsupportedError
 from frodolab.m4.board import CCM, FLASH
 from frodolab.m4.instructions import Access, Instruction
 from frodolab.program.view import round_up
-from frodolab.simd.lock import compiling
+from frodolab.simd.compile.lock import compiling
 
 # Whom an instruction works for. Keccak and memcpy are shared: they work for whoever called them.
 OTHERS, GENERATOR, SHARED = range(3)

@@ -12,9 +12,9 @@ from frodolab.matrix.source import GENERATE, Generated, Panels
 from frodolab.program.steps import Program
 from frodolab.program.view import View, round_up
 from frodolab.simd.aes import aes_last_rounds, aes_next_key, aes_rounds
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_blocks, load, store, zero_before, zeros
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 

@@ -11,9 +11,9 @@ from frodolab.program.elementwise import clear
 from frodolab.program.steps import Program
 from frodolab.program.view import View, round_up, spans
 from frodolab.simd.aes import aes_last_rounds
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import load, store
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 _ROWS = 8  # of A in the buffer

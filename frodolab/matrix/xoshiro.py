@@ -14,9 +14,9 @@ from frodolab.matrix.source import GENERATE, Generated, Panels
 from frodolab.program.elementwise import copy, transpose
 from frodolab.program.steps import Program
 from frodolab.program.view import round_up
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import load, load_transposed, store, zeros
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 

@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 from frodolab.program.steps import Program
 from frodolab.program.view import View
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import load, load_transposed, store, zeros
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 Terms: TypeAlias = Sequence[tuple[int, View]]  # coefficients and matrices of one shape

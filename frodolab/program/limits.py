@@ -8,6 +8,7 @@ from frodolab.program.elementwise import copy
 from frodolab.program.linker import link
 from frodolab.program.steps import Program
 from frodolab.simd.aes import aes_rounds
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa, resolve
 from frodolab.simd.keccak import keccak_f1600
 from frodolab.simd.matrix_unit import (
@@ -21,7 +22,6 @@ from frodolab.simd.matrix_unit import (
 )
 from frodolab.simd.ops import load, opaque, store
 from frodolab.simd.pairs import dot
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 

@@ -1,7 +1,7 @@
 """Make a program runnable in this process. Addresses first appear here.
 
 Routines, numba functions and C functions that follow one another become one chain of records, in the form that
-`simd/compiler.py` describes. So a run without callbacks is one foreign call, which allocates nothing and releases the
+`simd/compile/compiler.py` describes. So a run without callbacks is one foreign call, which allocates nothing and releases the
 GIL.
 """
 
@@ -20,14 +20,14 @@ from frodolab.program.libraries import function_address
 from frodolab.program.memory import SMALL, Workspace, bytes_address, pool
 from frodolab.program.steps import CONSTANTS, SCRATCH, Argument, Callback, Foreign, Packing, Program, Step, Tensor
 from frodolab.program.view import View
-from frodolab.simd import jitted
-from frodolab.simd.c_calls import c_caller
-from frodolab.simd.compiler import Signature
+from frodolab.simd.compile import jitted
+from frodolab.simd.compile.c_calls import c_caller
+from frodolab.simd.compile.compiler import Signature
+from frodolab.simd.compile.jitted import Jitted
+from frodolab.simd.compile.loader import entry_point, entry_point_of
+from frodolab.simd.compile.routine import Routine
 from frodolab.simd.isa import Isa, require_runnable
-from frodolab.simd.jitted import Jitted
-from frodolab.simd.loader import entry_point, entry_point_of
 from frodolab.simd.permission import require_matrix_unit
-from frodolab.simd.routine import Routine
 
 Slots: TypeAlias = Mapping[str, int]  # the place of each slot's address in the bases of a run
 Runner: TypeAlias = Callable[[bytes], None]  # takes those bases

@@ -1,9 +1,9 @@
 """Two loops that tell the state of the core: how fast it issues instructions, and how fast its clock runs."""
 
 from frodolab.program.steps import Program
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import dependent_additions, no_ops
-from frodolab.simd.routine import Array, Body, routine
 
 
 @routine

@@ -7,9 +7,9 @@ import numpy as np
 from frodolab.program.linker import link
 from frodolab.program.memory import address
 from frodolab.program.steps import Program
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import time_stamp
-from frodolab.simd.routine import Array, Body, routine
 
 _BETWEEN_RUNS = ""  # the stage before the first step and after the last
 

@@ -9,10 +9,10 @@ import numpy as np
 from frodolab.program.elementwise import clear
 from frodolab.program.steps import Program
 from frodolab.program.view import View
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.keccak import keccak_f1600
 from frodolab.simd.ops import broadcast, flip, load, load_transposed, resize, store, store_transposed
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from frodolab.program.elementwise import copy
 from frodolab.program.steps import Program
 from frodolab.program.view import View, round_up
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.keccak import keccak_f1600
 from frodolab.simd.ops import load_transposed, resize, store_transposed, zeros
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 RATES = {128: 168, 256: 136}  # bytes in a block of SHAKE128 and SHAKE256

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from frodolab.errors import UnsupportedError
 from frodolab.program.libraries import Library
 from frodolab.program.view import LINE, View, round_up
-from frodolab.simd.compiler import Dense, Kind, Matrix, Signature
+from frodolab.simd.compile.compiler import Dense, Kind, Matrix, Signature
+from frodolab.simd.compile.jitted import Jitted
+from frodolab.simd.compile.routine import Routine
 from frodolab.simd.isa import Isa
-from frodolab.simd.jitted import Jitted
-from frodolab.simd.routine import Routine
 
 CONSTANTS, SCRATCH = "constants", "scratch"  # the slots that a program has beside those of its operands
 MOST_STEPS = 300_000

@@ -10,9 +10,9 @@ from collections.abc import Callable
 import llvmlite.binding as llvm
 import numpy as np
 
+from frodolab.simd.compile.loader import load
+from frodolab.simd.compile.routine import ObjectFile
 from frodolab.simd.isa import HOST_TRIPLE, architecture
-from frodolab.simd.loader import load
-from frodolab.simd.routine import ObjectFile
 
 _COUNTER_OFFSETS = {"x86_64": 168, "aarch64": 440}  # of the program counter, in Linux's ucontext_t
 _INTERVAL, _MOST_SAMPLES = 2e-4, 2**16

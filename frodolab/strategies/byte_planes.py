@@ -20,10 +20,10 @@ from frodolab.program import memory
 from frodolab.program.executables import executable
 from frodolab.program.steps import Program
 from frodolab.program.view import View
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.matrix_unit import LINE_BYTES, LINES
 from frodolab.simd.ops import load, opaque, prefetch, recast, store, zero_before
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 STEP, PANEL, STRIP = LINE_BYTES, 2 * LINES, 2 * LINES

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from frodolab.program.elementwise import clear, copy
 from frodolab.program.steps import Program
 from frodolab.program.view import View, even_spans
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.matrix_unit import (
     LINE_BYTES,
@@ -26,7 +27,6 @@ from frodolab.simd.matrix_unit import (
     stream_tile,
 )
 from frodolab.simd.ops import load, prefetch, prefetch_to_level_2, recast, store, zero_before
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.strategies.byte_planes import (
     GROUPS,
     LINE,

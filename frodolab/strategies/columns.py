@@ -12,10 +12,10 @@ from frodolab.program.elementwise import clear, copy
 from frodolab.program.steps import Program
 from frodolab.program.view import View, halving_spans, round_up
 from frodolab.simd.aes import aes_last_rounds, aes_rounds
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_blocks, broadcast_pairs, load, store, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import FEW_ROWS, FUSED, Strategy, refusal_without_columns
 from frodolab.strategies.inner import add_as_by_rows

@@ -13,10 +13,10 @@ from frodolab.matrix.source import Source, Stored
 from frodolab.program.elementwise import copy
 from frodolab.program.steps import Program
 from frodolab.program.view import View, even_spans, halving_spans
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_pairs, load, prefetch, store, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import MANY_ROWS, KernelStrategy, Strategy
 from frodolab.strategies.packed import TILE_ROWS

@@ -4,10 +4,10 @@ from frodolab.matrix.source import Source
 from frodolab.program.elementwise import lanes_for, transpose
 from frodolab.program.steps import Program
 from frodolab.program.view import View, halving_spans
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import flip, load, store, zero_before, zeros
 from frodolab.simd.pairs import dot, sum_lanes, sum_pairs
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 

@@ -12,10 +12,10 @@ from frodolab.matrix.source import Source, Stored
 from frodolab.program.elementwise import clear
 from frodolab.program.steps import Program
 from frodolab.program.view import View, even_spans, halving_spans, round_up
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast, broadcast_pairs, load, prefetch, store, zero_before, zeros
 from frodolab.simd.pairs import dot, narrow, sum_pairs
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import MANY_ROWS, KernelStrategy, Strategy
 from frodolab.strategies.packed import BLOCK_BYTES, pack_strips

@@ -12,10 +12,10 @@ from numba.extending import register_jitable
 
 from frodolab.program.steps import Program
 from frodolab.program.view import View, even_spans, halving_spans
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_pairs, load, prefetch, store, zero_before, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 TILE_ROWS = 6  # with two vectors of sums for each strip, and two strips if there are 32 registers

@@ -7,10 +7,10 @@ from frodolab.matrix.source import Source
 from frodolab.program.elementwise import transpose
 from frodolab.program.steps import Program
 from frodolab.program.view import View
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import flip, load, load_transposed, store
 from frodolab.simd.pairs import sum_lanes
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.inner import inner_products

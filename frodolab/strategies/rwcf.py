@@ -8,9 +8,9 @@ from frodolab.program.elementwise import lanes_for
 from frodolab.program.steps import Program
 from frodolab.program.sums import Sum
 from frodolab.program.view import View, halving_spans
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import load, prefetch, spread, store, sum_rows, zero_before
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 from frodolab.strategies import rwcf_sums
 from frodolab.strategies.base import FEW_ROWS, Shape, Strategy

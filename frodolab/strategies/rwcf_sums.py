@@ -15,9 +15,9 @@ import numpy as np
 from frodolab.program.steps import Program
 from frodolab.program.sums import Sum, between
 from frodolab.program.view import LINE, View, halving_spans, round_up
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import load, prefetch, spread, store, sum_rows, zero_before, zeros
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 
 ROWS_AHEAD = 4  # how far prefetching runs ahead

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from frodolab.matrix.source import Source, Stored
 from frodolab.program.steps import Program
 from frodolab.program.view import View, halving_spans
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_pairs, load, store, zero_before, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import KernelStrategy, Strategy
 from frodolab.strategies.inner import add_as_by_rows

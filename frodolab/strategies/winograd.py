@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from frodolab.program.steps import Program
 from frodolab.program.view import View, halving_spans
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import broadcast_pairs, load, store, zeros
 from frodolab.simd.pairs import dot, narrow
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import MANY_ROWS, KernelStrategy, Strategy
 from frodolab.strategies.packed import BLOCK_DEPTH, can_pack, copy_rows, packed_blocks

@@ -9,10 +9,10 @@ from frodolab.matrix.source import Source
 from frodolab.program.elementwise import lanes_for, transpose
 from frodolab.program.steps import Program
 from frodolab.program.view import View
+from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import load, load_deinterleaved, store, zeros
 from frodolab.simd.pairs import add_up_lanes, dot
-from frodolab.simd.routine import Array, Body, routine
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import Strategy, refusal_without_columns
 from frodolab.strategies.inner import add_as_by_rows, inner_products

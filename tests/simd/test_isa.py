@@ -5,7 +5,8 @@ import pytest
 from helpers import python
 
 import frodolab
-from frodolab.simd import isa, routine
+from frodolab.simd import isa
+from frodolab.simd.compile import routine
 from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.registry import parse

@@ -15,7 +15,8 @@ from units import HAS_UNIT, c_library, needs_a_unit
 
 import frodolab
 from frodolab.program.linker import link
-from frodolab.simd import isa, permission, routine
+from frodolab.simd import isa, permission
+from frodolab.simd.compile import routine
 from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.registry import parse

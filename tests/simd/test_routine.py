@@ -58,7 +58,7 @@ import numpy as np, other
 from frodolab.simd.isa import resolve
 from frodolab.program.linker import link
 from frodolab.program.steps import Program
-from frodolab.simd.routine import routine
+from frodolab.simd.compile.routine import routine
 from other import CONSTANT, TABLE, helper
 
 @routine

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Iterator
 from types import CodeType, FunctionType, MethodType, ModuleType
 
-from frodolab.simd.fingerprint import fingerprint
+from frodolab.simd.compile.fingerprint import fingerprint
 from frodolab.strategies.own.imports import is_installed
 
 

@@ -14,8 +14,8 @@ from frodolab.params import NBAR
 from frodolab.program.elementwise import copy
 from frodolab.program.steps import Callback, Packing, Program, Tensor
 from frodolab.program.view import View, round_up
+from frodolab.simd.compile.jitted import Jitted, is_jitted
 from frodolab.simd.isa import Isa
-from frodolab.simd.jitted import Jitted, is_jitted
 from frodolab.strategies.base import FUSED
 from frodolab.strategies.own import files, pickling
 from frodolab.strategies.own.base import Own, Traits

@@ -25,8 +25,8 @@ from numba.core import codegen, compiler, config
 from numba.core.registry import cpu_target
 
 from frodolab.errors import UnsupportedError
+from frodolab.simd.compile.lock import compiling
 from frodolab.simd.isa import AMX, AMX_FEATURES, Isa, architecture
-from frodolab.simd.lock import compiling
 
 
 class Matrix(NamedTuple):

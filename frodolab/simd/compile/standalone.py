@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import llvmlite.binding as llvm
 
 from frodolab.errors import UnsupportedError
-from frodolab.simd import compiler, jitted
-from frodolab.simd.compiler import Signature
+from frodolab.simd.compile import compiler, jitted
+from frodolab.simd.compile.compiler import Signature
+from frodolab.simd.compile.lock import compiling
+from frodolab.simd.compile.routine import Routine, body_of, key_of
 from frodolab.simd.isa import Isa, architecture
-from frodolab.simd.lock import compiling
-from frodolab.simd.routine import Routine, body_of, key_of
 from frodolab.support import cache
 
 ENTRY = "frodolab_entry"

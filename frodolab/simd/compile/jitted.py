@@ -22,11 +22,11 @@ from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.typing import templates
 
 from frodolab.errors import InputError, UnsupportedError
-from frodolab.simd import compiler
-from frodolab.simd.compiler import Signature
+from frodolab.simd.compile import compiler
+from frodolab.simd.compile.compiler import Signature
+from frodolab.simd.compile.lock import compiling
+from frodolab.simd.compile.routine import ObjectFile
 from frodolab.simd.isa import Isa, resolve
-from frodolab.simd.lock import compiling
-from frodolab.simd.routine import ObjectFile
 from frodolab.simd.tile import compiling_for
 
 _NEEDS_NUMBA = re.compile(r"@numba_gil_ensure\b|\.numba\.unresolved\$")  # print and object mode; recursion

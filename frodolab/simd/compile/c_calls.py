@@ -6,10 +6,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from frodolab.simd.compiler import Matrix, Signature
+from frodolab.simd.compile.compiler import Matrix, Signature
+from frodolab.simd.compile.routine import Array, Body, Routine, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import Defined
-from frodolab.simd.routine import Array, Body, Routine, routine
 from frodolab.simd.tile import Emitter, Value, operation
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeAlias
 
 import frodolab.constants
-from frodolab.simd import compiler
-from frodolab.simd.compiler import Signature
-from frodolab.simd.fingerprint import fingerprint
+from frodolab.simd.compile import compiler
+from frodolab.simd.compile.compiler import Signature
+from frodolab.simd.compile.fingerprint import fingerprint
 from frodolab.simd.isa import Isa
 from frodolab.support import cache
 
@@ -71,7 +71,7 @@ def _digest(path: Path) -> str:
 
 # Read on import, so that the digests describe the code that this process runs even if the files change later.
 _TOOLCHAIN = (
-    [_digest(path) for path in (*sorted(Path(__file__).parent.glob("*.py")), Path(frodolab.constants.__file__))],
+    [_digest(path) for path in (*sorted(Path(__file__).parents[1].rglob("*.py")), Path(frodolab.constants.__file__))],
     [importlib.metadata.version(name) for name in ("numba", "llvmlite")],
     sorted((name, value) for name, value in os.environ.items() if name.startswith("NUMBA_")),
     sys.version_info[:2],

@@ -8,10 +8,10 @@ from numba.core import codegen
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
-from frodolab.simd.compiler import Signature
+from frodolab.simd.compile.compiler import Signature
+from frodolab.simd.compile.lock import compiling
+from frodolab.simd.compile.routine import ObjectFile, Routine, object_file
 from frodolab.simd.isa import HOST_TRIPLE, Isa
-from frodolab.simd.lock import compiling
-from frodolab.simd.routine import ObjectFile, Routine, object_file
 
 _Wanted: TypeAlias = tuple[Routine, Isa, Signature]
 ObjectFiles: TypeAlias = dict[_Wanted, ObjectFile]

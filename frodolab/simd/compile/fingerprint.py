@@ -46,7 +46,7 @@ def _described(value: Any, names: tuple[str, ...], seen: list[object]) -> object
 
 
 def _function(function: FunctionType, seen: list[object]) -> object:
-    if function.__module__.startswith(f"{__package__}.") or function in seen:
+    if function.__module__.startswith("frodolab.simd.") or function in seen:
         return function.__qualname__  # this package is in every key as a whole
     seen.append(function)
     names = tuple(_names(function.__code__))
