@@ -16,7 +16,8 @@ import pandas as pd
 
 import frodolab
 from frodolab.simd.isa import resolve
-from frodolab.strategies import catalogue, racing
+from frodolab.strategies import catalogue
+from frodolab.strategies.auto import autotuning
 from frodolab.strategies.problem import Problem
 from frodolab.timing.rounds import race, seconds
 
@@ -58,7 +59,7 @@ def measured(source: str, n: int, rows: int) -> dict[str, object]:
 
 def main() -> None:
     sizes = [int(n) for n in sys.argv[1:]] or [640, 976, 1344]
-    os.environ.pop(racing.SWITCH, None)
+    os.environ.pop(autotuning.SWITCH, None)
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"FRODOLAB_TUNING": os.path.join(folder, "tuning.json"), "FRODOLAB_CACHE_DIR": folder}
         table = pd.DataFrame(itertools.starmap(measured, itertools.product(("stored", "aes"), sizes, (8, 64, 1024))))

@@ -20,7 +20,7 @@ from frodolab.program.steps import Program
 from frodolab.program.view import View, spans
 from frodolab.simd.isa import Isa
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.inner import inner_products
+from frodolab.strategies.kernels.inner import inner_products
 from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
 
 # How the schemes keep their hashes apart, by what each hash is for.

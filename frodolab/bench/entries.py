@@ -22,7 +22,7 @@ from frodolab.program.memory import Words, address
 from frodolab.program.steps import Packing, Program
 from frodolab.results.cells import ECB, Cell, Contender, Place
 from frodolab.simd.isa import resolve
-from frodolab.strategies import racing
+from frodolab.strategies.auto import autotuning
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.catalogue import ALL_ROUNDER
 from frodolab.strategies.own.base import own_parts
@@ -92,7 +92,7 @@ def _strategy(who: Contender) -> Strategy:
 def program_for(place: Place, who: Contender) -> Program:
     strategy = _strategy(who)
     problem = problem_at(place, who.operation, strategy)
-    racing.settle(strategy.review(problem))
+    autotuning.settle(strategy.review(problem))
     return write_product(problem, strategy, reduced=False)
 
 

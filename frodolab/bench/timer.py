@@ -14,8 +14,8 @@ from frodolab.program.core_state import Probe, State
 from frodolab.program.limits import matrix_unit_limit, multiply_limit
 from frodolab.results.cells import Contender, Place
 from frodolab.simd.compile import loader
+from frodolab.strategies.auto.autotuning import suspended
 from frodolab.strategies.own.files import describe
-from frodolab.strategies.racing import suspended
 from frodolab.support.processes import is_child, isolated_items, step
 from frodolab.timing.rounds import Call, Racer, Sample, racing
 

@@ -19,7 +19,7 @@ from frodolab.exporting.targets import ARCHITECTURES, identifier, targets
 from frodolab.params import NBAR, Params, lookup, warn_if_non_standard
 from frodolab.program.view import LINE, round_up
 from frodolab.simd.isa import architecture, available, resolve
-from frodolab.strategies import racing
+from frodolab.strategies.auto import autotuning
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.problem import LARGEST_SAMPLE
 from frodolab.strategies.registry import parse
@@ -58,7 +58,7 @@ def export(
         chosen.accept(setting.problem("as", 1))
     destination = folder.claim(out, overwrite)
     warn_if_non_standard(p)
-    with racing.suspended():
+    with autotuning.suspended():
         backends = list(map(backend, settings))
         _test_strategy(p, chosen, [setting.isa.name for setting in settings])
     if any(each.needs_runtime for each in backends):

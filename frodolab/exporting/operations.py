@@ -10,7 +10,7 @@ from frodolab.matrix.public import write_expansion
 from frodolab.params import LEN_SEED_A, NBAR
 from frodolab.program.elementwise import copy, transpose
 from frodolab.program.steps import Program
-from frodolab.strategies.byte_planes import InStrips
+from frodolab.strategies.kernels.byte_planes import InStrips
 
 _ENDINGS = {Keys.ONE: "", Keys.PREPARED: "_prepared", Keys.EACH: "_each"}
 

@@ -14,8 +14,9 @@ from frodolab.paper.published import STRATEGIES
 from frodolab.paper.reproduction import Reproduction
 from frodolab.results.cells import Cell, Place
 from frodolab.simd.isa import Isa, available, resolve
-from frodolab.strategies import registry, vetting
+from frodolab.strategies import registry
 from frodolab.strategies.amx import Amx
+from frodolab.strategies.auto import self_test
 from frodolab.strategies.problem import Problem
 
 Library = str | os.PathLike[str]
@@ -70,7 +71,7 @@ def _can_measure_amx(isa: Isa, required: bool) -> bool:
         reason = "The experiment amx is about the built-in strategy, but one of yours has taken that name."
     if reason and required:
         raise UnsupportedError(reason)
-    return required or (not reason and vetting.passes(Amx(), isa))
+    return required or (not reason and self_test.passes(Amx(), isa))
 
 
 def _profiles(cells: Sequence[Cell]) -> dict[str, dict[str, float]]:

@@ -7,8 +7,8 @@ from frodolab.matrix.source import Source, Stored
 from frodolab.program.steps import Packing, Program
 from frodolab.program.view import View
 from frodolab.strategies.base import Strategy, refusal_of_a_wide_s
-from frodolab.strategies.byte_planes import InStrips, can_pack
-from frodolab.strategies.byte_products import Factor, multiply_bytes, right_factor
+from frodolab.strategies.kernels.byte_planes import InStrips, can_pack
+from frodolab.strategies.kernels.byte_products import Factor, multiply_bytes, right_factor
 from frodolab.strategies.problem import Problem
 
 _LARGEST_BYTE = 127

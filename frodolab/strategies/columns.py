@@ -18,7 +18,7 @@ from frodolab.simd.ops import broadcast_blocks, broadcast_pairs, load, store, ze
 from frodolab.simd.pairs import dot, interleave, narrow
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import FEW_ROWS, FUSED, Strategy, refusal_without_columns
-from frodolab.strategies.inner import add_as_by_rows
+from frodolab.strategies.kernels.inner import add_as_by_rows
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.tiled import multiply_tiles, tile_rows
 

@@ -19,7 +19,7 @@ from frodolab.simd.ops import broadcast_pairs, load, prefetch, store, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import MANY_ROWS, KernelStrategy, Strategy
-from frodolab.strategies.packed import TILE_ROWS
+from frodolab.strategies.kernels.packed import TILE_ROWS
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.recursion import fringes
 from frodolab.strategies.schemes import STRASSEN, Table

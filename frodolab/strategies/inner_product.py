@@ -6,7 +6,7 @@ from frodolab.matrix.source import Source
 from frodolab.program.steps import Program
 from frodolab.program.view import View
 from frodolab.strategies.base import Strategy, refusal_without_columns
-from frodolab.strategies.inner import add_as_by_rows, inner_products
+from frodolab.strategies.kernels.inner import add_as_by_rows, inner_products
 from frodolab.strategies.problem import Problem
 
 

@@ -6,7 +6,7 @@ from frodolab.matrix.source import Source, Stored
 from frodolab.program.steps import Program
 from frodolab.program.view import View
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.inner import inner_products
+from frodolab.strategies.kernels.inner import inner_products
 from frodolab.strategies.rwcf import Rwcf
 
 

@@ -18,7 +18,7 @@ from frodolab.simd.ops import broadcast, broadcast_pairs, load, prefetch, store,
 from frodolab.simd.pairs import dot, narrow, sum_pairs
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import MANY_ROWS, KernelStrategy, Strategy
-from frodolab.strategies.packed import BLOCK_BYTES, pack_strips
+from frodolab.strategies.kernels.packed import BLOCK_BYTES, pack_strips
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.tiled import Tiled
 

@@ -13,7 +13,7 @@ from frodolab.simd.ops import flip, load, load_transposed, store
 from frodolab.simd.pairs import sum_lanes
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import Strategy
-from frodolab.strategies.inner import inner_products
+from frodolab.strategies.kernels.inner import inner_products
 
 CHUNK = 8
 

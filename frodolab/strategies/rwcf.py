@@ -12,9 +12,9 @@ from frodolab.simd.compile.routine import Array, Body, routine
 from frodolab.simd.isa import Isa
 from frodolab.simd.ops import load, prefetch, spread, store, sum_rows, zero_before
 from frodolab.simd.tile import Tile
-from frodolab.strategies import rwcf_sums
 from frodolab.strategies.base import FEW_ROWS, Shape, Strategy
-from frodolab.strategies.inner import add_as_by_rows
+from frodolab.strategies.kernels import rwcf_sums
+from frodolab.strategies.kernels.inner import add_as_by_rows
 from frodolab.strategies.problem import Problem
 
 _PAYS_FOR_COPIES = 16  # rows of S' and of A

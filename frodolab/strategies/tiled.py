@@ -11,8 +11,8 @@ from frodolab.simd.ops import broadcast_pairs, load, store, zero_before, zeros
 from frodolab.simd.pairs import dot, interleave, narrow
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import KernelStrategy, Strategy
-from frodolab.strategies.inner import add_as_by_rows
-from frodolab.strategies.packed import BLOCK_DEPTH, can_pack, multiply_packed
+from frodolab.strategies.kernels.inner import add_as_by_rows
+from frodolab.strategies.kernels.packed import BLOCK_DEPTH, can_pack, multiply_packed
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.rwcf import Rwcf
 

@@ -7,7 +7,7 @@ from frodolab.program.elementwise import transpose
 from frodolab.program.steps import Program
 from frodolab.program.view import View
 from frodolab.strategies.base import FEW_ROWS, Strategy, refusal_without_columns
-from frodolab.strategies.inner import add_as_by_rows, inner_products
+from frodolab.strategies.kernels.inner import add_as_by_rows, inner_products
 from frodolab.strategies.problem import Problem
 
 

@@ -14,7 +14,7 @@ from frodolab.simd.ops import broadcast_pairs, load, store, zeros
 from frodolab.simd.pairs import dot, narrow
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import MANY_ROWS, KernelStrategy, Strategy
-from frodolab.strategies.packed import BLOCK_DEPTH, can_pack, copy_rows, packed_blocks
+from frodolab.strategies.kernels.packed import BLOCK_DEPTH, can_pack, copy_rows, packed_blocks
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.recursion import fringes
 from frodolab.strategies.tiled import Tiled

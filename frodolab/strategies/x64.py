@@ -15,7 +15,7 @@ from frodolab.simd.ops import load, load_deinterleaved, store, zeros
 from frodolab.simd.pairs import add_up_lanes, dot
 from frodolab.simd.tile import Tile
 from frodolab.strategies.base import Strategy, refusal_without_columns
-from frodolab.strategies.inner import add_as_by_rows, inner_products
+from frodolab.strategies.kernels.inner import add_as_by_rows, inner_products
 from frodolab.strategies.problem import Problem
 
 _COLUMNS, _ACCUMULATORS = 8, 4

@@ -3,8 +3,8 @@
 import pytest
 
 from frodolab.program import executables
-from frodolab.strategies import racing
-from frodolab.strategies.racing import Timing
+from frodolab.strategies.auto import autotuning
+from frodolab.strategies.auto.autotuning import Timing
 from frodolab.support import cache
 
 
@@ -24,8 +24,8 @@ def races(monkeypatch):
         return rounds(run.alone, **{name: 1 if name == run.winner else 2 for name in calls})
 
     run, stored, read, write = Races(), {}, cache.read, cache.write
-    monkeypatch.delenv(racing.SWITCH)
-    monkeypatch.setattr(racing, "_rounds", made_up)
+    monkeypatch.delenv(autotuning.SWITCH)
+    monkeypatch.setattr(autotuning, "_rounds", made_up)
     monkeypatch.setattr(cache, "read", lambda key: stored.get(key) if key.startswith("race") else read(key))
     monkeypatch.setattr(
         cache, "write", lambda key, value: (stored.__setitem__ if "race_" in key else write)(key, value)
@@ -36,6 +36,6 @@ def races(monkeypatch):
 
 
 def new_process():
-    racing._outcomes.clear()
-    racing._times_posed.clear()
+    autotuning._outcomes.clear()
+    autotuning._times_posed.clear()
     executables.forget()

@@ -12,7 +12,8 @@ import pytest
 
 from frodolab.program import executables
 from frodolab.simd import isa, permission
-from frodolab.strategies import api, vetting
+from frodolab.strategies import api
+from frodolab.strategies.auto import self_test
 
 TRAPS = Path(__file__).with_name("tile_traps.c")
 HAS_UNIT = bool(isa.resolve().matrix_unit)
@@ -38,7 +39,7 @@ def _traps():
 
 
 def _forget():
-    for cached in (isa._named, api._problem, permission._obtain, vetting._unit_matches_tiled):
+    for cached in (isa._named, api._problem, permission._obtain, self_test._unit_matches_tiled):
         cached.cache_clear()
     executables.forget()
 

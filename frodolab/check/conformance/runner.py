@@ -15,7 +15,7 @@ from frodolab.check.conformance.suites import SUITES, Material, material
 from frodolab.check.conformance.verdicts import FAILED, NOT_RUN, PASSED, Conformance, SuiteResult
 from frodolab.errors import InputError, choice, integer
 from frodolab.params import Params, lookup, marked
-from frodolab.strategies import racing
+from frodolab.strategies.auto import autotuning
 from frodolab.strategies.own import files
 from frodolab.support import folders
 from frodolab.support.files import errors_naming, followed
@@ -145,7 +145,7 @@ def conform(
     count, timeout = integer("count", count, 1, 10**4), integer("timeout", timeout, 1, 10**6)
     if out is not None and Path(out).exists() and not Path(out).is_dir():
         raise InputError(f"{out} is a file, and the failing cases need a folder.")
-    with racing.suspended(), unwinding():
+    with autotuning.suspended(), unwinding():
         candidates = _candidates(target, symbols, wanted) if command is None else pipe.candidates(command, timeout)
         candidates = [each for each in candidates if not wanted or each.claim in (None, *wanted)] or candidates
         found = [identity for each in candidates if (identity := identify(each, wanted, timeout))]

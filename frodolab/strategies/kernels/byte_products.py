@@ -27,7 +27,7 @@ from frodolab.simd.matrix_unit import (
     stream_tile,
 )
 from frodolab.simd.ops import load, prefetch, prefetch_to_level_2, recast, store, zero_before
-from frodolab.strategies.byte_planes import (
+from frodolab.strategies.kernels.byte_planes import (
     GROUPS,
     LINE,
     PANEL,
@@ -40,7 +40,7 @@ from frodolab.strategies.byte_planes import (
     panels_of,
     strips_of,
 )
-from frodolab.strategies.packed import BLOCK_BYTES
+from frodolab.strategies.kernels.packed import BLOCK_BYTES
 
 PANEL_BYTES = 32 * 1024  # of the 48 KB in level 1; the sums take 8 more
 

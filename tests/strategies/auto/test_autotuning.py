@@ -6,7 +6,7 @@ from helpers import reference_product
 from races import new_process, rounds
 
 import frodolab
-from frodolab.strategies import racing
+from frodolab.strategies.auto import autotuning
 
 S, A = np.ones((8, 128), np.uint16), np.eye(128, dtype=np.uint16)
 
@@ -28,8 +28,8 @@ def test_a_problem_is_raced_when_it_first_recurs_and_the_winner_is_kept(races):
 
 
 def wait(monkeypatch, seconds):
-    later = racing.time.time() + seconds
-    monkeypatch.setattr(racing.time, "time", lambda: later)
+    later = autotuning.time.time() + seconds
+    monkeypatch.setattr(autotuning.time, "time", lambda: later)
 
 
 def test_a_race_on_a_shared_core_is_never_final(races, monkeypatch):
@@ -51,18 +51,18 @@ def test_a_choice_is_final_only_when_a_later_race_agrees(races, monkeypatch):
 
 
 def test_racing_can_be_turned_off(races, monkeypatch):
-    monkeypatch.setenv(racing.SWITCH, "0")
+    monkeypatch.setenv(autotuning.SWITCH, "0")
     multiply(3)
     assert (races, frodolab.plan(S, A).reason) == ([], "a rule expects it to win")
 
 
 def test_a_real_race_leaves_the_kem_exact(monkeypatch, tmp_path):
-    monkeypatch.delenv(racing.SWITCH)
-    monkeypatch.setattr(racing, "_kind", lambda problem: f"race_{tmp_path.name}_{id(tmp_path)}_{problem.product}")
+    monkeypatch.delenv(autotuning.SWITCH)
+    monkeypatch.setattr(autotuning, "_kind", lambda problem: f"race_{tmp_path.name}_{id(tmp_path)}_{problem.product}")
     new_process()
     kem, expected = frodolab.KEM("FrodoKEM-640-AES"), frodolab.reference.KEM("FrodoKEM-640-AES").keygen(bytes(64))
     assert [kem.keygen(bytes(64)) for _ in range(3)] == [expected] * 3
-    assert len(racing._outcomes) == 1
+    assert len(autotuning._outcomes) == 1
     new_process()
 
 
@@ -78,8 +78,8 @@ def test_a_real_race_leaves_the_kem_exact(monkeypatch, tmp_path):
     ],
 )
 def test_only_a_clear_gain_counts_and_a_core_of_our_own_comes_first(measured, expected):
-    assert racing.verdict("old", measured) == expected
+    assert autotuning.verdict("old", measured) == expected
 
 
 def test_where_time_is_short_the_holder_stays_with_those_near_the_best():
-    assert racing.finalists({"old": 150, "near": 108, "best": 100, "far": 115}, "old") == {"old", "near", "best"}
+    assert autotuning.finalists({"old": 150, "near": 108, "best": 100, "far": 115}, "old") == {"old", "near", "best"}

@@ -12,7 +12,8 @@ from units import needs_a_unit
 import frodolab
 from frodolab.bench import tuner
 from frodolab.simd import permission
-from frodolab.strategies import amx, catalogue, tuning, vetting
+from frodolab.strategies import amx, catalogue
+from frodolab.strategies.auto import self_test, tuning_file
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.tiled import Tiled
 
@@ -36,7 +37,7 @@ def choice():
 def with_answer(error, monkeypatch):
     monkeypatch.setattr(permission, "_ask", lambda: error)
     permission._obtain.cache_clear()
-    vetting._unit_matches_tiled.cache_clear()
+    self_test._unit_matches_tiled.cache_clear()
     new_process()
 
 
@@ -53,7 +54,7 @@ def test_a_race_without_permission_does_not_speak_for_other_processes(unit, race
     with monkeypatch.context() as patch:
         with_answer(errno.EPERM, patch)
         assert (choice(), races) == ("tiled", [["tiled"]])
-    vetting._unit_matches_tiled.cache_clear()
+    self_test._unit_matches_tiled.cache_clear()
     new_process()
     assert choice() == "amx"
 
@@ -64,13 +65,13 @@ def test_a_unit_with_wrong_results_is_not_taken_even_if_it_is_tuned(unit, races,
 
     races.winner = "amx"
     monkeypatch.setattr(amx, "multiply_bytes", forgetting_high_bytes)
-    tuning.store(tuning.Winner(unit.name, "sa", "stored", 128, 16, "amx"))
+    tuning_file.store(tuning_file.Winner(unit.name, "sa", "stored", 128, 16, "amx"))
     with pytest.warns(UserWarning, match="amx gives other results than tiled"):
         assert choice() == "tiled"
 
 
 def test_a_win_with_samples_says_nothing_of_a_wide_s(unit, tuning_file):
-    tuning.store(tuning.Winner(unit.name, "sa", "stored", 128, 16, "amx(small_s=True)"))
+    tuning_file.store(tuning_file.Winner(unit.name, "sa", "stored", 128, 16, "amx(small_s=True)"))
     sampled = Problem(unit, "sa", "stored", 16, 128, 128, small_s=True)
     assert str(frodolab.KEM("FrodoKEM-640-AES")._setting.strategy.chosen(sampled)) == "amx(small_s=True)"
     assert choice() != "amx(small_s=True)"
@@ -86,7 +87,7 @@ def test_a_kem_puts_its_secrets_on_the_unit_only_if_it_is_named(
 
     used, races.winner = [], "amx(small_s=True)"
     for n, rows in itertools.product((320, 640), (4, 8)):
-        tuning.store(tuning.Winner(unit.name, "sa", "stored", n, rows, "amx"))
+        tuning_file.store(tuning_file.Winner(unit.name, "sa", "stored", n, rows, "amx"))
     kem, oracle = frodolab.KEM("FrodoKEM-640-AES", spec), frodolab.reference.KEM("FrodoKEM-640-AES")
     pk, sk = kem.keygen()
     ct, ss = oracle.encaps(pk)

@@ -9,7 +9,8 @@ from frodolab.errors import InputError, unknown
 from frodolab.matrix.source import Source
 from frodolab.program.steps import Program
 from frodolab.program.view import View
-from frodolab.strategies import catalogue, racing, tuning, vetting
+from frodolab.strategies import catalogue
+from frodolab.strategies.auto import autotuning, self_test, tuning_file
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.problem import Problem, problem_of
 from frodolab.strategies.strassen import SchemeFile
@@ -39,7 +40,7 @@ class Auto(Strategy):
 
     def review(self, problem: Problem) -> Callable[[], None] | None:
         choice = _choice(problem)
-        return None if choice.tuned else racing.review(problem, choice.strategy)
+        return None if choice.tuned else autotuning.review(problem, choice.strategy)
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         """As a leaf, it chooses anew for each block."""
@@ -51,18 +52,18 @@ class Auto(Strategy):
 
 def _choice(problem: Problem) -> _Choice:
     serving = (each for each in _preferences(problem) if not each.strategy.refusal(problem))
-    return next(each for each in serving if vetting.passes(each.strategy, problem.isa))
+    return next(each for each in serving if self_test.passes(each.strategy, problem.isa))
 
 
 def _preferences(problem: Problem) -> Iterator[_Choice]:
-    for text in tuning.winners_near(problem):
+    for text in tuning_file.winners_near(problem):
         try:
             yield _Choice(_built(text), "it won `frodolab tune` on this CPU", tuned=True)
         except InputError:
-            tuning.warn_of_entry(f"{text[:80]!r} is not a built-in strategy")
-    if outcome := racing.outcome_for(problem):
+            tuning_file.warn_of_entry(f"{text[:80]!r} is not a built-in strategy")
+    if outcome := autotuning.outcome_for(problem):
         yield _Choice(_built(outcome.winner), str(outcome))
-    by_rule = "a rule expects it to win" + ("; a race follows if the problem recurs" * racing.can_race(problem))
+    by_rule = "a rule expects it to win" + ("; a race follows if the problem recurs" * autotuning.can_race(problem))
     yield from (_Choice(kind(), by_rule) for kind in catalogue.KINDS if kind.expects_to_win(problem))
     yield _Choice(catalogue.ALL_ROUNDER, by_rule)
 
