@@ -49,7 +49,7 @@ def hexadecimal(_context: click.Context, option: click.Parameter, text: str | No
     if text is None:
         return None
     if text.startswith("@"):
-        from frodolab.vectors.entries import value_in
+        from frodolab.vectors.parse.entries import value_in
 
         return value_in(text[1:], option.name or "")
     try:

@@ -106,7 +106,8 @@ def trace(params: str, only: tuple[str, ...], as_json: bool, **options: Any) -> 
 
     FILE gives the inputs of its first record, as one that `conform` has saved does.
     """
-    from frodolab.vectors import labels, tracing
+    from frodolab.vectors import intermediates
+    from frodolab.vectors.parse import labels
 
     traced = frodolab.vectors.trace(params, **given(options))
     if only:
@@ -116,7 +117,7 @@ def trace(params: str, only: tuple[str, ...], as_json: bool, **options: Any) -> 
     if as_json:
         click.echo(json.dumps(traced, default=bytes.hex))
     else:
-        click.echo("\n".join(tracing.lines(traced)), nl=False)
+        click.echo("\n".join(intermediates.lines(traced)), nl=False)
 
 
 @command.command()

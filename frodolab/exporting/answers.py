@@ -6,8 +6,8 @@ from typing import NamedTuple
 from frodolab import reference
 from frodolab.params import ALL_SETS, Params
 from frodolab.reference.drbg import record_coins, record_seeds
-from frodolab.vectors import rsp_format
 from frodolab.vectors.case import Case
+from frodolab.vectors.formats import rsp_format
 
 OFFICIAL_RECORDS = 100
 

@@ -12,7 +12,7 @@ from frodolab.hardware.design import TABLES
 from frodolab.params import LEN_SEED_A, NBAR, Params
 from frodolab.reference.functions import Functions
 from frodolab.reference.matrices import Matrix, add, reshape, subtract, transpose
-from frodolab.vectors.traces import trace
+from frodolab.vectors.tracing import trace
 
 Entries = NDArray[np.int64]
 

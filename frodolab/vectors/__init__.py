@@ -2,10 +2,10 @@
 
 from frodolab.vectors.case import Case
 from frodolab.vectors.differences import Comparison, diff
+from frodolab.vectors.formats.json_format import schema
 from frodolab.vectors.generation import generate
-from frodolab.vectors.json_format import schema
 from frodolab.vectors.suites import cases
-from frodolab.vectors.traces import trace
+from frodolab.vectors.tracing import trace
 from frodolab.vectors.verification import Mismatch, Verification, verify
 
 __all__ = ["Case", "Comparison", "Mismatch", "Verification", "cases", "diff", "generate", "schema", "trace", "verify"]

@@ -7,16 +7,17 @@ from dataclasses import dataclass, field
 
 from frodolab.errors import InputError
 from frodolab.params import Params, lookup
-from frodolab.vectors import records, tracing
-from frodolab.vectors.assumptions import Options, best_match, count_of
-from frodolab.vectors.entries import BARE, MOST_CHARACTERS, Entry
-from frodolab.vectors.formulas import formula
-from frodolab.vectors.layout import layout
-from frodolab.vectors.matching import Match
-from frodolab.vectors.progress import Progress
-from frodolab.vectors.reading import Source, open_text
-from frodolab.vectors.records import Values
-from frodolab.vectors.tracing import order
+from frodolab.vectors import intermediates
+from frodolab.vectors.compare.assumptions import Options, best_match, count_of
+from frodolab.vectors.compare.formulas import formula
+from frodolab.vectors.compare.matching import Match
+from frodolab.vectors.intermediates import order
+from frodolab.vectors.parse import records
+from frodolab.vectors.parse.entries import BARE, MOST_CHARACTERS, Entry
+from frodolab.vectors.parse.layout import layout
+from frodolab.vectors.parse.progress import Progress
+from frodolab.vectors.parse.reading import Source, open_text
+from frodolab.vectors.parse.records import Values
 
 _MOST_NOTES = 12
 
@@ -101,8 +102,10 @@ def diff(
     The options are those of `trace` and `verify`. Inputs that they do not give are taken from the dump, and only if it
     has none, from the official record 0. A known value that cannot be read or recomputed raises InputError.
     """
-    p, wanted, result = lookup(params), tracing.operations(operation), Comparison()
-    options = Options(wanted, record, seed, flip, tracing.given_inputs(p, wanted, coins=coins, pk=pk, sk=sk, ct=ct))
+    p, wanted, result = lookup(params), intermediates.operations(operation), Comparison()
+    options = Options(
+        wanted, record, seed, flip, intermediates.given_inputs(p, wanted, coins=coins, pk=pk, sk=sk, ct=ct)
+    )
     how, checked = layout(fields, word_bits, byte_order), 0
     with Progress(progress) as report, open_text(file) as text:
         report.text = text

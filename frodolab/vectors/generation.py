@@ -10,8 +10,9 @@ from frodolab.params import Params, lookup
 from frodolab.reference.drbg import MASTER_SEED
 from frodolab.support import folders, manifests
 from frodolab.support.files import errors_naming, followed, is_stream, replacing
-from frodolab.vectors import exports, json_format, keys, rsp_format, suites, wycheproof
+from frodolab.vectors import keys, suites
 from frodolab.vectors.case import Case
+from frodolab.vectors.formats import exports, json_format, rsp_format, wycheproof
 
 FORMATS = ("rsp", "req", "digest", "json", "wycheproof", "c", "mem", "der", "pem")
 MANIFEST = ".frodolab-{}"  # of a folder, by its format

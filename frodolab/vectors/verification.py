@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 from frodolab.errors import InputError
 from frodolab.params import ALL_NAMES, Params, lookup, marked
-from frodolab.vectors import checking, exports, free_records, json_format, notation, rsp_format
-from frodolab.vectors.layout import Layout, layout
-from frodolab.vectors.progress import Progress
-from frodolab.vectors.reading import Record, Source, Text, open_texts
-from frodolab.vectors.records import Values
+from frodolab.vectors.compare import free_records, recomputation
+from frodolab.vectors.formats import exports, json_format, rsp_format
+from frodolab.vectors.parse import notation
+from frodolab.vectors.parse.layout import Layout, layout
+from frodolab.vectors.parse.progress import Progress
+from frodolab.vectors.parse.reading import Record, Source, Text, open_texts
+from frodolab.vectors.parse.records import Values
 
 _MOST_LISTED = 20  # failed records; the others are only counted, so that memory does not grow
 _MOST_DIAGNOSED = 3  # each takes seconds
@@ -73,7 +75,7 @@ def _records(text: Text, how: Layout, p: Params | None) -> Iterator[tuple[Values
     return rsp_format.read(text, how, p)
 
 
-def _add(result: Verification, text: Text, header: str | None, verdict: checking.Verdict) -> None:
+def _add(result: Verification, text: Text, header: str | None, verdict: recomputation.Verdict) -> None:
     p, notes = verdict.p, list(verdict.notes)
     label = " ".join(filter(None, [text.name.removeprefix(result.file).strip(" ()"), verdict.label]))  # in an archive
     for line, *finding in verdict.findings if result.failed < _MOST_LISTED else ():
@@ -81,7 +83,7 @@ def _add(result: Verification, text: Text, header: str | None, verdict: checking
     result.records += 1
     result.failed += bool(verdict.findings)
     result.sets[p.name] += 1
-    if header and not verdict.findings and p not in checking.named_by(header)[:1]:
+    if header and not verdict.findings and p not in recomputation.named_by(header)[:1]:
         notes.append(f"Note: the file says {header}, but the content is {marked(p)}.")
     result.notes = list(dict.fromkeys(result.notes + notes))[:_MOST_LISTED]
 
@@ -112,7 +114,7 @@ def verify(
                     note = f"Note: {each.name or 'a value without a label'} went unchecked. --fields can name it."
                     result.notes = list(dict.fromkeys([*result.notes, note]))[:_MOST_LISTED]
                 if record:
-                    verdict = checking.check(record, forced, p, result.failed < _MOST_DIAGNOSED, report)
+                    verdict = recomputation.check(record, forced, p, result.failed < _MOST_DIAGNOSED, report)
                 elif values.entries:
                     verdict = free_records.check(text, values, forced, p)
                 else:

@@ -11,7 +11,7 @@ from helpers import cli, kat_file, kat_records
 from official import OFFICIAL
 
 from frodolab import params, reference, vectors
-from frodolab.vectors import rsp_format
+from frodolab.vectors.formats import rsp_format
 
 NAME = "FrodoKEM-640-AES"
 

@@ -17,7 +17,8 @@ from helpers import kat_file, kat_records
 
 import frodolab
 from frodolab import vectors
-from frodolab.vectors import entries, progress, rsp_format
+from frodolab.vectors.formats import rsp_format
+from frodolab.vectors.parse import entries, progress
 
 NAME = "FrodoKEM-640-AES"
 

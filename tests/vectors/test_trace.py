@@ -12,7 +12,7 @@ from official import OFFICIAL
 import frodolab
 from frodolab import vectors
 from frodolab.reference import kem
-from frodolab.vectors import tracing
+from frodolab.vectors import intermediates
 
 NAME = "FrodoKEM-640-AES"
 
@@ -20,8 +20,8 @@ NAME = "FrodoKEM-640-AES"
 @pytest.fixture(autouse=True, scope="module")
 def remember_the_reference():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tracing, "Functions", functools.cache(tracing.Functions))
-        for operation in tracing.ORDER:
+        patch.setattr(intermediates, "Functions", functools.cache(intermediates.Functions))
+        for operation in intermediates.ORDER:
             patch.setattr(kem, operation, functools.lru_cache(4)(getattr(kem, operation)))
         yield
 
@@ -58,7 +58,7 @@ def test_the_trace_shows_the_decision(traced):
 def test_a_whole_trace_agrees_with_itself(options):
     printed = cli("vectors", "trace", NAME, *options).stdout
     result = json.loads(cli("vectors", "diff", NAME, "-", "--json", input=printed).stdout)
-    assert result["agreed"] == [f"{options[1]}.{name}" for name in tracing.ORDER[options[1]]]
+    assert result["agreed"] == [f"{options[1]}.{name}" for name in intermediates.ORDER[options[1]]]
 
 
 def test_the_first_difference_is_first_in_the_algorithm_not_in_the_file(traced):

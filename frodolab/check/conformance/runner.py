@@ -20,7 +20,7 @@ from frodolab.strategies.own import files
 from frodolab.support import folders
 from frodolab.support.files import errors_naming, followed
 from frodolab.support.interrupts import unwinding
-from frodolab.vectors.causes import relation
+from frodolab.vectors.compare.causes import relation
 
 _EASIER_BUFFERS = {
     "it reads or writes through a pointer that must be aligned, or strays past a buffer's end": Buffers(odd=False),

@@ -11,10 +11,10 @@ from frodolab.params import LEN_SEED_A, NBAR, Params
 from frodolab.reference.api import algorithms
 from frodolab.reference.functions import split
 from frodolab.strategies.api import matmul
-from frodolab.vectors import causes
+from frodolab.vectors.compare import causes
+from frodolab.vectors.compare.own_inputs import centred, fault_in_key
+from frodolab.vectors.compare.places import locate
 from frodolab.vectors.oracle import ArrayFunctions, unpacked
-from frodolab.vectors.own_inputs import centred, fault_in_key
-from frodolab.vectors.places import locate
 
 Matrix: TypeAlias = NDArray[np.int64]
 

@@ -14,10 +14,11 @@ from frodolab.params import LEN_SEED_A, Params
 from frodolab.reference.api import algorithms
 from frodolab.reference.drbg import MASTER_SEED
 from frodolab.support.processes import step
-from frodolab.vectors import causes, kem_suites
 from frodolab.vectors.case import Case
+from frodolab.vectors.compare import causes
+from frodolab.vectors.compare.places import locate
 from frodolab.vectors.oracle import ArrayFunctions, kem_for, outputs
-from frodolab.vectors.places import locate
+from frodolab.vectors.suites import kem
 
 _SECONDS_FOR_KEYS, _MOST_KEYS = 2, 4000
 _LEAST_TO_VARY = 8  # so many random bytes are never all the same
@@ -33,9 +34,9 @@ class Material(NamedTuple):
 
 
 def material(p: Params, count: int) -> Material:
-    known = [case for case, _ in zip(kem_suites.known_answers(p, MASTER_SEED), range(count), strict=False)]
+    known = [case for case, _ in zip(kem.known_answers(p, MASTER_SEED), range(count), strict=False)]
     samples.secrets_of(p, known[0].outputs["sk"])
-    return Material(known, list(kem_suites.rejection(p, MASTER_SEED)), list(kem_suites.lengths(p, MASTER_SEED)))
+    return Material(known, list(kem.rejection(p, MASTER_SEED)), list(kem.lengths(p, MASTER_SEED)))
 
 
 def _wrong(p: Params, name: str, got: bytes, expected: bytes) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from frodolab.vectors.tracing import ORDER, ROUND1_ORDER
+from frodolab.vectors.intermediates import ORDER, ROUND1_ORDER
 
 VALUES = {name for names in (*ORDER.values(), *ROUND1_ORDER.values()) for name in names} | {"S"}
 OF_A_DIGEST = {"digest_version", "records", "master_seed", "sha256_rsp", "shake128"}

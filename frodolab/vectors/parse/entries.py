@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from frodolab.errors import InputError
-from frodolab.vectors import keys, labels, notation
-from frodolab.vectors.labels import Label
-from frodolab.vectors.progress import Progress
-from frodolab.vectors.reading import Source, Text, open_text
+from frodolab.vectors import keys
+from frodolab.vectors.parse import labels, notation
+from frodolab.vectors.parse.labels import Label
+from frodolab.vectors.parse.progress import Progress
+from frodolab.vectors.parse.reading import Source, Text, open_text
 
 BARE, HEADER = "", "the set"  # in the place of a name
 MOST_CHARACTERS = 2**26  # in a record; three copies of A at n = 1344 take half of that

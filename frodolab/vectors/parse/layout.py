@@ -8,10 +8,11 @@ from typing import NamedTuple
 from frodolab.errors import InputError, choice, integer, unknown
 from frodolab.params import ALL_SETS, LEN_SEED_A, NBAR, Params
 from frodolab.reference.drbg import LEN_SEED
-from frodolab.vectors import keys, labels, notation
-from frodolab.vectors.entries import BARE, MOST_CHARACTERS, Entry
-from frodolab.vectors.labels import Label
-from frodolab.vectors.reading import Text
+from frodolab.vectors import keys
+from frodolab.vectors.parse import labels, notation
+from frodolab.vectors.parse.entries import BARE, MOST_CHARACTERS, Entry
+from frodolab.vectors.parse.labels import Label
+from frodolab.vectors.parse.reading import Text
 
 IGNORED = "-"
 

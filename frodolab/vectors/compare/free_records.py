@@ -1,12 +1,12 @@
 """Check a record with any choice of values, as far as its own inputs allow."""
 
 from frodolab.params import Params
-from frodolab.vectors import causes, own_inputs
-from frodolab.vectors.checking import Finding, Verdict, candidates_for
-from frodolab.vectors.entries import Entry, as_bytes
-from frodolab.vectors.matching import Match, match_own
-from frodolab.vectors.reading import Record, Text
-from frodolab.vectors.records import Values
+from frodolab.vectors.compare import causes, own_inputs
+from frodolab.vectors.compare.matching import Match, match_own
+from frodolab.vectors.compare.recomputation import Finding, Verdict, candidates_for
+from frodolab.vectors.parse.entries import Entry, as_bytes
+from frodolab.vectors.parse.reading import Record, Text
+from frodolab.vectors.parse.records import Values
 
 _SIZED = ("pk", "sk", "ct", "ss")
 

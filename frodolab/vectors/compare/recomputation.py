@@ -10,12 +10,14 @@ from typing import NamedTuple
 from frodolab.errors import InputError
 from frodolab.params import ALL_SETS, Params
 from frodolab.reference.drbg import record_coins, record_seeds
-from frodolab.vectors import causes, rsp_format, suites
+from frodolab.vectors import suites
 from frodolab.vectors.case import FUNCTIONS
+from frodolab.vectors.compare import causes
+from frodolab.vectors.compare.places import locate
+from frodolab.vectors.formats import rsp_format
 from frodolab.vectors.oracle import outputs
-from frodolab.vectors.places import locate
-from frodolab.vectors.progress import Progress
-from frodolab.vectors.reading import Record
+from frodolab.vectors.parse.progress import Progress
+from frodolab.vectors.parse.reading import Record
 
 
 class Finding(NamedTuple):

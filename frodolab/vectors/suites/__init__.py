@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from frodolab.errors import InputError, choice, integer, octets
 from frodolab.params import Params, lookup, warn_if_non_standard
 from frodolab.reference.drbg import DRBG, MASTER_SEED
-from frodolab.vectors import function_suites, kem_suites
 from frodolab.vectors.case import Case
+from frodolab.vectors.suites import functions, kem
 
 _FUNCTION_SUITES = ("gen", "sample", "pack", "encode", "decode", "products")
 _MAKERS = {
-    "kat": kem_suites.known_answers,
-    "rejection": kem_suites.rejection,
-    "lengths": kem_suites.lengths,
-    **{name: getattr(function_suites, name) for name in _FUNCTION_SUITES},
+    "kat": kem.known_answers,
+    "rejection": kem.rejection,
+    "lengths": kem.lengths,
+    **{name: getattr(functions, name) for name in _FUNCTION_SUITES},
 }
 _UNIONS = {"functions": _FUNCTION_SUITES, "all": tuple(_MAKERS)}
 

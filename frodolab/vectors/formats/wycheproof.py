@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from frodolab.errors import InputError
 from frodolab.params import Params, marked
 from frodolab.vectors.case import FLAGS, Case
-from frodolab.vectors.json_format import document
+from frodolab.vectors.formats.json_format import document
 
 VERSION = 1
 _BUG_TYPES = {

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from frodolab.errors import InputError
 from frodolab.params import ALL_SETS, Params, marked
 from frodolab.reference.drbg import record_seeds
-from frodolab.vectors import records
 from frodolab.vectors.case import Case
-from frodolab.vectors.entries import Entry, as_bytes
-from frodolab.vectors.layout import Layout
-from frodolab.vectors.reading import Record, Text
-from frodolab.vectors.records import Values
+from frodolab.vectors.parse import records
+from frodolab.vectors.parse.entries import Entry, as_bytes
+from frodolab.vectors.parse.layout import Layout
+from frodolab.vectors.parse.reading import Record, Text
+from frodolab.vectors.parse.records import Values
 
 DIGEST_VERSION = 1
 BOTAN_BYTES = 16  # its files have this much of the SHAKE256 of pk, sk and ct

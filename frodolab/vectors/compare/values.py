@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from frodolab.errors import InputError
 from frodolab.params import Params
-from frodolab.vectors import notation
-from frodolab.vectors.causes import swap_bytes
-from frodolab.vectors.entries import Entry
-from frodolab.vectors.notation import Piece
-from frodolab.vectors.places import locate, place_name
+from frodolab.vectors.compare.causes import swap_bytes
+from frodolab.vectors.compare.places import locate, place_name
+from frodolab.vectors.parse import notation
+from frodolab.vectors.parse.entries import Entry
+from frodolab.vectors.parse.notation import Piece
 
 _ANSWERS = dict.fromkeys(("true", "1", "yes", "accept"), True) | dict.fromkeys(("false", "0", "no", "reject"), False)
 _SWAPPED = "swapped byte order, in the code or in the dump: hex digits without spaces are read as little-endian memory"

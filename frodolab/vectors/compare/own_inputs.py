@@ -11,10 +11,10 @@ from frodolab.params import LEN_SEED_A, NBAR, Params
 from frodolab.reference.api import algorithms
 from frodolab.reference.drbg import LEN_SEED, record_coins
 from frodolab.reference.functions import split
-from frodolab.vectors import notation
-from frodolab.vectors.entries import Entry
+from frodolab.vectors.intermediates import INPUTS, Trace, order
 from frodolab.vectors.oracle import ArrayFunctions
-from frodolab.vectors.tracing import INPUTS, Trace, order
+from frodolab.vectors.parse import notation
+from frodolab.vectors.parse.entries import Entry
 
 Given: TypeAlias = Mapping[str, Mapping[str, bytes]]  # inputs that are meant for one operation
 

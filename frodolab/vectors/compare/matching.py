@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from frodolab.params import Params
-from frodolab.vectors import own_inputs
-from frodolab.vectors.entries import Entry
-from frodolab.vectors.own_inputs import Given
-from frodolab.vectors.reading import Text
-from frodolab.vectors.tracing import Trace, order
-from frodolab.vectors.values import Outcome, compare
+from frodolab.vectors.compare import own_inputs
+from frodolab.vectors.compare.own_inputs import Given
+from frodolab.vectors.compare.values import Outcome, compare
+from frodolab.vectors.intermediates import Trace, order
+from frodolab.vectors.parse.entries import Entry
+from frodolab.vectors.parse.reading import Text
 
 _MUST_REJECT = (
     "ct is not what encrypting its mu gives, so Decaps must reject it. Either Encaps or the rejection is wrong"

@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 from frodolab.errors import InputError
 from frodolab.params import Params
-from frodolab.vectors import labels, notation, own_inputs, records, tracing
-from frodolab.vectors.entries import MOST_CHARACTERS, Entry, as_bytes
-from frodolab.vectors.layout import layout
-from frodolab.vectors.matching import Match, homes, match, match_own, traced_name
+from frodolab.vectors import intermediates
+from frodolab.vectors.compare import own_inputs
+from frodolab.vectors.compare.matching import Match, homes, match, match_own, traced_name
+from frodolab.vectors.intermediates import INPUTS, order
 from frodolab.vectors.oracle import ArrayFunctions
-from frodolab.vectors.progress import Progress
-from frodolab.vectors.reading import Source, Text, open_text
-from frodolab.vectors.records import Values
-from frodolab.vectors.tracing import INPUTS, order
+from frodolab.vectors.parse import labels, notation, records
+from frodolab.vectors.parse.entries import MOST_CHARACTERS, Entry, as_bytes
+from frodolab.vectors.parse.layout import layout
+from frodolab.vectors.parse.progress import Progress
+from frodolab.vectors.parse.reading import Source, Text, open_text
+from frodolab.vectors.parse.records import Values
 
 _LAST_RECORD = 10**4  # a larger count is just a label
 _TELLING = 8  # bytes that agree with an official record, which no chance explains
@@ -59,7 +61,7 @@ def _under_headings(p: Params, entries: list[Entry], options: Options) -> tuple[
 def _seed(text: Text, p: Params, record: Values, options: Options) -> bytes | None:
     """The one that the options or the file name."""
     if options.seed is not None or options.record is not None:
-        return options.seed if options.seed is not None else tracing.record_seed(options.record or 0)
+        return options.seed if options.seed is not None else intermediates.record_seed(options.record or 0)
     entry = record.first("seed")
     return as_bytes(text, entry) if entry and own_inputs.with_coins_named(p, entry) == entry else None
 
@@ -90,9 +92,9 @@ def best_match(text: Text, p: Params, record: Values, options: Options, quick: b
 
     def against_the_record(inputs: own_inputs.Given) -> Match:
         needed = [operation for operation in INPUTS if any(operation in homes(p, entry) for entry in entries)]
-        its_seed = tracing.record_seed(min(count, _LAST_RECORD)) if seed is None else seed
+        its_seed = intermediates.record_seed(min(count, _LAST_RECORD)) if seed is None else seed
         functions = ArrayFunctions(p) if quick or has_inputs else None
-        return match(text, p, entries, tracing.run(p, its_seed, needed, inputs, options.flip, functions))
+        return match(text, p, entries, intermediates.run(p, its_seed, needed, inputs, options.flip, functions))
 
     official = against_the_record(given)  # which supplies whatever the headings do not
     official.inputs, wrong = sources, official.difference

@@ -1,0 +1,3 @@
+"""This package writes the formats of test vectors, and reads those that have a fixed layout."""
+
+__all__: list[str] = []

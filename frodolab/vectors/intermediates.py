@@ -1,0 +1,103 @@
+"""Running the reference for all its intermediate values."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeAlias
+
+from frodolab.errors import InputError, choice, integer
+from frodolab.params import Params, checked, warn_if_non_standard
+from frodolab.reference.api import algorithms
+from frodolab.reference.drbg import record_coins, record_seeds
+from frodolab.reference.functions import Functions
+from frodolab.vectors import keys
+
+Trace: TypeAlias = dict[str, dict[str, Any]]
+
+# The variables of each operation in the order in which they arise; first its inputs.
+ORDER = {
+    "keygen": "coins s seedSE z seedA A r ST E B b pk pkh sk".split(),  # noqa: SIM905
+    "encaps": "pk coins mu salt seedA pkh seedSE k r Sp Ep A Bp c1 Epp B V C c2 ct ss".split(),  # noqa: SIM905
+    "decaps": "sk ct s seedA pkh ST salt Bp C M mu seedSE k r Sp Ep A Bpp Epp B V Cp accepted kbar ss".split(),  # noqa: SIM905
+}
+ROUND1_ORDER = {
+    "keygen": "coins s seedSE z seedA A r ST E B b pk sk".split(),  # noqa: SIM905
+    "encaps": "pk coins mu seedA seedSE k d r Sp Ep A Bp c1 Epp B V C c2 ct ss".split(),  # noqa: SIM905
+    "decaps": "sk ct s seedA ST d Bp C M mu seedSE k dp r Sp Ep A Bpp Epp B V Cp accepted kbar ss".split(),  # noqa: SIM905
+}
+INPUTS = {"keygen": ("coins",), "encaps": ("pk", "coins"), "decaps": ("sk", "ct")}
+
+
+def order(p: Params) -> dict[str, list[str]]:
+    return ROUND1_ORDER if p.round1 else ORDER
+
+
+def record_seed(record: int) -> bytes:
+    return next(itertools.islice(record_seeds(), integer("record", record, 0, 10**6), None))
+
+
+def run(
+    p: Params,
+    seed: bytes,
+    wanted: list[str],
+    given: Mapping[str, Mapping[str, bytes]],
+    flip: int | None,
+    functions: Functions | None = None,
+) -> Trace:
+    """The `wanted` operations. An input that is not `given` for one comes from the record of that seed."""
+    f, done = functions or Functions(p), {}
+    warn_if_non_standard(p)
+    coins = dict(zip(("keygen", "encaps"), record_coins(p, seed), strict=True))
+
+    def value(operation: str, name: str) -> bytes:
+        if name in given.get(operation, {}):
+            return checked(p, f"{operation} coins" if name == "coins" else name, given[operation][name])
+        return coins[operation] if name == "coins" else values("encaps" if name == "ct" else "keygen")[name]
+
+    def values(operation: str) -> dict[str, Any]:
+        if operation not in done:
+            inputs = [value(operation, name) for name in INPUTS[operation]]
+            if operation == "decaps" and flip is not None:
+                inputs[1] = _flipped(inputs[1], flip)
+            done[operation] = getattr(algorithms(p), operation)(f, *inputs)
+        return {name: done[operation][name] for name in order(p)[operation]}
+
+    return {operation: values(operation) for operation in wanted}
+
+
+def _flipped(ct: bytes, bit: int) -> bytes:
+    changed = bytearray(ct)
+    changed[integer("flip", bit, 0, 8 * len(ct) - 1) // 8] ^= 0x80 >> bit % 8
+    return bytes(changed)
+
+
+def operations(operation: str) -> list[str]:
+    operation = choice("operation", operation, [*ORDER, "all"])
+    return list(ORDER) if operation == "all" else [operation]
+
+
+def given_inputs(p: Params, wanted: list[str], **inputs: bytes | None) -> dict[str, dict[str, bytes]]:
+    """Hand each input to the operation that takes it."""
+    given = {name: value for name, value in inputs.items() if value is not None}
+    if "coins" in given and len(wanted) > 1:
+        raise InputError("KeyGen and Encaps have different coins. Say which operation these are for.")
+    if unused := given.keys() - {name for operation in wanted for name in INPUTS[operation]}:
+        raise InputError(f"{wanted[0]} takes {' and '.join(INPUTS[wanted[0]])}, not {' or '.join(sorted(unused))}.")
+    given |= {name: keys.unwrapped(p, name, value) for name, value in given.items() if name != "coins"}
+    given |= {"coins": checked(p, f"{wanted[0]} coins", given["coins"])} if "coins" in given else {}
+    return {operation: {name: given[name] for name in INPUTS[operation] if name in given} for operation in wanted}
+
+
+def lines(traced: Trace) -> Iterator[str]:
+    """The trace as text, which `diff` reads."""
+    for operation, values in traced.items():
+        yield f"[{operation}]"
+        for name, value in values.items():
+            if isinstance(value, bool):
+                yield f"{name} = {str(value).lower()}  # {'accept' if value else 'reject'}"
+            elif isinstance(value, bytes):
+                yield f"{name} = {value.hex().upper()}".rstrip()
+            elif isinstance(value[0], int):
+                yield f"{name} = {' '.join(map(str, value))}"
+            else:
+                yield from (f"{name}[{i}] = {' '.join(map(str, row))}" for i, row in enumerate(value))
+        yield ""

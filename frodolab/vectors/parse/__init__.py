@@ -1,0 +1,3 @@
+"""This package finds labelled values in a file of any layout, and groups them into records."""
+
+__all__: list[str] = []
