@@ -11,12 +11,12 @@ import pandas as pd
 
 from frodolab.batch.packing import pack
 from frodolab.batch.secret import sample
+from frodolab.bench.engine.limits import aes_loop, multiply_loop, vector_loop
 from frodolab.matrix.aes import AesSource
 from frodolab.matrix.shake import ShakeSource
 from frodolab.matrix.source import Stored
 from frodolab.params import LEN_SEED_A, NBAR, SIZES, Params, lookup
 from frodolab.program.elementwise import copy
-from frodolab.program.limits import aes_loop, multiply_loop, vector_loop
 from frodolab.program.linker import link
 from frodolab.program.sponge import RATES, shake
 from frodolab.program.steps import Program

@@ -21,9 +21,9 @@ import pandas as pd
 from Crypto.Cipher import AES
 
 from frodolab import CheckError, PublicMatrix, matmul
-from frodolab.bench.entries import exact_product
+from frodolab.bench.engine.entries import exact_product
+from frodolab.bench.engine.limits import multiply_limit
 from frodolab.params import SIZES
-from frodolab.program.limits import multiply_limit
 from frodolab.results.statistics import estimate
 from frodolab.timing.rounds import race, seconds
 

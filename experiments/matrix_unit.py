@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from frodolab import CheckError, UnsupportedError
-from frodolab.bench.entries import exact_product
-from frodolab.bench.operands import sampled
+from frodolab.bench.engine.entries import exact_product
+from frodolab.bench.engine.operands import sampled
 from frodolab.params import SIZES
 from frodolab.program import memory
 from frodolab.program.linker import link

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from frodolab.bench.entries import Example, problem_at
+from frodolab.bench.engine.entries import Example, problem_at
 from frodolab.program.libraries import function_address
 from frodolab.program.linker import link
 from frodolab.program.steps import Foreign, Program

@@ -12,7 +12,7 @@ import functools
 import numpy as np
 import pandas as pd
 
-from frodolab.bench.entries import exact_product
+from frodolab.bench.engine.entries import exact_product
 from frodolab.params import NBAR, SIZES
 from frodolab.program import memory
 from frodolab.program.linker import link

@@ -8,7 +8,7 @@ import functools
 import numpy as np
 
 import frodolab
-from frodolab.bench.entries import Example, program_for
+from frodolab.bench.engine.entries import Example, program_for
 from frodolab.matrix.source import Stored
 from frodolab.params import NBAR, SIZES
 from frodolab.program.linker import link

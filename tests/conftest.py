@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from frodolab.bench import timer
+from frodolab.bench.engine import timer
 from frodolab.strategies.auto import tuning_file
 from frodolab.support.processes import isolated_items
 

@@ -8,15 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from frodolab.bench import shares
-from frodolab.bench.entries import Example, checked_field, program_for, validate
+from frodolab.bench.engine import limits, shares
+from frodolab.bench.engine.entries import Example, checked_field, program_for, validate
+from frodolab.bench.engine.hot_loop import Loop, hottest_loop
+from frodolab.bench.engine.progress import Progress
 from frodolab.bench.explanation import Explanation
-from frodolab.bench.hot_loop import Loop, hottest_loop
-from frodolab.bench.progress import Progress
 from frodolab.bench.sweeps import grid, several
 from frodolab.check.checker import screen
 from frodolab.errors import InputError, choice
-from frodolab.program import limits
 from frodolab.program.linker import link, runs_in_python
 from frodolab.program.sponge import RATES
 from frodolab.program.steps import Program, Step

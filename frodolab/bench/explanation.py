@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from frodolab.bench import shares
-from frodolab.bench.hot_loop import Loop
+from frodolab.bench.engine import shares
+from frodolab.bench.engine.hot_loop import Loop
 from frodolab.simd.sampler import CAN_SAMPLE
 
 _LINES_SHOWN = 120

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frodolab.bench.entries import exact_product
-from frodolab.bench.operands import Operands
+from frodolab.bench.engine.entries import exact_product
+from frodolab.bench.engine.operands import Operands
 from frodolab.check.adapters.linking import PATIENCE, open_library, own_copy
 from frodolab.errors import CheckError, InputError
 from frodolab.matrix.public import PublicMatrix

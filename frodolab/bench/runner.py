@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from frodolab.bench import machine, sources
-from frodolab.bench.campaign import Campaign, Effort
-from frodolab.bench.entries import checked_field, validate
+from frodolab.bench import machine
+from frodolab.bench.engine import sources
+from frodolab.bench.engine.campaign import Campaign, Effort
+from frodolab.bench.engine.entries import checked_field, validate
+from frodolab.bench.engine.progress import Progress
 from frodolab.bench.product_peer import ProductPeer
-from frodolab.bench.progress import Progress
 from frodolab.errors import InputError
 from frodolab.results import file_names, folder, samples, spelling
 from frodolab.results.cells import Cell, Row

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from frodolab.bench import runner
-from frodolab.bench.campaign import Effort, checked_budget
+from frodolab.bench.engine.campaign import Effort, checked_budget
 from frodolab.check.checker import screen
 from frodolab.errors import InputError, choice, integer
 from frodolab.matrix.public import MAX_N

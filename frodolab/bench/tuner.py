@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from frodolab.bench.campaign import Campaign, Effort
-from frodolab.bench.entries import checked_field, problem_at
-from frodolab.bench.progress import Progress
+from frodolab.bench.engine.campaign import Campaign, Effort
+from frodolab.bench.engine.entries import checked_field, problem_at
+from frodolab.bench.engine.progress import Progress
+from frodolab.bench.engine.timer import Entry, Field
 from frodolab.bench.sweeps import BATCHES, grid, several
-from frodolab.bench.timer import Entry, Field
 from frodolab.check.checker import screen
 from frodolab.errors import CheckError, InputError, UnsupportedError
 from frodolab.params import NBAR, SIZES

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from frodolab.bench import runner
-from frodolab.bench.campaign import Effort, checked_budget
+from frodolab.bench.engine.campaign import Effort, checked_budget
+from frodolab.bench.engine.shares import time_shares
 from frodolab.bench.product_peer import product_peers
-from frodolab.bench.shares import time_shares
 from frodolab.errors import InputError, UnsupportedError, choice
 from frodolab.paper import causes, experiments
 from frodolab.paper.published import STRATEGIES

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import pytest
 
-from frodolab.bench.campaign import Campaign, Effort
-from frodolab.bench.progress import Progress
+from frodolab.bench.engine.campaign import Campaign, Effort
+from frodolab.bench.engine.progress import Progress
 from frodolab.program.core_state import judge
 from frodolab.results.cells import Cell, Contender
 

@@ -6,8 +6,7 @@ import pytest
 from helpers import cli
 
 import frodolab
-from frodolab.bench import hot_loop
-from frodolab.program import limits
+from frodolab.bench.engine import hot_loop, limits
 from frodolab.program.memory import bytes_address
 
 # Forty vectors of sums fit no CPU's registers.

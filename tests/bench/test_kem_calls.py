@@ -1,7 +1,7 @@
 import pytest
 
 import frodolab
-from frodolab.bench.kem_calls import checked_operation
+from frodolab.bench.engine.kem_calls import checked_operation
 from frodolab.errors import CheckError
 from frodolab.terms import MANY_KEYS
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import cli, random_words, reference_product
 
 import frodolab
-from frodolab.bench import campaign, entries
+from frodolab.bench.engine import campaign, entries
 from frodolab.results import folder
 from frodolab.strategies.rwcf import Rwcf
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import frodolab
-from frodolab.bench import campaign, sources
+from frodolab.bench.engine import campaign, sources
 
 KERNEL = """#include <stddef.h>
 #include <stdint.h>

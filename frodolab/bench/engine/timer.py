@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
-from frodolab.bench.operands import Operands
+from frodolab.bench.engine.limits import matrix_unit_limit, multiply_limit
+from frodolab.bench.engine.operands import Operands
 from frodolab.errors import CheckError, InputError
 from frodolab.params import NBAR
 from frodolab.program import memory
 from frodolab.program.core_state import Probe, State
-from frodolab.program.limits import matrix_unit_limit, multiply_limit
 from frodolab.results.cells import Contender, Place
 from frodolab.simd.compile import loader
 from frodolab.strategies.auto.autotuning import suspended

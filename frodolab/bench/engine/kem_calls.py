@@ -8,7 +8,7 @@ import numpy as np
 
 from frodolab import reference
 from frodolab.batch.kem import CHUNK, KEM
-from frodolab.bench.peer import JOINT
+from frodolab.bench.engine.peer import JOINT
 from frodolab.errors import CheckError
 from frodolab.params import Params
 from frodolab.strategies.auto import autotuning

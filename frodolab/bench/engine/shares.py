@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from frodolab.bench.entries import Example, program_for
+from frodolab.bench.engine.entries import Example, program_for
 from frodolab.matrix.source import GENERATE
 from frodolab.program.linker import runs_in_python
 from frodolab.program.profile import Profile

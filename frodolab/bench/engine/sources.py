@@ -16,7 +16,7 @@ _TIMED_PACKAGES = ("simd", "program", "matrix", "strategies", "batch")
 @functools.cache
 def _own_code() -> Identity:
     """Return the identity of the built-in kernels, which a researcher may edit without changing the version."""
-    files = (file for name in _TIMED_PACKAGES for file in (Path(__file__).parents[1] / name).rglob("*.py"))
+    files = (file for name in _TIMED_PACKAGES for file in (Path(__file__).parents[2] / name).rglob("*.py"))
     return Identity(groups={"frodolab's own code": file_digests(files)})
 
 

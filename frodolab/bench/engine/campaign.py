@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frodolab.bench.entries import Product
-from frodolab.bench.progress import Progress
-from frodolab.bench.timer import Field, Round, Timed, timed_rounds
+from frodolab.bench.engine.entries import Product
+from frodolab.bench.engine.progress import Progress
+from frodolab.bench.engine.timer import Field, Round, Timed, timed_rounds
 from frodolab.errors import InputError
 from frodolab.program.core_state import judge
 from frodolab.results import samples

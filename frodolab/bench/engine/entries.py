@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frodolab.batch.kem import KEM
-from frodolab.bench.kem_calls import checked_operation
-from frodolab.bench.operands import Operands, sampled
-from frodolab.bench.progress import Progress
-from frodolab.bench.timer import Entry, Field
+from frodolab.bench.engine.kem_calls import checked_operation
+from frodolab.bench.engine.operands import Operands, sampled
+from frodolab.bench.engine.progress import Progress
+from frodolab.bench.engine.timer import Entry, Field
 from frodolab.errors import CheckError, InputError
 from frodolab.matrix.public import PublicMatrix
 from frodolab.params import LEN_SEED_A, NBAR, SIZES, lookup
