@@ -35,7 +35,7 @@ def run(specs: tuple[str, ...], params: str, product: tuple[str, ...], as_json: 
     Yours also get extreme operands, and must take the same time on all of them.
     """
     extras.require("m4")
-    from frodolab.m4.kernels import NAMES, PRODUCTS
+    from frodolab.m4.build.kernels import NAMES, PRODUCTS
     from frodolab.m4.runs import pairings
 
     p = lookup(params)
@@ -63,7 +63,7 @@ _kernels_argument = click.argument("specs", nargs=-1, metavar="[KERNEL]...")
 
 def _kernels(specs: tuple[str, ...]) -> list[Any]:
     """The files among them make one."""
-    from frodolab.m4.kernels import is_file
+    from frodolab.m4.build.kernels import is_file
 
     files = list(filter(is_file, specs))
     return [files] * bool(files) + [spec for spec in specs if spec not in files]

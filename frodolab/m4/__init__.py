@@ -3,7 +3,7 @@
 from frodolab.m4.cost import Cost
 from frodolab.m4.exporter import export
 from frodolab.m4.kem import KEM
-from frodolab.m4.reproduction import reproduce
+from frodolab.m4.paper.reproduction import reproduce
 from frodolab.m4.runs import Run, run
 
 __all__ = ["KEM", "Cost", "Run", "export", "reproduce", "run"]

@@ -10,7 +10,7 @@ import frodolab
 from frodolab.errors import UnsupportedError
 from frodolab.exporting import folder
 from frodolab.exporting.readme import code_span
-from frodolab.m4.kernels import FIRMWARE, PRODUCTS
+from frodolab.m4.build.kernels import FIRMWARE, PRODUCTS
 from frodolab.m4.runs import Spec
 from frodolab.params import NON_STANDARD, Params, lookup, warn_if_non_standard
 from frodolab.support import extras
@@ -56,7 +56,7 @@ def _word(name: str) -> str:
 
 def _own_files(recipe: "Recipe") -> Iterator[tuple[str, str]]:
     """pqm4 gives no flags, so each source file gets its definitions from a first line."""
-    from frodolab.m4.toolchain import included_by
+    from frodolab.m4.build.toolchain import included_by
 
     files = recipe.own.files if recipe.own else ()
     for index, file in enumerate(files, 1):

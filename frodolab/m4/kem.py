@@ -28,7 +28,8 @@ class KEM:
         limit: int | None = None,
     ) -> None:
         extras.require("m4")
-        from frodolab.m4 import checks, operations, variants
+        from frodolab.m4 import checks, variants
+        from frodolab.m4.emulator import operations
 
         self.params = p = lookup(params)
         self.last: Cost | None = None

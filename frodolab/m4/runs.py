@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from frodolab.errors import UnsupportedError, integer, octets
-from frodolab.m4 import kernels
-from frodolab.m4.kernels import PRODUCTS
+from frodolab.m4.build import kernels
+from frodolab.m4.build.kernels import PRODUCTS
 from frodolab.params import Params, lookup
 from frodolab.support import extras
 
@@ -36,7 +36,7 @@ class Run:
 
 def pairings(specs: Sequence[str], p: Params, products: Sequence[str]) -> list[tuple[Spec, str]]:
     """What to run, by product. The files among `specs` make one kernel, and an empty list stands for all."""
-    from frodolab.m4.toolchain import own_code
+    from frodolab.m4.build.toolchain import own_code
 
     files = tuple(filter(kernels.is_file, specs))
     names = [spec for spec in specs if spec not in files] if specs else kernels.NAMES
@@ -65,7 +65,8 @@ def run(
     result, a leak, a fault, or more than `limit` instructions raises CheckError, with the place and the cause.
     """
     extras.require("m4")
-    from frodolab.m4 import operands, products, toolchain
+    from frodolab.m4.build import toolchain
+    from frodolab.m4.checks import operands, products
 
     found, p, product = kernels.find(kernel), lookup(params), kernels.product_named(product)
     if not found.serves(p, product):

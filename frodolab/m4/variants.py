@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from frodolab.batch.support import check_params
 from frodolab.errors import InputError, InputTypeError, UnsupportedError, choice
-from frodolab.m4 import checks, kernels, sources, toolchain
-from frodolab.m4.board import COINS
-from frodolab.m4.image import Image
-from frodolab.m4.kernels import PAPER, PRODUCTS, Kernel
-from frodolab.m4.operations import FUNCTIONS, Firmware
-from frodolab.m4.toolchain import OwnCode
+from frodolab.m4 import checks
+from frodolab.m4.build import kernels, sources, toolchain
+from frodolab.m4.build.board import COINS
+from frodolab.m4.build.image import Image
+from frodolab.m4.build.kernels import PAPER, PRODUCTS, Kernel
+from frodolab.m4.build.toolchain import OwnCode
+from frodolab.m4.emulator.operations import FUNCTIONS, Firmware
 from frodolab.params import Params
 
 _DEFAULT = "blocked"

@@ -8,7 +8,7 @@ from helpers import cli, slow_unless
 
 import frodolab
 from frodolab import m4, params, reference
-from frodolab.m4 import cases
+from frodolab.m4.checks import cases
 
 TINY = dataclasses.replace(params.lookup("FrodoKEM-640-AES"), n=32)
 BS = """#include "frodo_m4.h"

@@ -8,7 +8,7 @@ from helpers import cli, slow_unless
 
 import frodolab
 from frodolab import m4, params
-from frodolab.m4 import toolchain
+from frodolab.m4.build import toolchain
 
 TINY = dataclasses.replace(params.lookup("FrodoKEM-640-AES"), n=32)
 OF_B = "frodo_packed_differs(ct, bp, NBAR * N)"

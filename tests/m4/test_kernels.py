@@ -7,7 +7,8 @@ import pytest
 from helpers import cli, python
 
 from frodolab import m4, params
-from frodolab.m4 import kernels, published
+from frodolab.m4.build import kernels
+from frodolab.m4.paper import published
 
 
 def cases(*names):

@@ -3,8 +3,9 @@
 import pytest
 
 from frodolab import params
-from frodolab.m4 import core, kernels, toolchain
-from frodolab.m4.instructions import decode
+from frodolab.m4.build import kernels, toolchain
+from frodolab.m4.emulator import core
+from frodolab.m4.emulator.instructions import decode
 
 # r0 points to 64 bytes that may be written, r1 to words that hold such an address, and r12 is 4.
 PROLOGUE = "movs r3, #4\nmov r12, r3\nstr r0, [r0]\nstr r0, [r0, #4]\nmov r1, r0\nmov r2, r0\nnop.w"
@@ -53,7 +54,7 @@ def test_sequences(cost, code, cycles):
 
 @pytest.mark.slow
 def test_constants_between_instructions_decode_to_something(rng):
-    from frodolab.m4.probe import register
+    from frodolab.m4.emulator.probe import register
 
     accesses = [decode(rng.bytes(4)).access for _ in range(20_000)]
     assert all(register(name) for access in accesses if access for name in access[:2] if name)

@@ -6,7 +6,7 @@ import pytest
 
 import frodolab
 from frodolab import m4, params
-from frodolab.m4 import toolchain
+from frodolab.m4.build import toolchain
 
 TINY = dataclasses.replace(params.lookup("FrodoKEM-640-AES"), n=32)
 SB = """#include "frodo_m4.h"

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from frodolab.m4.build.kernels import NAMES, PRODUCTS
 from frodolab.m4.cost import TITLES
-from frodolab.m4.kernels import NAMES, PRODUCTS
 from frodolab.report import style
 from frodolab.report.bars import bar_figure
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from frodolab.m4 import published
 from frodolab.m4.cost import STAGES, TITLES
 from frodolab.m4.kem import KEM
-from frodolab.m4.published import Whole
+from frodolab.m4.paper import published
+from frodolab.m4.paper.published import Whole
 from frodolab.params import Params, lookup
 from frodolab.report.page import Section
 from frodolab.report.tables import counted, difference

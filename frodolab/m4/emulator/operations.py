@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from frodolab.errors import CheckError
-from frodolab.m4 import core, probe
+from frodolab.m4.build.image import Image
 from frodolab.m4.cost import TITLES, Cost
-from frodolab.m4.image import Image
+from frodolab.m4.emulator import core, probe
 from frodolab.params import Params, marked
 
 FUNCTIONS = {"keygen": "crypto_kem_keypair", "encaps": "crypto_kem_enc", "decaps": "crypto_kem_dec"}

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from frodolab.m4 import cases, ciphertexts, image, operands
-from frodolab.m4.cases import Case
-from frodolab.m4.constant_time import leak
+from frodolab.m4.build import image
+from frodolab.m4.build.toolchain import OwnCode
+from frodolab.m4.checks import cases, ciphertexts, operands
+from frodolab.m4.checks.cases import Case
+from frodolab.m4.checks.constant_time import leak
+from frodolab.m4.checks.products import Function
 from frodolab.m4.cost import Cost
-from frodolab.m4.operations import Done, Firmware
-from frodolab.m4.products import Function
-from frodolab.m4.toolchain import OwnCode
+from frodolab.m4.emulator.operations import Done, Firmware
 from frodolab.params import Params
 
 

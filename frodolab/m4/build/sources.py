@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 from frodolab import constants
-from frodolab.m4 import keccak
-from frodolab.m4.kernels import FIRMWARE, PRODUCTS, Kernel
+from frodolab.m4.build import keccak
+from frodolab.m4.build.kernels import FIRMWARE, PRODUCTS, Kernel
 from frodolab.params import Params
 from frodolab.support.text import c_string
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frodolab.m4.oracle import Oracle, Sampler, extreme_samplers
+from frodolab.m4.checks.oracle import Oracle, Sampler, extreme_samplers
 from frodolab.params import LEN_SEED_A, NBAR, Params
 from frodolab.reference.matrices import Matrix, add, reshape, transpose
 

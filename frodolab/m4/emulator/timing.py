@@ -4,7 +4,7 @@ Tables 3-1, 3-2 and 7-1 and section 3.3.2 give the rules, for memory without wai
 measurement. Where the manual gives a range, the choice stands beside the constant.
 """
 
-from frodolab.m4.instructions import Instruction
+from frodolab.m4.emulator.instructions import Instruction
 
 REFILL = 2  # after a branch that is taken; the middle of 1 to 3
 

@@ -9,7 +9,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from frodolab.errors import CheckError
-from frodolab.m4.board import FLASH, SRAM
+from frodolab.m4.build.board import FLASH, SRAM
 
 _RUNS = SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_EXECINSTR
 _FLASH_ROOM = len(FLASH) - 4  # the emulator's calls return to its last word

@@ -10,9 +10,9 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from frodolab.m4 import cases
-from frodolab.m4.cases import Case
-from frodolab.m4.oracle import Oracle
+from frodolab.m4.checks import cases
+from frodolab.m4.checks.cases import Case
+from frodolab.m4.checks.oracle import Oracle
 from frodolab.params import NBAR, Params
 
 _MOST_TRIES = 32  # to find a ciphertext in which a change of C keeps mu; at worst every second one does

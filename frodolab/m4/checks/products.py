@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from frodolab.errors import CheckError
-from frodolab.m4 import core, operands
-from frodolab.m4.constant_time import leak
-from frodolab.m4.image import Image
-from frodolab.m4.kernels import PRODUCTS
-from frodolab.m4.operands import Problem
+from frodolab.m4.build.image import Image
+from frodolab.m4.build.kernels import PRODUCTS
+from frodolab.m4.checks import operands
+from frodolab.m4.checks.constant_time import leak
+from frodolab.m4.checks.operands import Problem
+from frodolab.m4.emulator import core
 from frodolab.params import Params, marked
 
 

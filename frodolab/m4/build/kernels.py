@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from frodolab.errors import InputError, InputTypeError, choice
 from frodolab.params import Params
 
-FIRMWARE = Path(__file__).with_name("firmware")
+FIRMWARE = Path(__file__).parents[1] / "firmware"
 PRODUCTS = {"as": "AS", "sa": "S'A", "sb": "S'B", "bs": "B'S"}
 SUFFIXES = (".c", ".s", ".sx", ".asm")
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from frodolab.m4 import figures, kernels, published, whole_operations
-from frodolab.m4.figures import SOURCES
-from frodolab.m4.kernels import PRODUCTS
+from frodolab.m4.build import kernels
+from frodolab.m4.build.kernels import PRODUCTS
+from frodolab.m4.paper import figures, published, whole_operations
+from frodolab.m4.paper.figures import SOURCES
 from frodolab.m4.runs import run
 from frodolab.params import lookup
 from frodolab.report.findings import Findings, claim
@@ -114,7 +115,7 @@ def _sections(tables: dict[str, pd.DataFrame], compiler: str) -> list[Section]:
 def reproduce(out: str | os.PathLike[str] | None = None, *, overwrite: bool = False, progress: bool = True) -> Findings:
     """Run the kernels and whole operations, beside the papers' figures. `out` gets the tables, figures and a report."""
     extras.require("m4")
-    from frodolab.m4.toolchain import compiler_version
+    from frodolab.m4.build.toolchain import compiler_version
 
     folder = None if out is None else claim(out, _FIGURES, overwrite)
     runs = _runs(progress)

@@ -6,8 +6,8 @@ skipped one takes as long either way.
 
 import numpy as np
 
-from frodolab.m4.core import Call, Outcome, Window, emulate, quoted
-from frodolab.m4.instructions import decode
+from frodolab.m4.emulator.core import Call, Outcome, Window, emulate, quoted
+from frodolab.m4.emulator.instructions import decode
 
 
 def _first_difference(one: Outcome, other: Outcome) -> int:

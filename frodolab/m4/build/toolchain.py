@@ -16,10 +16,10 @@ from typing import NamedTuple
 import ziglang
 
 from frodolab.errors import CheckError, InputError
-from frodolab.m4 import image, sources
-from frodolab.m4.image import Image
-from frodolab.m4.kernels import FIRMWARE, PRODUCTS, Kernel
-from frodolab.m4.sources import Sources
+from frodolab.m4.build import image, sources
+from frodolab.m4.build.image import Image
+from frodolab.m4.build.kernels import FIRMWARE, PRODUCTS, Kernel
+from frodolab.m4.build.sources import Sources
 from frodolab.params import Params
 from frodolab.support.text import c_source
 

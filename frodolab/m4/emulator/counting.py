@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from frodolab.m4 import timing
-from frodolab.m4.board import FLASH
+from frodolab.m4.build.board import FLASH
+from frodolab.m4.build.image import Image
 from frodolab.m4.cost import STAGES
-from frodolab.m4.image import Image
-from frodolab.m4.instructions import Instruction, decode
-from frodolab.m4.probe import GENERATOR, OTHERS
+from frodolab.m4.emulator import timing
+from frodolab.m4.emulator.instructions import Instruction, decode
+from frodolab.m4.emulator.probe import GENERATOR, OTHERS
 
 
 class Spent(NamedTuple):

@@ -1,0 +1,3 @@
+"""This package compiles firmware for the Cortex-M4, and links it into an image."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""This package runs an image on an emulated Cortex-M4, and estimates its cycles."""
+
+__all__: list[str] = []
