@@ -14,7 +14,7 @@ from helpers import cli
 from frodolab import InputError, vectors
 from frodolab.check.conformance import runner
 from frodolab.exporting import folder as export_folder
-from frodolab.hardware import verilog
+from frodolab.hardware import exporter
 from frodolab.support import folders
 
 USERS = {"notes.txt": b"mine", "same": b"same"}
@@ -174,14 +174,14 @@ def test_verilog_is_replaced_as_a_whole(tmp_path, monkeypatch):
     pytest.importorskip("amaranth")
     engine = {"frodo_engine.v": "engine", "test_bench.v": "its bench", "vectors.mem": "0"}
     core = {"frodo_core.v": "core", "test_bench.v": "another bench", "vectors.mem": "1" * 2000}
-    monkeypatch.setattr(verilog, "_engine_files", lambda *_: engine)
-    monkeypatch.setattr(verilog, "_core_files", lambda *_: core)
-    verilog.export(tmp_path, n=16, modes="as")
+    monkeypatch.setattr(exporter, "_engine_files", lambda *_: engine)
+    monkeypatch.setattr(exporter, "_core_files", lambda *_: core)
+    exporter.export(tmp_path, n=16, modes="as")
     before = tree(tmp_path)
     with pytest.raises(OSError, match=r"vectors\.mem"), file_size_limit(1000):
-        verilog.export(tmp_path, core=True, overwrite=True)
+        exporter.export(tmp_path, core=True, overwrite=True)
     assert tree(tmp_path) == before
-    assert set(verilog.export(tmp_path, core=True, overwrite=True)) == set(tmp_path.glob("[!.]*"))
+    assert set(exporter.export(tmp_path, core=True, overwrite=True)) == set(tmp_path.glob("[!.]*"))
 
 
 def test_vectors_of_two_sets_are_never_mixed(tmp_path):

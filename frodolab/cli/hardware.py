@@ -110,7 +110,7 @@ def kem(timeline: Path | None, as_json: bool, **options: Any) -> None:
 
     They are those of the first official record. The first run of a design builds it, which takes a minute or two.
     """
-    from frodolab.hardware import published
+    from frodolab.hardware.paper import published
     from frodolab.hardware.requests import TITLES
 
     if timeline and (
@@ -143,7 +143,7 @@ def kem(timeline: Path | None, as_json: bool, **options: Any) -> None:
 
 
 def _draw(costs: Any, title: str, path: Path) -> None:
-    from frodolab.hardware.timeline import timeline
+    from frodolab.hardware.sim.timeline import timeline
     from frodolab.report import style
 
     picture = style.render(timeline(costs, title), path.suffix.lower().removeprefix("."))
@@ -161,7 +161,7 @@ def export(out: Path | None, **options: Any) -> None:
 
     The engine serves every n. The vectors are for n = 96, unless you give -n or --kat.
     """
-    from frodolab.hardware.verilog import COMMANDS, CORE_COMMANDS
+    from frodolab.hardware.exporter import COMMANDS, CORE_COMMANDS
 
     options["kat"] |= options["core"]
     paths = frodolab.hardware.export(out or new_folder("verilog"), **_arguments(**options))
@@ -190,7 +190,7 @@ def synth(parts: tuple[str, ...], dsp: bool, ecp5: bool, liberty: Path | None, a
 
     The whole kem takes longer: a few minutes, and half an hour to route.
     """
-    from frodolab.hardware import routing, standard_cells
+    from frodolab.hardware.flows import routing, standard_cells
 
     if (ecp5 and liberty) or (not dsp and (ecp5 or liberty)):
         raise InputError("--ecp5, --liberty and --no-dsp are for different targets. Give one of them.")

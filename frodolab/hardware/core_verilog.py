@@ -4,10 +4,10 @@ import string
 from collections.abc import Iterator
 from importlib import resources
 
-from frodolab.hardware.records import cases
 from frodolab.hardware.requests import words_of
 from frodolab.hardware.rtl.kem import layouts
-from frodolab.hardware.script import fields
+from frodolab.hardware.sim.records import cases
+from frodolab.hardware.sim.script import fields
 from frodolab.params import SIZES, Params
 
 _END, _COMMAND, _INPUT, _OUTPUT = range(4)  # the test bench's actions

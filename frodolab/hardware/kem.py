@@ -5,8 +5,8 @@ import os
 from frodolab.errors import CheckError
 from frodolab.hardware.cost import Cost
 from frodolab.hardware.design import design
-from frodolab.hardware.records import cases
 from frodolab.hardware.requests import MASK_SEED_BYTES, Request, feeder_of_core
+from frodolab.hardware.sim.records import cases
 from frodolab.hardware.simulation import checked_pressure
 from frodolab.params import Params, checked, lookup
 from frodolab.support import extras
@@ -33,7 +33,7 @@ class KEM:
         self._design = design(multipliers, feeder_of_core(self.params), rounds)
         self._masked, self._pressure = bool(masked), checked_pressure(back_pressure)
         extras.require("hardware")
-        from frodolab.hardware.core_simulator import CoreSimulator
+        from frodolab.hardware.sim.core_simulator import CoreSimulator
 
         self._simulator = CoreSimulator(self._design)
 

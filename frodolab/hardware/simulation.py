@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from frodolab.errors import InputError, UnsupportedError, choice, integer, octets
-from frodolab.hardware import jobs
 from frodolab.hardware.design import BEAT, LARGEST_N, MODES, Design, design, feeder_for
+from frodolab.hardware.sim import jobs
 from frodolab.params import Params, lookup
 from frodolab.support import extras
 from frodolab.support.files import followed, require_writable
@@ -83,10 +83,10 @@ def simulate(
     if waves:
         require_writable(waves)
     extras.require("hardware")
-    from frodolab.hardware import simulator
+    from frodolab.hardware.sim import engine_simulator
 
     work = jobs_for(chosen, p, modes, n, seed, kat)
-    timings = simulator.run(chosen, work, pressure, waves, vcd_cycles)
+    timings = engine_simulator.run(chosen, work, pressure, waves, vcd_cycles)
     return [
         Product(str(chosen), p.name, job.n, job.name, job.mode, *timing)
         for job, timing in zip(work, timings, strict=True)

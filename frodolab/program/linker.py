@@ -1,8 +1,8 @@
 """Make a program runnable in this process. Addresses first appear here.
 
 Routines, numba functions and C functions that follow one another become one chain of records, in the form that
-`simd/compile/compiler.py` describes. So a run without callbacks is one foreign call, which allocates nothing and releases the
-GIL.
+`simd/compile/compiler.py` describes. So a run without callbacks is one foreign call, which allocates nothing and
+releases the GIL.
 """
 
 import ctypes

@@ -15,9 +15,9 @@ from official import OFFICIAL
 import frodolab
 from frodolab import hardware, params
 from frodolab.hardware import kem as kem_module
-from frodolab.hardware import published
-from frodolab.hardware.records import cases
-from frodolab.hardware.verilog import CORE_COMMANDS
+from frodolab.hardware.exporter import CORE_COMMANDS
+from frodolab.hardware.paper import published
+from frodolab.hardware.sim.records import cases
 
 slow = pytest.mark.slow
 AES, SHAKE = "FrodoKEM-640-AES", "FrodoKEM-640-SHAKE"

@@ -13,11 +13,12 @@ from amaranth.lib import wiring
 
 import frodolab
 from frodolab import hardware
-from frodolab.hardware import core_simulator, simulator, tools
+from frodolab.hardware import tools
+from frodolab.hardware.exporter import COMMANDS, CORE_COMMANDS
 from frodolab.hardware.rtl.engine import Engine
 from frodolab.hardware.rtl.kem.core import Core
 from frodolab.hardware.rtl.kem.layouts import Phase
-from frodolab.hardware.verilog import COMMANDS, CORE_COMMANDS
+from frodolab.hardware.sim import core_simulator, engine_simulator
 
 pytestmark = pytest.mark.slow
 MESSAGE = "neither valid nor zero"
@@ -47,7 +48,7 @@ def stand_ins(monkeypatch):
     def netlist(stand_in, real, top):
         return lambda chosen: tools.netlist(stand_in(real(chosen).signature), top)
 
-    monkeypatch.setattr(simulator, "engine_netlist", netlist(LeakyEngine, Engine, simulator.TOP))
+    monkeypatch.setattr(engine_simulator, "engine_netlist", netlist(LeakyEngine, Engine, engine_simulator.TOP))
     monkeypatch.setattr(core_simulator, "core_netlist", netlist(LeakyCore, Core, core_simulator.TOP))
 
 

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from frodolab.errors import InputError
-from frodolab.hardware.standard_cells import read_liberty
+from frodolab.hardware.flows.standard_cells import read_liberty
 
 
 def test_a_gigabyte_of_blank_lines_is_refused_before_it_is_unpacked(tmp_path):

@@ -12,9 +12,10 @@ import pytest
 from helpers import cli
 
 from frodolab import hardware
-from frodolab.hardware import core_measurements, measurements, synthesis
 from frodolab.hardware.design import design
-from frodolab.hardware.verilog import COMMANDS
+from frodolab.hardware.exporter import COMMANDS
+from frodolab.hardware.flows import synthesis
+from frodolab.hardware.paper import core_measurements, measurements
 
 pytestmark = pytest.mark.slow
 CELLS = Path("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")  # of the Debian package

@@ -12,13 +12,13 @@ from amaranth.sim import Simulator
 from helpers import SEED, reference_a, slow_unless
 
 from frodolab import params
-from frodolab.hardware import jobs, script
 from frodolab.hardware.design import MODES, TABLES, design
 from frodolab.hardware.rtl.engine import Engine, feeder_of
 from frodolab.hardware.rtl.layouts import Mode
 from frodolab.hardware.rtl.sampler import Sampler
-from frodolab.hardware.script import Action
-from frodolab.hardware.simulator import engine_netlist
+from frodolab.hardware.sim import jobs, script
+from frodolab.hardware.sim.engine_simulator import engine_netlist
+from frodolab.hardware.sim.script import Action
 from frodolab.reference.functions import Functions
 
 

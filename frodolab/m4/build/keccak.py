@@ -197,7 +197,7 @@ def assembly() -> str:
     table = (f".word {int(each[1::2], 2):#010x}, {int(each[::2], 2):#010x}" for each in bits)
     return "\n".join(
         [
-            "/* Keccak-f[1600], bit-interleaved and with lazy rotations. frodolab.m4.build.keccak writes and explains it. */",
+            "/* Keccak-f[1600], bit-interleaved and with lazy rotations. frodolab.m4.build.keccak explains it. */",
             '#include "frodo_base.h"\n\nfunction frodo_keccak /* (words) */',
             *(f"    {line}" for line in _lines()),
             '\n.section .rodata.round_constants, "a", %progbits\n.balign 4\nround_constants:',

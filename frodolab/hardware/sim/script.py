@@ -7,8 +7,8 @@ from typing import Any
 from amaranth.lib import data
 
 from frodolab.hardware.design import BEAT, MODES, Design
-from frodolab.hardware.jobs import Entries, Job
 from frodolab.hardware.rtl import layouts
+from frodolab.hardware.sim.jobs import Entries, Job
 
 PAYLOAD_BITS = 256
 RESULT_AT = 16  # in a CHECK, the place has the bits below this and the expected entries those above

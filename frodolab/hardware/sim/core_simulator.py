@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from frodolab.errors import CheckError
-from frodolab.hardware import simulator, tools
+from frodolab.hardware import tools
 from frodolab.hardware.cost import UNITS, Cost, Span
 from frodolab.hardware.design import Design
 from frodolab.hardware.requests import TITLES, Request, words_of
 from frodolab.hardware.rtl.kem.core import Core
+from frodolab.hardware.sim import engine_simulator
 from frodolab.reference.functions import split
 
 TOP = "frodo_core"
@@ -33,7 +34,7 @@ class CoreSimulator:
         tools.compiler()  # before the netlist, which takes seconds
         self.design = design
         self._folder = tempfile.TemporaryDirectory(prefix="frodolab-")
-        self._program = simulator.built(core_netlist(design), "core_player.cc", Path(self._folder.name))
+        self._program = engine_simulator.built(core_netlist(design), "core_player.cc", Path(self._folder.name))
 
     def run(self, request: Request, pressure: float = 0, reset_at: int = 0) -> Answer:
         """With `reset_at`, it first starts on other inputs, and is reset in that cycle."""

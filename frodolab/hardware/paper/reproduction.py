@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from frodolab.hardware import core_report, figures, published
 from frodolab.hardware.cost import Cost, Span
 from frodolab.hardware.design import MODES, ROUNDS_FOR
-from frodolab.hardware.standard_cells import require_file
-from frodolab.hardware.tasks import ASIC, Gaps, run_all
-from frodolab.hardware.timeline import timeline
+from frodolab.hardware.flows.standard_cells import require_file
+from frodolab.hardware.paper import core_report, figures, published
+from frodolab.hardware.paper.tasks import ASIC, Gaps, run_all
+from frodolab.hardware.sim.timeline import timeline
 from frodolab.report.findings import Findings, claim
 from frodolab.report.page import Section
 from frodolab.report.tables import counted, difference
@@ -155,7 +155,8 @@ def reproduce(
     listed in the table "not_measured".
     """
     extras.require("hardware")
-    from frodolab.hardware import core_measurements, measurements, tools
+    from frodolab.hardware import tools
+    from frodolab.hardware.paper import core_measurements, measurements
 
     cells = None if liberty is None else require_file(liberty)
     folder = None if out is None else claim(out, _FIGURES, overwrite)

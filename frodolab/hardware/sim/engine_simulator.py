@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from frodolab.errors import CheckError, UnsupportedError
-from frodolab.hardware import script, tools
+from frodolab.hardware import tools
 from frodolab.hardware.design import Design
-from frodolab.hardware.jobs import Job
 from frodolab.hardware.rtl.engine import Engine
+from frodolab.hardware.sim import script
+from frodolab.hardware.sim.jobs import Job
 from frodolab.support.files import replacing
 
 TOP = "frodo_engine"

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from frodolab.hardware import published
+from frodolab.hardware.flows.routing import DEVICE
+from frodolab.hardware.paper import published
 from frodolab.hardware.requests import TITLES
-from frodolab.hardware.routing import DEVICE
 from frodolab.report.page import Section
 from frodolab.report.tables import counted, difference
 

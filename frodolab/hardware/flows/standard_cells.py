@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from frodolab.errors import InputError, UnsupportedError
 from frodolab.hardware.design import Design
-from frodolab.hardware.synthesis import chosen_part, name_of, netlist_of
+from frodolab.hardware.flows.synthesis import chosen_part, name_of, netlist_of
 from frodolab.support.text import decoded
 
 NO_STA = "The critical path needs OpenSTA. Install it (on Debian: apt install opensta), so that `sta` is on the path."

@@ -10,15 +10,17 @@ from typing import Any
 import pandas as pd
 
 from frodolab.errors import InputError
-from frodolab.hardware import published, standard_cells, tools
-from frodolab.hardware.core_simulator import core_netlist
+from frodolab.hardware import tools
 from frodolab.hardware.design import Design, design
+from frodolab.hardware.flows import standard_cells
+from frodolab.hardware.flows.routing import routed
+from frodolab.hardware.flows.synthesis import area
 from frodolab.hardware.kem import KEM
+from frodolab.hardware.paper import published
+from frodolab.hardware.paper.sources import sources_digest
+from frodolab.hardware.paper.tasks import ASIC, CYCLES, FREQUENCY, Gaps, Task
 from frodolab.hardware.requests import TITLES
-from frodolab.hardware.routing import routed
-from frodolab.hardware.sources import sources_digest
-from frodolab.hardware.synthesis import area
-from frodolab.hardware.tasks import ASIC, CYCLES, FREQUENCY, Gaps, Task
+from frodolab.hardware.sim.core_simulator import core_netlist
 from frodolab.params import NBAR, SIZES
 
 SIMULATED = [design(multipliers, feeder) for feeder in ("shake", "aes") for multipliers in published.TABLE_4]

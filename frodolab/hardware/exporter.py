@@ -9,8 +9,8 @@ from pathlib import Path
 
 from frodolab.errors import InputError, integer
 from frodolab.hardware.design import Design, design, feeder_for, refuse_narrow
-from frodolab.hardware.jobs import Job
 from frodolab.hardware.requests import feeder_of_core
+from frodolab.hardware.sim.jobs import Job
 from frodolab.hardware.simulation import DEFAULT_SET, jobs_for
 from frodolab.params import Params, lookup
 from frodolab.support import extras, folders, manifests
@@ -28,7 +28,7 @@ CORE_COMMANDS = tuple(command.replace("frodo_engine", "frodo_core") for command 
 
 def _legend(chosen: Design) -> Iterator[str]:
     from frodolab.hardware.rtl import layouts
-    from frodolab.hardware.script import fields
+    from frodolab.hardware.sim.script import fields
 
     ports = {"load__payload": layouts.load(chosen.width), "command__payload": layouts.COMMAND}
     for port, layout in (ports | {"read": layouts.place(chosen.width)}).items():
@@ -49,7 +49,7 @@ def _verilog(netlist: str, legend: Iterable[str]) -> str:
 
 def _test_bench(chosen: Design, actions: int) -> str:
     from frodolab.hardware.rtl import layouts
-    from frodolab.hardware.script import RESULT_AT
+    from frodolab.hardware.sim.script import RESULT_AT
 
     sizes = {"load": layouts.load(chosen.width).size, "command": layouts.COMMAND.size}
     sizes |= {"read": layouts.place(chosen.width).size, "result": 16 * chosen.width}
@@ -67,18 +67,19 @@ def _actions(vectors: Iterable[str]) -> int:
 
 
 def _engine_files(chosen: Design, p: Params, work: list[Job], n: int) -> dict[str, str]:
-    from frodolab.hardware import script, simulator
+    from frodolab.hardware.sim import engine_simulator, script
 
     vectors = list(script.lines(chosen, work))
     return {
-        "frodo_engine.v": _verilog(simulator.engine_netlist(chosen), _legend(chosen)),
+        "frodo_engine.v": _verilog(engine_simulator.engine_netlist(chosen), _legend(chosen)),
         "test_bench.v": _test_bench(chosen, _actions(vectors)),
         "vectors.mem": f"// {p}, n = {n}\n" + "".join(vectors),
     }
 
 
 def _core_files(chosen: Design, p: Params, record: int) -> dict[str, str]:
-    from frodolab.hardware import core_simulator, core_verilog
+    from frodolab.hardware import core_verilog
+    from frodolab.hardware.sim import core_simulator
 
     vectors = list(core_verilog.vectors(p, record))
     return {

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from frodolab.hardware.design import Design
-from frodolab.hardware.synthesis import chosen_part, name_of, netlist_of
+from frodolab.hardware.flows.synthesis import chosen_part, name_of, netlist_of
 
 DEVICE = "LFE5U-85F, speed grade 6"
 _OPTIONS = "--85k", "--speed", "6", "--out-of-context", "--freq", "125", "--timing-allow-fail", "--seed", "1"
