@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from frodolab.bench.engine import timer
-from frodolab.strategies.auto import tuning_file
+from frodolab.strategies.auto import tuned_winners
 from frodolab.support.processes import isolated_items
 
 pytest_plugins = ["races", "units"]
@@ -32,9 +32,9 @@ def pytest_configure(config):
 @pytest.fixture
 def tuning_file(tmp_path, monkeypatch):
     monkeypatch.setenv("FRODOLAB_TUNING", str(tmp_path / "tuning.json"))
-    tuning_file.forget()
+    tuned_winners.forget()
     yield tmp_path / "tuning.json"
-    tuning_file.forget()
+    tuned_winners.forget()
 
 
 @pytest.fixture(autouse=True)

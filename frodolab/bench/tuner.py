@@ -21,7 +21,7 @@ from frodolab.results import samples
 from frodolab.results.cells import Cell, Contender, Place
 from frodolab.simd.isa import resolve
 from frodolab.strategies import catalogue
-from frodolab.strategies.auto import Auto, self_test, tuning_file
+from frodolab.strategies.auto import Auto, self_test, tuned_winners
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.own.base import own_parts
 from frodolab.strategies.registry import Named, all_named, named, parse
@@ -137,8 +137,8 @@ def _finals(problems: Iterable[Cell], given: _UsersCandidates) -> Iterator[tuple
 def _stored_outcome(cell: Cell, ratios: "pd.Series[float]", given: Sequence[str]) -> dict[str, object]:
     built_in = {str(who.strategy) for who in cell.contenders if _can_be_stored(who.strategy)}
     for_auto = next(name for name in ratios.index if name in built_in)
-    winner = tuning_file.Winner(cell.isa, cell.experiment, cell.source, cell.n, NBAR * cell.batch, str(for_auto))
-    tuning_file.store(winner)  # at once, so that Ctrl-C loses none
+    winner = tuned_winners.Winner(cell.isa, cell.experiment, cell.source, cell.n, NBAR * cell.batch, str(for_auto))
+    tuned_winners.store(winner)  # at once, so that Ctrl-C loses none
     row = {**winner._asdict(), "strategy": str(ratios.index[0]), "ratio_to_tiled": float(ratios.iloc[0])}
     yours = next((name for name in ratios.index if name in given), "")
     return row | {"yours": str(yours), "yours_to_tiled": ratios.get(yours, float("nan")), "for_auto": str(for_auto)}
@@ -181,6 +181,6 @@ def tune(
                 rows.append(_stored_outcome(cell, ratios, given.left))
                 advance(1)
     more = ["yours", "yours_to_tiled", "for_auto"] if given.left else []
-    frame = pd.DataFrame(rows, columns=[*tuning_file.Winner._fields, "ratio_to_tiled", *more])
+    frame = pd.DataFrame(rows, columns=[*tuned_winners.Winner._fields, "ratio_to_tiled", *more])
     frame.attrs.update(problems=len(cells), skipped=given.skipped)
-    return frame.sort_values(list(tuning_file.Winner._fields), ignore_index=True)
+    return frame.sort_values(list(tuned_winners.Winner._fields), ignore_index=True)

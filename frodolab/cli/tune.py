@@ -19,14 +19,14 @@ def command(as_json: bool, **settings: Any) -> None:
     STRATEGIES of your own, such as "mine.py:blocked(kb=[8, 16, 32])", join the race, and their best is shown. One that
     fails its checks is reported and skipped.
     """
-    from frodolab.strategies.auto import tuning_file
+    from frodolab.strategies.auto import tuned_winners
 
     winners = frodolab.tune(**given(settings))
     problems, skipped = winners.attrs["problems"], winners.attrs["skipped"]
     if as_json:
-        print_json({"winners": winners, "problems": problems, "skipped": skipped, "file": tuning_file.path()})
+        print_json({"winners": winners, "problems": problems, "skipped": skipped, "file": tuned_winners.path()})
     else:
         print_table(winners.round(2), "Measured winners")
-        click.echo(f"Tuned {len(winners)} of {problems} problems: {tuning_file.path()}")
+        click.echo(f"Tuned {len(winners)} of {problems} problems: {tuned_winners.path()}")
         if skipped:
             click.echo(f"Skipped: {', '.join(skipped)}")

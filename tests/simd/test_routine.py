@@ -11,7 +11,7 @@ import frodolab
 # Prints a product, and how many routines had to be compiled for it.
 CODE = """
 import frodolab
-from frodolab.simd import compiler
+from frodolab.simd.compile import compiler
 built, build = [], compiler.build
 compiler.build = lambda *arguments: built.append(1) or build(*arguments)
 print(frodolab.matmul([[2]], [[3]], strategy="rwcf")[0, 0], len(built))

@@ -10,7 +10,7 @@ from frodolab.matrix.source import Source
 from frodolab.program.steps import Program
 from frodolab.program.view import View
 from frodolab.strategies import catalogue
-from frodolab.strategies.auto import autotuning, self_test, tuning_file
+from frodolab.strategies.auto import autotuning, self_test, tuned_winners
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.problem import Problem, problem_of
 from frodolab.strategies.strassen import SchemeFile
@@ -56,11 +56,11 @@ def _choice(problem: Problem) -> _Choice:
 
 
 def _preferences(problem: Problem) -> Iterator[_Choice]:
-    for text in tuning_file.winners_near(problem):
+    for text in tuned_winners.winners_near(problem):
         try:
             yield _Choice(_built(text), "it won `frodolab tune` on this CPU", tuned=True)
         except InputError:
-            tuning_file.warn_of_entry(f"{text[:80]!r} is not a built-in strategy")
+            tuned_winners.warn_of_entry(f"{text[:80]!r} is not a built-in strategy")
     if outcome := autotuning.outcome_for(problem):
         yield _Choice(_built(outcome.winner), str(outcome))
     by_rule = "a rule expects it to win" + ("; a race follows if the problem recurs" * autotuning.can_race(problem))

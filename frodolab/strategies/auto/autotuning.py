@@ -22,7 +22,7 @@ from frodolab.program.core_state import Probe, judge
 from frodolab.program.linker import link
 from frodolab.program.steps import Program
 from frodolab.strategies import catalogue
-from frodolab.strategies.auto import self_test, tuning_file
+from frodolab.strategies.auto import self_test, tuned_winners
 from frodolab.strategies.base import Strategy
 from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import Problem
@@ -87,7 +87,7 @@ def _kind(problem: Problem) -> str:
     """Above 32 rows, problems within a factor of two are alike."""
     raced = _raced(problem)
     rows = raced.rows if raced.rows <= 32 else 2 ** round(math.log2(raced.rows)) + 1
-    facts = VERSION, tuning_file.this_cpu(), raced.isa.name, sorted(raced.isa.features), raced.product, raced.source
+    facts = VERSION, tuned_winners.this_cpu(), raced.isa.name, sorted(raced.isa.features), raced.product, raced.source
     for_the_unit = raced.isa.matrix_unit, raced.small_s, raced.prepared
     identity = repr((*facts, *for_the_unit, raced.a_shape, rows, [kind.name for kind in catalogue.KINDS]))
     return "race_" + hashlib.sha256(identity.encode()).hexdigest()[:32]

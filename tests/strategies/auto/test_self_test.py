@@ -13,7 +13,7 @@ import frodolab
 from frodolab.bench import tuner
 from frodolab.simd import permission
 from frodolab.strategies import amx, catalogue
-from frodolab.strategies.auto import self_test, tuning_file
+from frodolab.strategies.auto import self_test, tuned_winners
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.tiled import Tiled
 
@@ -65,13 +65,13 @@ def test_a_unit_with_wrong_results_is_not_taken_even_if_it_is_tuned(unit, races,
 
     races.winner = "amx"
     monkeypatch.setattr(amx, "multiply_bytes", forgetting_high_bytes)
-    tuning_file.store(tuning_file.Winner(unit.name, "sa", "stored", 128, 16, "amx"))
+    tuned_winners.store(tuned_winners.Winner(unit.name, "sa", "stored", 128, 16, "amx"))
     with pytest.warns(UserWarning, match="amx gives other results than tiled"):
         assert choice() == "tiled"
 
 
 def test_a_win_with_samples_says_nothing_of_a_wide_s(unit, tuning_file):
-    tuning_file.store(tuning_file.Winner(unit.name, "sa", "stored", 128, 16, "amx(small_s=True)"))
+    tuned_winners.store(tuned_winners.Winner(unit.name, "sa", "stored", 128, 16, "amx(small_s=True)"))
     sampled = Problem(unit, "sa", "stored", 16, 128, 128, small_s=True)
     assert str(frodolab.KEM("FrodoKEM-640-AES")._setting.strategy.chosen(sampled)) == "amx(small_s=True)"
     assert choice() != "amx(small_s=True)"
@@ -87,7 +87,7 @@ def test_a_kem_puts_its_secrets_on_the_unit_only_if_it_is_named(
 
     used, races.winner = [], "amx(small_s=True)"
     for n, rows in itertools.product((320, 640), (4, 8)):
-        tuning_file.store(tuning_file.Winner(unit.name, "sa", "stored", n, rows, "amx"))
+        tuned_winners.store(tuned_winners.Winner(unit.name, "sa", "stored", n, rows, "amx"))
     kem, oracle = frodolab.KEM("FrodoKEM-640-AES", spec), frodolab.reference.KEM("FrodoKEM-640-AES")
     pk, sk = kem.keygen()
     ct, ss = oracle.encaps(pk)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import frodolab
-from frodolab.strategies.auto import tuning_file
+from frodolab.strategies.auto import tuned_winners
 from frodolab.strategies.winograd import Winograd
 
 S, A = np.ones((8, 64), np.uint16), np.ones((64, 64), np.uint16)
 ENTRY = {"isa": "portable", "operation": "sa", "source": "stored", "n": 64, "rows": 8, "strategy": "winograd"}
-WINNER = tuning_file.Winner("portable", "as", "aes", 999, 8, "rwcf")
+WINNER = tuned_winners.Winner("portable", "as", "aes", 999, 8, "rwcf")
 
 
 def version_1(cpus, **changes):
@@ -22,13 +22,13 @@ def chosen(s=S, a=A):
 
 
 def test_auto_uses_a_winner_for_problems_near_it(tuning_file):
-    tuning_file.write_text(version_1({tuning_file.this_cpu(): [ENTRY]}), "utf-16")
+    tuning_file.write_text(version_1({tuned_winners.this_cpu(): [ENTRY]}), "utf-16")
     assert chosen() == chosen(np.ones((12, 70), int), np.ones((70, 70), int)) == "winograd"
     assert chosen(np.ones((80, 64), int)) == "tiled"
 
 
 def test_a_winner_that_refuses_the_problem_is_passed_over(tuning_file):
-    tuning_file.write_text(version_1({tuning_file.this_cpu(): [ENTRY | {"source": "shake", "strategy": "columns"}]}))
+    tuning_file.write_text(version_1({tuned_winners.this_cpu(): [ENTRY | {"source": "shake", "strategy": "columns"}]}))
     assert chosen(a=frodolab.PublicMatrix("FrodoKEM-640-SHAKE", bytes(16), n=64)) == "rwcf"
 
 
@@ -38,7 +38,7 @@ def test_a_damaged_file_is_ignored_with_a_warning_and_not_lost(tuning_file, cont
     with pytest.warns(UserWarning, match="It is ignored"):
         assert chosen() == "rwcf"
     with pytest.warns(UserWarning, match="It is kept as"):
-        tuning_file.store(WINNER)
+        tuned_winners.store(WINNER)
     assert tuning_file.with_suffix(".json.old1").read_text() == content
 
 
@@ -46,7 +46,7 @@ def test_another_cpus_winners_are_not_used_and_not_lost(tuning_file):
     tuning_file.write_text(version_1({"another": [ENTRY]}))
     with pytest.warns(UserWarning, match="another CPU"):
         assert chosen() == "rwcf"
-    tuning_file.store(WINNER)
+    tuned_winners.store(WINNER)
     assert json.loads(tuning_file.read_text())["cpus"]["another"] == [ENTRY]
 
 
@@ -63,14 +63,14 @@ def test_another_cpus_winners_are_not_used_and_not_lost(tuning_file):
 )
 def test_an_entry_that_cannot_be_used_is_skipped_and_kept(tuning_file, odd):
     good = ENTRY | {"rows": 12}
-    tuning_file.write_text(version_1({tuning_file.this_cpu(): [good], "another": [odd]}))
+    tuning_file.write_text(version_1({tuned_winners.this_cpu(): [good], "another": [odd]}))
     assert chosen() == "winograd"
-    tuning_file.write_text(version_1({tuning_file.this_cpu(): [odd, good]}))
-    tuning_file.forget()
+    tuning_file.write_text(version_1({tuned_winners.this_cpu(): [odd, good]}))
+    tuned_winners.forget()
     with pytest.warns(UserWarning, match="an entry that cannot be used"):
         assert chosen() == "winograd"
-    tuning_file.store(WINNER)
-    assert odd in json.loads(tuning_file.read_text())["cpus"][tuning_file.this_cpu()]
+    tuned_winners.store(WINNER)
+    assert odd in json.loads(tuning_file.read_text())["cpus"][tuned_winners.this_cpu()]
 
 
 def test_a_kem_that_is_in_use_follows_a_new_tuning(tuning_file, monkeypatch):
@@ -78,7 +78,7 @@ def test_a_kem_that_is_in_use_follows_a_new_tuning(tuning_file, monkeypatch):
     monkeypatch.setattr(Winograd, "kernel", lambda *arguments: written.append(1) or kernel(*arguments))
     kem = frodolab.KEM("FrodoKEM-640-AES")
     before = kem.keygen(bytes(64))
-    tuning_file.store(tuning_file.Winner(frodolab.plan(S, A).isa, "as", "aes", 640, 8, "winograd"))
+    tuned_winners.store(tuned_winners.Winner(frodolab.plan(S, A).isa, "as", "aes", 640, 8, "winograd"))
     assert not written
     assert kem.keygen(bytes(64)) == before
     assert written
