@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 import frodolab
-from frodolab.bench.engine.peer import Peer, PeerOperation, find_peers
+from frodolab.bench.peers.kem import Peer, PeerOperation, find_peers
 from frodolab.params import NBAR, Params, lookup
 from frodolab.timing.rounds import Call, race, seconds
 

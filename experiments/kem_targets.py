@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 import pandas as pd
 
 import frodolab
-from frodolab.bench.engine.peer import Peer, PeerOperation, find_peers
+from frodolab.bench.peers.kem import Peer, PeerOperation, find_peers
 from frodolab.timing.rounds import Call, race, seconds
 
 BATCH, KEYS, ROUNDS = 128, 64, 150

@@ -12,11 +12,11 @@ import pandas as pd
 from frodolab.batch.kem import KEM
 from frodolab.batch.writer import Keys
 from frodolab.bench.engine.campaign import Campaign, Effort, checked_budget
-from frodolab.bench.engine.kem_calls import ManyKeys, WholeOperation, checked_operation
+from frodolab.bench.engine.kem_calls import JOINT, ManyKeys, WholeOperation, checked_operation
 from frodolab.bench.engine.limits import multiply_limit
-from frodolab.bench.engine.peer import JOINT, Peer, PeerOperation, find_peers
 from frodolab.bench.engine.progress import Progress
 from frodolab.bench.engine.timer import Entry
+from frodolab.bench.peers.kem import Peer, PeerOperation, find_peers
 from frodolab.errors import InputError, integer
 from frodolab.matrix.source import GENERATE
 from frodolab.params import NBAR, SETS, Params, lookup

@@ -12,7 +12,7 @@ from frodolab.bench.engine import sources
 from frodolab.bench.engine.campaign import Campaign, Effort
 from frodolab.bench.engine.entries import checked_field, validate
 from frodolab.bench.engine.progress import Progress
-from frodolab.bench.product_peer import ProductPeer
+from frodolab.bench.peers.product import ProductPeer
 from frodolab.errors import InputError
 from frodolab.results import file_names, folder, samples, spelling
 from frodolab.results.cells import Cell, Row

@@ -7,7 +7,7 @@ from pathlib import Path
 from frodolab.bench import runner
 from frodolab.bench.engine.campaign import Effort, checked_budget
 from frodolab.bench.engine.shares import time_shares
-from frodolab.bench.product_peer import product_peers
+from frodolab.bench.peers.product import product_peers
 from frodolab.errors import InputError, UnsupportedError, choice
 from frodolab.paper import causes, experiments
 from frodolab.paper.published import STRATEGIES

@@ -7,7 +7,7 @@ import pytest
 from helpers import cli
 
 import frodolab
-from frodolab.bench.product_peer import product_peers
+from frodolab.bench.peers.product import product_peers
 
 pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 

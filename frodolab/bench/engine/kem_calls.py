@@ -8,12 +8,13 @@ import numpy as np
 
 from frodolab import reference
 from frodolab.batch.kem import CHUNK, KEM
-from frodolab.bench.engine.peer import JOINT
 from frodolab.errors import CheckError
 from frodolab.params import Params
 from frodolab.strategies.auto import autotuning
 from frodolab.support.silence import silenced
 from frodolab.terms import MANY_KEYS, single
+
+JOINT = "keygen+encaps"  # the one call that the official eFrodoKEM has for both
 
 
 class _Record(NamedTuple):

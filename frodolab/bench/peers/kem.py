@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
+from frodolab.bench.engine.kem_calls import JOINT
 from frodolab.check.adapters import library
 from frodolab.check.adapters.linking import Symbols, own_copy, symbols_in
 from frodolab.check.conformance.identity import bench_for, identify
@@ -16,7 +17,6 @@ from frodolab.params import ALL_SETS, Params
 from frodolab.support.processes import isolated
 from frodolab.vectors.oracle import kem_for
 
-JOINT = "keygen+encaps"  # the one call that the official eFrodoKEM has for both
 _PATIENCE, _CASES = 20, 4
 
 
