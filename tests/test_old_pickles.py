@@ -1,4 +1,4 @@
-"""What the first release pickled. Each name here stands in some user's file."""
+"""What the releases pickled. Each name here stands in some user's file."""
 
 import pickle
 
@@ -15,7 +15,8 @@ strategies.blas.Blas  strategies.columns.Columns  strategies.custom.Custom  stra
 strategies.inner_product.InnerProduct  strategies.least_memory.LeastMemory  strategies.plain.Numpy
 strategies.row_by_chunk.RowByChunk  strategies.rwcf.Rwcf  strategies.schemes.Scheme  strategies.strassen.Strassen
 strategies.strassen.StrassenWinograd  strategies.strassen.SchemeFile  strategies.tiled.Tiled
-strategies.transpose.Transpose  strategies.winograd.Winograd
+strategies.transpose.Transpose  strategies.winograd.Winograd  m4.kem.KEM  m4.image.Image  m4.operations.Firmware
+bench.hot_loop.Loop  hardware.synthesis.Area
 """.split()  # noqa: SIM905
 OLD_PATHS = [f"{module}.{name}" for module, names in MOVED.items() for name in names]
 
@@ -24,6 +25,13 @@ OLD_PATHS = [f"{module}.{name}" for module, names in MOVED.items() for name in n
 def test_a_released_name_unpickles(path):
     module, _, name = path.rpartition(".")
     assert pickle.loads(f"c{module}\n{name}\n.".encode()).__name__ == name
+
+
+@pytest.mark.slow
+def test_an_emulated_kem_unpickles_without_its_later_fields():
+    kem = frodolab.m4.KEM("FrodoKEM-640-AES")
+    del kem._foreign
+    assert len(pickle.loads(pickle.dumps(kem)).check(constant_time=False)) == 3
 
 
 def test_a_users_strategy_unpickles_without_its_later_fields():

@@ -47,6 +47,12 @@ class KEM:
             self._foreign = checks.Foreign(library=True)
         warn_if_non_standard(p)
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """A pickle of frodolab 0.1 does not say whose code it holds, so it gets the checks of a foreign library."""
+        from frodolab.m4.checks import Foreign
+
+        self.__dict__.update({"_foreign": Foreign(library=True), **state})
+
     def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
         """Return (pk, sk). `coins` is s + seedSE + z."""
         done = self._firmware.keygen(self._coins("keygen coins", coins))

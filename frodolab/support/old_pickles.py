@@ -1,6 +1,6 @@
-"""Modules that a release had and this one has not. Users' pickles name them, so they can still be imported.
+"""This module lets users' pickles load although their classes have moved to other modules.
 
-When a class or a public function moves to another module, add its old place here, and never remove one.
+A pickle names the module of each class. When a class that a public object can hold moves, add its old place here.
 """
 
 import importlib
@@ -10,15 +10,18 @@ from types import ModuleType
 
 __all__: list[str] = []
 
-# For each old module, where each of its names lives now.
+# For each old module, where each of its classes lives now.
 MOVED = {
-    "frodolab.bench.comparison": {"compare": "frodolab.results.comparison"},
     "frodolab.bench.findings": {"Findings": "frodolab.report.findings", "Section": "frodolab.report.page"},
+    "frodolab.bench.hot_loop": {"Loop": "frodolab.bench.engine.hot_loop"},
     "frodolab.bench.plots": {"_Figure": "frodolab.report.style"},
-    "frodolab.bench.reproduction": {"Reproduction": "frodolab.paper.reproduction", "reproduce": "frodolab.paper.run"},
-    "frodolab.bench.results": {"Results": "frodolab.results.run", "load": "frodolab.paper.reproduction"},
-    "frodolab.bench.tables": {"export_table": "frodolab.report.tables"},
-    "frodolab.simd.cache": {"clear_cache": "frodolab.support.cache"},
+    "frodolab.bench.reproduction": {"Reproduction": "frodolab.paper.reproduction"},
+    "frodolab.bench.results": {"Results": "frodolab.results.run"},
+    "frodolab.hardware.routing": {"Routed": "frodolab.hardware.flows.routing"},
+    "frodolab.hardware.standard_cells": {"Asic": "frodolab.hardware.flows.standard_cells"},
+    "frodolab.hardware.synthesis": {"Area": "frodolab.hardware.flows.synthesis"},
+    "frodolab.m4.image": {"Image": "frodolab.m4.build.image"},
+    "frodolab.m4.operations": {"Firmware": "frodolab.m4.emulator.operations"},
     "frodolab.strategies.custom": {"Custom": "frodolab.strategies.own.python"},
 }
 
