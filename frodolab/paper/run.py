@@ -14,7 +14,6 @@ from frodolab.paper.published import STRATEGIES
 from frodolab.paper.reproduction import Reproduction
 from frodolab.results.cells import Cell, Place
 from frodolab.simd.isa import Isa, available, resolve
-from frodolab.strategies import registry
 from frodolab.strategies.amx import Amx
 from frodolab.strategies.auto import self_test
 from frodolab.strategies.problem import Problem
@@ -67,8 +66,6 @@ def reproduce(
 def _can_measure_amx(isa: Isa, required: bool) -> bool:
     """Where it cannot, the other experiments go on without it."""
     reason = Amx().refusal(Problem(isa, "sa", "stored", 1, 1, 1))
-    if registry.is_a_users(Amx.name):
-        reason = "The experiment amx is about the built-in strategy, but one of yours has taken that name."
     if reason and required:
         raise UnsupportedError(reason)
     return required or (not reason and self_test.passes(Amx(), isa))

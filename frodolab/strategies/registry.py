@@ -3,6 +3,7 @@
 import functools
 import importlib.metadata
 import inspect
+import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -18,10 +19,6 @@ from frodolab.strategies.own.native import Native
 
 BUILT_IN: dict[str, type[Strategy]] = {"auto": Auto, **{kind.name: kind for kind in catalogue.KINDS}, "native": Native}
 _BUILT_IN_OPTIONS = {name: catalogue.options_of(kind) for name, kind in BUILT_IN.items()}
-
-# Users cannot take these names. Never add one: any other name may be in use already, and then the user's comes first.
-_RESERVED = {"auto", "transpose", "rwcf", "strassen", "tiled", "columns", "fused-strassen", "strassen-winograd"}
-_RESERVED |= {"scheme", "winograd", "blas", "numpy"}
 
 _registered: dict[str, python.Custom] = {}
 _parsed: dict[str, Strategy] = {}  # the strings whose meaning no file can change
@@ -56,20 +53,13 @@ def parse_grid(spec: object) -> list[Strategy]:
 
 
 def kinds() -> specs.Kinds:
-    """The parser's table. A user's strategy hides a built-in one that is spelled alike."""
-    own = _own_names()
-    hidden = {name.replace("_", "-") for name in own} - _RESERVED
-    built_in = {name: options for name, options in _BUILT_IN_OPTIONS.items() if name not in hidden}
+    """Return the parser's table: each name with its options."""
     loaded = {name: strategy.option_defaults for name, strategy in _registered.items()}
-    return built_in | {name: loaded.get(name, specs.NOT_LOADED) for name in own}
+    return _BUILT_IN_OPTIONS | dict.fromkeys(_entry_points(), specs.NOT_LOADED) | loaded
 
 
-def is_a_users(name: str) -> bool:
-    return name in _own_names()
-
-
-def _own_names() -> list[str]:
-    return [name for name in (*_registered, *_entry_points()) if name not in _RESERVED]
+def _is_built_in(name: str) -> bool:
+    return name.lower().replace("_", "-") in BUILT_IN
 
 
 def _maker(name: str) -> Callable[..., Strategy]:
@@ -78,14 +68,18 @@ def _maker(name: str) -> Callable[..., Strategy]:
     if found := specs.IN_FILE.fullmatch(name):
         language = python if found["file"].endswith(".py") else c
         return functools.partial(language.from_file, found["file"], found["name"])
-    if name in _own_names():
+    if name in _entry_points():
         return _from_entry_point(name).with_options
     return BUILT_IN[name]
 
 
 @functools.cache
 def _entry_points() -> dict[str, importlib.metadata.EntryPoint]:
-    return {point.name: point for point in importlib.metadata.entry_points(group="frodolab.strategies")}
+    points = {point.name: point for point in importlib.metadata.entry_points(group="frodolab.strategies")}
+    for name in filter(_is_built_in, points):
+        message = f"An installed package's strategy {name} is ignored, since a built-in one has that name."
+        warnings.warn(message, stacklevel=1)
+    return {name: point for name, point in points.items() if not _is_built_in(name)}
 
 
 def _from_entry_point(name: str) -> python.Custom:
@@ -123,7 +117,7 @@ def strategy(
     if not isinstance(label, str) or not label.strip() or not label.isprintable():
         raise InputError(f"A strategy needs a printable name, got {label!r}. Use @frodolab.strategy(name=...).")
     label = label.strip()
-    if label.lower().replace("_", "-") in _RESERVED:
+    if _is_built_in(label):
         raise InputError(f"{label} is the name of a built-in strategy. Choose another.")
     _registered[label] = python.Custom(label, function, traits=traits, prepare=prepare)
     _parsed.clear()

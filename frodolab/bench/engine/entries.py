@@ -29,7 +29,7 @@ from frodolab.strategies.own.base import own_parts
 from frodolab.strategies.own.files import describe
 from frodolab.strategies.plans import write_product
 from frodolab.strategies.problem import Problem
-from frodolab.strategies.registry import BUILT_IN, parse
+from frodolab.strategies.registry import parse
 from frodolab.strategies.with_ecb import WithEcb
 from frodolab.support.processes import DeathError, isolated, step
 from frodolab.terms import MANY_KEYS, PRODUCTS, SOURCES, WHOLE, single
@@ -83,10 +83,7 @@ def problem_at(place: Place, operation: str, strategy: Strategy = ALL_ROUNDER) -
 
 
 def _strategy(who: Contender) -> Strategy:
-    if who.generation != ECB:
-        return parse(who.strategy)
-    # The paper's routines are ours, whatever a user has registered under their names.
-    return WithEcb(BUILT_IN[who.strategy]() if who.strategy in BUILT_IN else parse(who.strategy))
+    return WithEcb(parse(who.strategy)) if who.generation == ECB else parse(who.strategy)
 
 
 def program_for(place: Place, who: Contender) -> Program:
