@@ -1,4 +1,9 @@
-"""Test vectors for implementers: generate and verify them, trace an operation, and find the first wrong value."""
+"""This package helps implementers of FrodoKEM to test their code with test vectors.
+
+`generate` writes vectors to a file, `cases` yields them in Python, and `schema` describes their JSON format. `verify`
+checks a file of vectors. `trace` returns the intermediate values of an operation, and `diff` finds the first wrong one
+in an implementation's dump.
+"""
 
 from frodolab.vectors.case import Case
 from frodolab.vectors.differences import Comparison, diff

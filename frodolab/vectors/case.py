@@ -1,7 +1,7 @@
-"""What a test case is: a function of the scheme, with inputs and expected outputs as bytes.
+"""This module defines a test case: a function of FrodoKEM, with its inputs and expected outputs as bytes.
 
-A matrix is its entries row by row, as 16-bit little-endian words. Samples and secrets are in two's complement; other
-entries are reduced modulo q.
+A matrix is stored row by row, as 16-bit little-endian words. Samples and secrets are in two's complement; other entries
+are reduced modulo q.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 
 class Signature(NamedTuple):
+    """A Signature holds the names of a tested function's inputs and outputs."""
+
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
 
@@ -42,7 +44,21 @@ FLAGS = {
 
 @dataclass(frozen=True)
 class Case:
-    """One test. If `result` is "invalid", the function must refuse the inputs, and `outputs` is empty."""
+    """A Case is one test of a FrodoKEM function, with its inputs and expected outputs.
+
+    A matrix is stored row by row, as 16-bit little-endian words. Samples and secrets are in two's complement; other
+    entries are reduced modulo q.
+
+    Attributes:
+        function: The function under test: "kem" (KeyGen, then Encaps), "encaps", "decaps", "gen", "sample", "pack",
+            "unpack", "encode", "decode", "mulAddAS" (AS + E) or "mulAddSA" (S'A + E').
+        comment: A short description of the inputs.
+        flags: The kinds of test that the case belongs to, such as "Normal", "Boundary" or "ImplicitRejection".
+        inputs: The function's inputs by name.
+        outputs: The expected outputs by name. An invalid case has none.
+        result: "valid", or "invalid" if the function must refuse the inputs. An implicit rejection is "valid", with the
+            rejection secret as its ss.
+    """
 
     function: str
     comment: str

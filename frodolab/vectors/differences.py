@@ -1,4 +1,4 @@
-"""Find the first value in an implementer's dump that differs from the reference's."""
+"""This module finds the first value in an implementation's dump that differs from the reference's."""
 
 import difflib
 import re
@@ -24,9 +24,25 @@ _MOST_NOTES = 12
 
 @dataclass
 class Comparison:
-    """It is true if nothing differs. Otherwise `operation`, `name` and `place` say what does first."""
+    """A Comparison is the result of `diff`. It is true if no compared value differs, and `str` gives a report.
 
-    agreed: list[str] = field(default_factory=list)  # the values before that, as "keygen.seedA"
+    The attributes from `operation` to `step` describe the first difference, and are None if there is none.
+
+    Attributes:
+        agreed: The values that agree, up to the first difference, named as in "keygen.seedA". A value that was compared
+            only in part is followed by the number of its entries that were.
+        notes: Up to 12 remarks on how the dump was read and which inputs were assumed.
+        operation: The operation of the first wrong value: "keygen", "encaps" or "decaps".
+        name: The name of that value, such as "Bp".
+        line: The line of the dump on which that value begins. It is 1 in a JSON file or a key file.
+        place: The first wrong entry or byte of that value, such as "Bp[0,639]".
+        detail: What the dump has at that place, and what was expected.
+        cause: The likely cause, or None if no common mistake explains the difference.
+        step: How the specification computes that value, such as "S'A + E'", or None for an input or a part of one.
+        skipped: Up to 12 values that were not compared because their labels are unknown, each with its line.
+    """
+
+    agreed: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     operation: str | None = None
     name: str | None = None
@@ -34,11 +50,12 @@ class Comparison:
     place: str | None = None
     detail: str | None = None
     cause: str | None = None
-    step: str | None = None  # how the specification computes that value
-    skipped: list[str] = field(default_factory=list)  # what had no known name, and so was not compared
+    step: str | None = None
+    skipped: list[str] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
+        """Return whether every compared value agrees with the reference."""
         return self.name is None
 
     def __bool__(self) -> bool:
@@ -67,7 +84,7 @@ def _skipped_note(p: Params, entry: Entry) -> str:
 
 
 def _add(result: Comparison, p: Params, record: Values, matched: Match) -> None:
-    """One more record."""
+    """Add the outcome of one more record to `result`."""
     skipped = [entry for entry in record.skipped if re.search(r"\d|[a-fA-F]{8}", entry.value)]
     result.skipped += [f"{entry.name or 'numbers'} (line {entry.line})" for entry in skipped]
     notes = [*result.notes, *(_skipped_note(p, entry) for entry in skipped), *matched.notes]
@@ -97,10 +114,48 @@ def diff(
     byte_order: str = "big",
     progress: bool = True,
 ) -> Comparison:
-    """Compare a dump of any subset of the values of `trace` with the reference, in the order in which they arise.
+    """Compare a dump of intermediate values with the reference, and find the first one that differs.
 
-    The options are those of `trace` and `verify`. Inputs that they do not give are taken from the dump, and only if it
-    has none, from the official record 0. A known value that cannot be read or recomputed raises InputError.
+    The dump may hold any subset of the values of `trace`, in any order. They are compared in the order in which the
+    algorithms compute them. Inputs that the arguments do not give are taken from the dump. An official known-answer
+    record (that of the dump's `count`, or else record 0) is assumed only if the dump has no inputs, or if its values
+    show that it is that record.
+
+    Args:
+        params: The parameter set, or its name.
+        file: The dump, as a path, a binary stream, or "-" for standard input. It may be compressed, or be the only file
+            in an archive.
+        operation: "keygen", "encaps", "decaps" or "all". A single operation serves as the heading of the values that
+            have none.
+        record: The number of the official record whose inputs the dump was made from. Records of the dump that have a
+            seed and another `count` are skipped.
+        seed: The 48-byte seed of the record that the dump was made from. It takes precedence over that of `record`.
+        coins: The randomness of KeyGen or of Encaps, whichever `operation` names.
+        pk: The public key for Encaps, as raw bytes, DER or PEM.
+        sk: The secret key for Decaps, as raw bytes, DER or PEM, or as KeyGen's coins.
+        ct: The ciphertext for Decaps, as raw bytes, DER or PEM.
+        flip: A bit of the ciphertext to invert before Decaps. Bit 0 is the top bit of byte 0.
+        fields: Names for the values without labels, in their order, as in "ct,sk,ss", and for unknown labels, as in
+            "c=ct". "tmp=-" ignores the label tmp.
+        word_bits: The width of the words in which the values without labels are written, a multiple of 8. Each value
+            starts on a new word. `fields` must give their order.
+        byte_order: "big" if the first byte of such a word is its highest, or "little" if it is its lowest.
+        progress: Whether a long run reports its progress on stderr.
+
+    Returns:
+        A `Comparison`, which is true if nothing differs, and otherwise describes the first difference.
+
+    Raises:
+        InputError: An argument is invalid, the file is unreadable or has no value to compare, or a value with a known
+            name cannot be parsed or recomputed.
+
+    Example:
+        >>> import io
+        >>> import frodolab
+        >>> dump = io.BytesIO(b"keygen.ST[0] = 3 1 5 0")
+        >>> result = frodolab.vectors.diff("FrodoKEM-640-AES", dump, record=0, progress=False)
+        >>> result.ok, result.place, result.detail
+        (False, 'ST[0,2]', 'is 5, expected -5 (1 of 4 differ)')
     """
     p, wanted, result = lookup(params), intermediates.operations(operation), Comparison()
     options = Options(

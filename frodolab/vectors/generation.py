@@ -1,4 +1,4 @@
-"""Write vectors to a file or a stream."""
+"""This module writes test vectors to a file, a folder or a stream."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ from frodolab.vectors.case import Case
 from frodolab.vectors.formats import exports, json_format, rsp_format, wycheproof
 
 FORMATS = ("rsp", "req", "digest", "json", "wycheproof", "c", "mem", "der", "pem")
-MANIFEST = ".frodolab-{}"  # of a folder, by its format
+MANIFEST = ".frodolab-{}"  # the name of an output folder's manifest, with the format filled in
 _BY_SUFFIX = {
     ".rsp": "rsp",
     ".req": "req",
@@ -39,12 +39,38 @@ def generate(
     byte_order: str = "little",
     overwrite: bool = False,
 ) -> None:
-    """Write vectors to a path or a binary stream; by default the official .rsp file, byte for byte.
+    """Write test vectors to a path or a binary stream.
 
-    `format` is "rsp", "req", "digest", "json", "wycheproof", "c", "mem", "der" or "pem", and otherwise follows the
-    path's suffix. "mem" makes a folder of `$readmemh` files, with `word_bits` and `byte_order`. "wycheproof" and "der"
-    make a folder of a path without a suffix. A path appears only when it is complete, and one with other content is
-    replaced only with `overwrite`. For `suite`, `count` and `seed`, see `cases`.
+    By default, this writes the official .rsp file, byte for byte. A file or folder appears only when it is complete.
+
+    Args:
+        params: The parameter set, or its name.
+        out: A path or a binary stream. The "mem" format needs a path, and makes it a folder of `$readmemh` files.
+            "wycheproof" and "der" make a folder if the path has no suffix or is a folder already.
+        format: "rsp", "req", "digest", "json", "wycheproof", "c", "mem", "der" or "pem". By default it follows the
+            path's suffix, and is otherwise "rsp" for the "kat" suite and "json" for any other. "rsp", "req", "digest",
+            "der" and "pem" hold only the "kat" suite.
+        suite: The name of a suite, or several names. `cases` lists them.
+        count: The number of records in the "kat" suite. The default is 100, or 3 beside other suites, or 1 for "der"
+            and "pem".
+        seed: The 48-byte seed of NIST's master generator. The default is that of the official files.
+        word_bits: The width of a word in the "mem" format, a multiple of 8 up to 4096.
+        byte_order: "little" if the first byte of such a word is its lowest, or "big" if it is its highest.
+        overwrite: Whether to replace an existing file that has other content.
+
+    Raises:
+        InputError: An argument is invalid, the format cannot hold these cases or be written to `out`, or a file exists
+            with other content and `overwrite` is false.
+        UnsupportedError: The format is "der" or "pem", and the parameter set has no ISO object identifier.
+        OSError: The output cannot be written.
+
+    Example:
+        >>> import io, json
+        >>> import frodolab
+        >>> out = io.BytesIO()
+        >>> frodolab.vectors.generate("FrodoKEM-640-AES", out, suite="encode", format="json")
+        >>> json.loads(out.getvalue())["numberOfTests"]
+        5
     """
     p, names = lookup(params), suites.expand(suite)
     path = Path(out) if isinstance(out, str | os.PathLike) else None
@@ -101,6 +127,7 @@ def _write_file(path: Path, content: Iterator[bytes], overwrite: bool) -> None:
 
 
 def _key_files(p: Params, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and content of a file for each output of each record: DER for keys, raw for ct and ss."""
     for count, case in enumerate(cases):
         for name, value in case.outputs.items():
             is_key = name in keys.PEM_LABELS

@@ -1,4 +1,4 @@
-"""Running the reference for all its intermediate values."""
+"""This module runs the reference implementation and collects all its intermediate values in a trace."""
 
 import itertools
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,7 @@ from frodolab.vectors import keys
 
 Trace: TypeAlias = dict[str, dict[str, Any]]
 
-# The variables of each operation in the order in which they arise; first its inputs.
+# These are the variables of each operation in the order in which it computes them, with its inputs first.
 ORDER = {
     "keygen": "coins s seedSE z seedA A r ST E B b pk pkh sk".split(),  # noqa: SIM905
     "encaps": "pk coins mu salt seedA pkh seedSE k r Sp Ep A Bp c1 Epp B V C c2 ct ss".split(),  # noqa: SIM905
@@ -28,10 +28,12 @@ INPUTS = {"keygen": ("coins",), "encaps": ("pk", "coins"), "decaps": ("sk", "ct"
 
 
 def order(p: Params) -> dict[str, list[str]]:
+    """Return the names of each operation's variables for this parameter set, in the order of computation."""
     return ROUND1_ORDER if p.round1 else ORDER
 
 
 def record_seed(record: int) -> bytes:
+    """Return the seed of the official known-answer record with this number."""
     return next(itertools.islice(record_seeds(), integer("record", record, 0, 10**6), None))
 
 
@@ -43,7 +45,11 @@ def run(
     flip: int | None,
     functions: Functions | None = None,
 ) -> Trace:
-    """The `wanted` operations. An input that is not `given` for one comes from the record of that seed."""
+    """Run the `wanted` operations of the reference, and return their variables.
+
+    An input that is not `given` for an operation is derived from the known-answer record with this `seed`. `flip` is a
+    bit of the ciphertext to invert before Decaps, and `functions` replaces the reference's building blocks.
+    """
     f, done = functions or Functions(p), {}
     warn_if_non_standard(p)
     coins = dict(zip(("keygen", "encaps"), record_coins(p, seed), strict=True))
@@ -71,12 +77,13 @@ def _flipped(ct: bytes, bit: int) -> bytes:
 
 
 def operations(operation: str) -> list[str]:
+    """Return the operations that a user's choice stands for: the named one, or all three for "all"."""
     operation = choice("operation", operation, [*ORDER, "all"])
     return list(ORDER) if operation == "all" else [operation]
 
 
 def given_inputs(p: Params, wanted: list[str], **inputs: bytes | None) -> dict[str, dict[str, bytes]]:
-    """Hand each input to the operation that takes it."""
+    """Check and unwrap the inputs that are not None, and return them under the operations that take them."""
     given = {name: value for name, value in inputs.items() if value is not None}
     if "coins" in given and len(wanted) > 1:
         raise InputError("KeyGen and Encaps have different coins. Say which operation these are for.")
@@ -88,7 +95,7 @@ def given_inputs(p: Params, wanted: list[str], **inputs: bytes | None) -> dict[s
 
 
 def lines(traced: Trace) -> Iterator[str]:
-    """The trace as text, which `diff` reads."""
+    """Yield the lines of a trace as text, in a form that `diff` reads."""
     for operation, values in traced.items():
         yield f"[{operation}]"
         for name, value in values.items():

@@ -1,4 +1,4 @@
-"""Keys and ciphertexts as files hold them: raw, DER or PEM.
+"""This module reads and writes keys and ciphertexts in the forms that files hold: raw bytes, DER or PEM.
 
 A secret key is PKCS#8, with sk in a second OCTET STRING, and a public key is a SubjectPublicKeyInfo.
 """
@@ -19,16 +19,20 @@ _SEQUENCE, _OCTET_STRING = 0x30, 0x04  # DER's tags
 
 
 class Value(NamedTuple):
+    """A Value is a key, ciphertext or shared secret that was found in a file, with its name, such as "pk"."""
+
     name: str
     value: bytes
     params: Params | None = None  # if the file names it
 
 
 def name_by_length(length: int) -> str | None:
+    """Return the first of "pk", "sk", "ct" and "ss" that has this many bytes in some parameter set, or None."""
     return next((name for name in ("pk", "sk", "ct", "ss") for p in ALL_SETS if p.length(name) == length), None)
 
 
 def as_der(p: Params, name: str, key: bytes) -> bytes:
+    """Return the key "pk" or "sk" as DER. A set without an ISO object identifier raises UnsupportedError."""
     if p not in IDENTIFIERS:
         raise UnsupportedError(f"{p} has no identifier, so it has no DER or PEM. ISO has the sets of n = 976 and 1344.")
     if name == "sk":
@@ -53,7 +57,10 @@ def _set_of(algorithm: bytes) -> Params:
 
 
 def _secret(p: Params, inner: bytes) -> bytes:
-    """The key, its seed, or a SEQUENCE of both. Some writers leave out the inner wrapping."""
+    """Return the secret key or its seed from PKCS#8's privateKey field.
+
+    The field holds the key, its seed, or a SEQUENCE of both. Some writers leave out the inner wrapping.
+    """
     if len(inner) in (p.length("sk"), p.length("keygen coins")):
         return inner
     return bytes(DerObject().decode(_members(inner)[-1] if inner[0] == _SEQUENCE else inner).payload)
@@ -95,6 +102,7 @@ def _pem_blocks(content: bytes) -> list[str]:
 
 
 def values_in(content: bytes) -> list[Value]:
+    """Return the value of each PEM block in a file's content, or else its single raw or DER value."""
     try:
         blocks = [PEM.decode(re.sub(r"(?s)(-----END .*?-----).*", r"\1", each))[0] for each in _pem_blocks(content)]
     except ValueError as error:
@@ -103,7 +111,10 @@ def values_in(content: bytes) -> list[Value]:
 
 
 def unwrapped(p: Params, name: str, given: bytes) -> bytes:
-    """The bytes of "pk", "sk" or "ct" from any of the forms. A secret key may also be KeyGen's coins."""
+    """Return the raw bytes of a "pk", "sk" or "ct" that is given as raw bytes, DER or PEM.
+
+    A secret key may also be given as KeyGen's coins, from which it is then generated.
+    """
     value, lengths = octets(name, given), (p.length(name), p.length("keygen coins") if name == "sk" else -1)
     is_der = value[:2] in (b"\x30\x82", b"\x04\x82") or (value[:1] == b"\x30" and len(value) < 200)
     if len(value) not in lengths and not name_by_length(len(value)) and (is_der or _pem_blocks(value)):

@@ -1,7 +1,7 @@
-"""The outputs that a function's inputs must give.
+"""This module computes the expected outputs of a tested function from its inputs.
 
-The KEM and the products take the fast path, which the tests hold to the reference and the official files. The small
-functions are the reference's own.
+The KEM and the matrix products use the optimised implementation, which the tests check against the reference and the
+official known-answer files. The small functions are those of the reference.
 """
 
 import functools
@@ -25,12 +25,13 @@ from frodolab.vectors.case import FUNCTIONS, Case
 
 @functools.cache
 def kem_for(p: Params) -> KEM:
+    """Return a cached, optimised KEM for this parameter set, without warning about a non-standard one."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # files and reports mark a non-standard set
         return KEM(p)
 
 
 class QuickFunctions(Functions):
-    """The reference's functions with fast products, for trying many variants of the scheme."""
+    """QuickFunctions are the reference's functions with fast products, for trying many variants of the scheme."""
 
     def multiply(self, X: Any, Y: Any) -> Matrix:
         product: Matrix = matmul(np.asarray(X), np.asarray(Y), q=self.p.q).tolist()
@@ -38,7 +39,10 @@ class QuickFunctions(Functions):
 
 
 class ArrayFunctions(QuickFunctions):
-    """The same with all the large steps in numpy, so that an operation takes milliseconds. A stays an array."""
+    """ArrayFunctions also do the other large steps on numpy arrays, so that an operation takes milliseconds.
+
+    They extend QuickFunctions with fast Gen, sampling, Pack and Unpack. `gen` returns A as an array, not as lists.
+    """
 
     def gen(self, seedA: bytes) -> Any:
         return np.asarray(PublicMatrix(self.p, seedA))
@@ -58,11 +62,13 @@ class ArrayFunctions(QuickFunctions):
 
 
 def unpacked(p: Params, data: bytes) -> NDArray[np.int64]:
+    """Return the D-bit entries of packed data as a flat array."""
     bits = np.unpackbits(np.frombuffer(data, np.uint8)).reshape(-1, p.D)
     return bits @ (1 << np.arange(p.D, dtype=np.int64)[::-1])
 
 
 def to_bytes(entries: Sequence[int] | Matrix | Words) -> bytes:
+    """Return the entries row by row as 16-bit little-endian words, negative ones in two's complement."""
     return np.asarray(entries, np.int64).astype("<u2").tobytes()
 
 
@@ -77,6 +83,7 @@ def _matrix(name: str, data: bytes, cols: int, rows: int | None = None) -> Words
 
 
 def _a(p: Params, given: Mapping[str, bytes]) -> PublicMatrix | Words:
+    """Return the matrix A of a product test: Gen(seedA), or the words of aPattern repeated if seedA is empty."""
     if given["seedA"]:
         return PublicMatrix(p, given["seedA"])
     return np.resize(_matrix("aPattern", given["aPattern"], 1), (p.n, p.n))
@@ -120,10 +127,10 @@ def _compute(p: Params, function: str, given: Mapping[str, bytes]) -> Sequence[b
 
 
 def outputs(p: Params, function: str, inputs: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Raises InputError for inputs of a wrong length."""
+    """Return the expected outputs of a function by name. Inputs of a wrong length raise InputError."""
     return dict(zip(FUNCTIONS[function].outputs, _compute(p, function, inputs), strict=True))
 
 
 def case(p: Params, function: str, comment: str, flags: str, **inputs: bytes) -> Case:
-    """A valid case. `flags` are separated by spaces."""
+    """Return a valid case with these inputs and their computed outputs. `flags` are separated by spaces."""
     return Case(function, comment, tuple(flags.split()), inputs, outputs(p, function, inputs))

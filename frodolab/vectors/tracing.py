@@ -1,4 +1,4 @@
-"""`trace`: every intermediate value of the reference's operations."""
+"""This module provides `trace`, which returns every intermediate value of the reference's operations."""
 
 from frodolab.errors import InputError
 from frodolab.params import Params, lookup
@@ -21,12 +21,41 @@ def trace(
     flip: int | None = None,
     file: Source | None = None,
 ) -> Trace:
-    """For "keygen", "encaps", "decaps" or "all": each variable by name, as bytes or a list of rows.
+    """Run the reference's KeyGen, Encaps or Decaps, and return every intermediate value.
 
-    Inputs that are not given are those of the official `record`, or of the record with that `seed`. `flip` changes a
-    bit of the ciphertext before Decaps; bit 0 is the top bit of byte 0. Decaps's decision is in "accepted".
-    `pk`, `sk` and `ct` may be DER or PEM, and `sk` also KeyGen's coins. A `file` gives the inputs of its first record;
-    "all" then means the operations for which it has them.
+    Inputs that are not given are derived from the official known-answer `record`, or from the record with this `seed`.
+
+    Args:
+        params: The parameter set, or its name.
+        operation: "keygen", "encaps", "decaps" or "all".
+        record: The number of an official record, counted from 0.
+        seed: The 48-byte seed of a record, to use in place of `record`.
+        coins: The randomness of KeyGen or of Encaps, whichever `operation` names.
+        pk: The public key for Encaps, as raw bytes, DER or PEM.
+        sk: The secret key for Decaps, as raw bytes, DER or PEM, or as KeyGen's coins.
+        ct: The ciphertext for Decaps, as raw bytes, DER or PEM.
+        flip: A bit of the ciphertext to invert before Decaps. Bit 0 is the top bit of byte 0.
+        file: A path, a binary stream, or "-" for standard input. Its first record supplies the inputs that the other
+            arguments do not give. "all" then means the operations whose inputs are all known.
+
+    Returns:
+        A dict from each operation to its variables by name, in the order of computation. A byte string is bytes, a
+        matrix is a list of rows, "r" is a list of words, and Decaps's decision "accepted" is a bool. "Sp" is S', "Epp"
+        is E'', and "ST" is the transpose of S.
+
+    Raises:
+        InputError: An argument is invalid or does not apply to `operation`, or `file` is unreadable or lacks the
+            inputs.
+
+    Example:
+        >>> import frodolab
+        >>> keygen = frodolab.vectors.trace("FrodoKEM-640-AES", "keygen")["keygen"]
+        >>> keygen["seedA"].hex()
+        'a3b0d78801479de0f67b9cd5bcca3d43'
+        >>> keygen["ST"][0][:4]
+        [3, 1, -5, 0]
+        >>> frodolab.vectors.trace("FrodoKEM-640-AES", "decaps", flip=0)["decaps"]["accepted"]
+        False
     """
     p, wanted = lookup(params), intermediates.operations(operation)
     if flip is not None and "decaps" not in wanted:

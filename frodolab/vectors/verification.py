@@ -1,4 +1,4 @@
-"""`verify`: recompute every record of a file."""
+"""This module provides `verify`, which recomputes every record of a file of test vectors."""
 
 import collections
 from collections.abc import Iterable, Iterator
@@ -15,12 +15,25 @@ from frodolab.vectors.parse.reading import Record, Source, Text, open_texts
 from frodolab.vectors.parse.records import Values
 
 _MOST_LISTED = 20  # failed records; the others are only counted, so that memory does not grow
-_MOST_DIAGNOSED = 3  # each takes seconds
+_MOST_DIAGNOSED = 3  # failed records whose cause is searched for, which takes seconds each
 
 
 @dataclass(frozen=True)
 class Mismatch:
-    """A wrong field. `record` counts from 0 through the file, and `label` is the file's own name for it."""
+    """A Mismatch is one wrong field that `verify` found.
+
+    Attributes:
+        record: The position of the record in the file, counted from 0.
+        label: The file's own name for the record, such as "count = 3", or "". In an archive, the member's name comes
+            first.
+        line: The line on which the field begins. It is 1 in a key file, and in JSON of a shape other than frodolab's.
+        params: The name of the parameter set under which the record was recomputed.
+        field: The name of the wrong field, such as "ct".
+        place: The first wrong place in that field, such as "B'[0,639]" or "length".
+        detail: What the file has at that place, and what was expected.
+        cause: The likely cause, or None if none was found. Common mistakes are tried only on the first three failed
+            records.
+    """
 
     record: int
     label: str
@@ -43,17 +56,27 @@ class Mismatch:
 
 @dataclass
 class Verification:
-    """It is true if every record is right. `mismatches` covers the first 20 of the `failed` records."""
+    """A Verification is the result of `verify`. It is true if every record is right, and `str` gives a report.
+
+    Attributes:
+        file: The name of the file.
+        records: The number of records that were checked.
+        failed: The number of records with a mismatch.
+        sets: The number of records of each parameter set, by its name.
+        mismatches: The wrong fields of the first 20 failed records.
+        notes: Up to 20 remarks, such as on values that went unchecked or on a header that names another set.
+    """
 
     file: str
     records: int = 0
     failed: int = 0
-    sets: dict[str, int] = field(default_factory=collections.Counter)  # the number of records of each
+    sets: dict[str, int] = field(default_factory=collections.Counter)
     mismatches: list[Mismatch] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
+        """Return whether there is at least one record, and none has failed."""
         return self.records > 0 and not self.failed
 
     def __bool__(self) -> bool:
@@ -68,6 +91,7 @@ class Verification:
 
 
 def _records(text: Text, how: Layout, p: Params | None) -> Iterator[tuple[Values, Record | None]]:
+    """Return an iterator over each record's values, paired with a Record if it has a standard form, else None."""
     if exports.MARK in text.start[:30]:
         raise InputError(f"{text.name} is an export for C or Verilog. Verify the same suite in the json format.")
     if json_format.is_ours(text):
@@ -76,6 +100,7 @@ def _records(text: Text, how: Layout, p: Params | None) -> Iterator[tuple[Values
 
 
 def _add(result: Verification, text: Text, header: str | None, verdict: recomputation.Verdict) -> None:
+    """Add the verdict on one more record to `result`."""
     p, notes = verdict.p, list(verdict.notes)
     label = " ".join(filter(None, [text.name.removeprefix(result.file).strip(" ()"), verdict.label]))  # in an archive
     for line, *finding in verdict.findings if result.failed < _MOST_LISTED else ():
@@ -97,12 +122,33 @@ def verify(
     byte_order: str = "big",
     progress: bool = True,
 ) -> Verification:
-    """Recompute every record of a file from the inputs that it has. "-" is standard input.
+    """Recompute every record of a file of test vectors from the record's own inputs, and report the mismatches.
 
-    The parameter set is worked out from each record's content, unless `params` gives it. `fields` names values without
-    labels in their order, as in "ct,sk,ss", and unknown labels, as in "c=ct". `word_bits` and `byte_order` describe
-    the words of the former. A file that is damaged or has no records raises InputError. Long work reports its
-    `progress` on stderr.
+    Args:
+        file: A path, a binary stream, or "-" for standard input. It may be compressed, or be a zip or tar archive.
+        params: The parameter set, or its name. By default, the set is inferred from each record's content.
+        fields: Names for the values without labels, in their order, as in "ct,sk,ss", and for unknown labels, as in
+            "c=ct". "tmp=-" ignores the label tmp.
+        word_bits: The width of the words in which the values without labels are written, a multiple of 8. Each value
+            starts on a new word. `fields` must give their order.
+        byte_order: "big" if the first byte of such a word is its highest, or "little" if it is its lowest.
+        progress: Whether a long run reports its progress on stderr.
+
+    Returns:
+        A `Verification`, which is true if every record is right. A wrong value does not raise an error.
+
+    Raises:
+        InputError: An argument is invalid; the file is unreadable, is damaged or has no records; or a record lacks the
+            inputs that a check needs.
+
+    Example:
+        >>> import io
+        >>> import frodolab
+        >>> out = io.BytesIO()
+        >>> frodolab.vectors.generate("FrodoKEM-640-AES", out, suite="encode")
+        >>> result = frodolab.vectors.verify(io.BytesIO(out.getvalue()), progress=False)
+        >>> result.ok, result.records
+        (True, 5)
     """
     forced, p, how = None if params is None else lookup(params), None, layout(fields, word_bits, byte_order)
     with Progress(progress) as report, open_texts(file) as (name, texts):

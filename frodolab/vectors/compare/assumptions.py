@@ -1,4 +1,4 @@
-"""From which inputs a dump was made: those of the options, its own, or an official record's."""
+"""This module decides which inputs a dump was made from: the user's options, its own, or an official record's."""
 
 from typing import NamedTuple
 
@@ -16,11 +16,13 @@ from frodolab.vectors.parse.progress import Progress
 from frodolab.vectors.parse.reading import Source, Text, open_text
 from frodolab.vectors.parse.records import Values
 
-_LAST_RECORD = 10**4  # a larger count is just a label
-_TELLING = 8  # bytes that agree with an official record, which no chance explains
+_LAST_RECORD = 10**4  # a larger count is only a label, not the number of an official record
+_TELLING = 8  # so many bytes do not agree with an official record by chance
 
 
 class Options(NamedTuple):
+    """Options hold the arguments of `diff` that choose the operations and their inputs."""
+
     wanted: list[str]
     record: int | None
     seed: bytes | None
@@ -29,7 +31,10 @@ class Options(NamedTuple):
 
 
 def _usable(text: Text, p: Params, record: Values, wanted: list[str]) -> list[Entry]:
-    """The values to compare. If one operation is wanted, it serves as the heading."""
+    """Return the entries of a record that are to be compared.
+
+    If only one operation is wanted, it serves as the heading of those of its values that have none.
+    """
     entries = []
     for entry in record.entries:
         entry = own_inputs.with_coins_named(p, entry)
@@ -47,7 +52,10 @@ def _usable(text: Text, p: Params, record: Values, wanted: list[str]) -> list[En
 
 
 def _under_headings(p: Params, entries: list[Entry], options: Options) -> tuple[own_inputs.Given, set[Entry]]:
-    """The options, and else each operation's own inputs under its heading, with the entries that gave them."""
+    """Return each operation's inputs, and the entries that supplied them.
+
+    An input comes from the options, or else from an entry under that operation's heading.
+    """
     given, sources = {operation: dict(options.given.get(operation, {})) for operation in INPUTS}, set()
     for entry in entries:
         operation, name = entry.operation or "", entry.name
@@ -59,7 +67,7 @@ def _under_headings(p: Params, entries: list[Entry], options: Options) -> tuple[
 
 
 def _seed(text: Text, p: Params, record: Values, options: Options) -> bytes | None:
-    """The one that the options or the file name."""
+    """Return the record's seed as the options or else the file give it, or None if neither does."""
     if options.seed is not None or options.record is not None:
         return options.seed if options.seed is not None else intermediates.record_seed(options.record or 0)
     entry = record.first("seed")
@@ -67,12 +75,13 @@ def _seed(text: Text, p: Params, record: Values, options: Options) -> bytes | No
 
 
 def count_of(text: Text, record: Values) -> int:
+    """Return the record's `count` field, or 0 if it has none."""
     entry = record.first("count")
     return text.number(entry.line, "count", entry.value) if entry else 0
 
 
 def _official_operations(pure: Match) -> set[str]:
-    """Those of which some value begins as in the official record."""
+    """Return the operations in which some value begins as, or mostly agrees with, the official record's."""
     found = set()
     for operation, entry, outcome in pure.compared:
         expected = pure.traced[operation][traced_name(entry)]
@@ -84,7 +93,11 @@ def _official_operations(pure: Match) -> set[str]:
 
 
 def best_match(text: Text, p: Params, record: Values, options: Options, quick: bool) -> Match:
-    """An official record is assumed only if the file has no inputs of its own, or if its values are that record's."""
+    """Compare a record with the reference, under the inputs that explain it best.
+
+    Unless the options or the file name a seed, an official record is assumed only if the file has no inputs of its own,
+    or if its values are that record's. `quick` selects the numpy functions in place of the plain reference.
+    """
     entries = _usable(text, p, record, options.wanted)
     given, sources = _under_headings(p, entries, options)
     seed, count = _seed(text, p, record, options), count_of(text, record)
@@ -119,7 +132,7 @@ def best_match(text: Text, p: Params, record: Values, options: Options, quick: b
 
 
 def inputs_in(p: Params, file: Source) -> tuple[bytes | None, own_inputs.Given]:
-    """The seed and the inputs of the file's first record, for `trace`."""
+    """Return the seed and each operation's inputs from the file's first record, for `trace`."""
     options = Options(list(INPUTS), None, None, None, {})
     with Progress(shown=True) as report, open_text(file) as text:
         report.text = text

@@ -1,4 +1,8 @@
-"""The usual mistakes, as variants of the reference. One that reproduces a wrong value is its likely cause."""
+"""This module models common implementation mistakes as variants of the reference.
+
+A variant that reproduces a wrong value is its likely cause. The docstring of each variant is the message that users see
+after "Likely cause:", which is why it is not a whole sentence.
+"""
 
 import hashlib
 import struct
@@ -142,11 +146,12 @@ _VARIANTS: dict[str, tuple[type[QuickFunctions], ...]] = {
 
 
 def swap_bytes(data: bytes) -> bytes:
+    """Return the data with the two bytes of each 16-bit word exchanged. An odd last byte is dropped."""
     return np.frombuffer(data, np.uint16, len(data) // 2).byteswap().tobytes()
 
 
 def relation(p: Params, other: Params) -> str:
-    """How `other` differs from the set that was asked for."""
+    """Return a message that says how `other`, under which a record is correct, differs from the set `p`."""
     generators = sorted({each.name.rpartition("-")[2] for each in (p, other)})
     differences = {
         "Round 1 against the current scheme": p.round1 != other.round1,
@@ -159,6 +164,7 @@ def relation(p: Params, other: Params) -> str:
 
 
 def _coins_in_pieces(p: Params, seed: bytes) -> Iterator[tuple[str, dict[str, bytes]]]:
+    """Yield the coins that result if Encaps or KeyGen calls randombytes once for each part, with those parts' names."""
     whole_keygen, whole_encaps = [p.length("keygen coins")], [p.length("encaps coins")]
     keygen, encaps = [p.len_sec, p.len_se, LEN_SEED_A], [p.len_sec, p.len_salt][: 1 + bool(p.len_salt)]
     for what, *draws in (("mu and salt", whole_keygen, encaps), ("s, seedSE and z", keygen, whole_encaps)):
@@ -168,7 +174,10 @@ def _coins_in_pieces(p: Params, seed: bytes) -> Iterator[tuple[str, dict[str, by
 
 
 def diagnose(p: Params, inputs: Mapping[str, bytes], field: str, matches: Callable[[bytes], bool]) -> str | None:
-    """Why a KEM record's first wrong field is wrong. `matches` says whether a value equals the file's."""
+    """Return the likely cause of a KEM record's first wrong field, or None if no common mistake explains it.
+
+    `matches` returns whether a value equals the one in the file.
+    """
     correct = outputs(p, "kem", inputs)
     if matches(swap_bytes(correct[field])) or matches(correct[field][::-1]):
         return f"swapped byte order: {field} is right, but its bytes are swapped or reversed"
@@ -181,19 +190,23 @@ def diagnose(p: Params, inputs: Mapping[str, bytes], field: str, matches: Callab
 
 
 def variants(p: Params, field: str) -> Iterator[QuickFunctions]:
-    """Each has its mistake as its docstring."""
+    """Yield the faulty variants that can affect this field. The docstring of each describes its mistake."""
     for variant in _VARIANTS.get(field, ()):
         if "gen_row" not in vars(variant) or p.generator in ("aes", "shake"):
             yield variant(p)
 
 
 def usual_mistake(p: Params, field: str, matches: Callable[[bytes], bool], *inputs: bytes) -> str | None:
-    """The one with which the operation that makes this field gives a value that matches."""
+    """Return the description of the first variant that reproduces the wrong field, or None if none does.
+
+    `inputs` are those of the operation that makes the field: Encaps for ct, and otherwise KeyGen.
+    """
     operation = algorithms(p).encaps if field == "ct" else algorithms(p).keygen
     return next((f.__doc__ for f in variants(p, field) if matches(operation(f, *inputs)[field])), None)
 
 
 def wrong_length(field: str, got: bytes, expected: bytes) -> str:
+    """Return the likely cause of a field that has a wrong length."""
     if expected.startswith(got) or got.startswith(expected):
         return f"{field} is right as far as it goes, so it was written with a wrong length"
     fitting = [p.name for p in ALL_SETS if field in ("pk", "sk", "ct", "ss") and p.length(field) == len(got)]

@@ -1,4 +1,4 @@
-"""How the specification computes each value of a trace, for messages."""
+"""This module holds the specification's formula for each value of a trace, for use in messages."""
 
 from frodolab.params import Params
 
@@ -66,7 +66,7 @@ _OF_2017 = {
 
 
 def formula(p: Params, operation: str, name: str) -> str | None:
-    """None for a value that is an input, or a piece of one."""
+    """Return how the specification computes this value, or None if it is an input or a part of one."""
     formulas = _COMMON | _BY_OPERATION[operation]
     if p.round1:
         formulas |= _ROUND1_COMMON | _ROUND1_BY_OPERATION[operation]

@@ -1,4 +1,4 @@
-"""Check a record with any choice of values, as far as its own inputs allow."""
+"""This module checks a record that holds any selection of values, as far as its own inputs allow."""
 
 from frodolab.params import Params
 from frodolab.vectors.compare import causes, own_inputs
@@ -23,6 +23,7 @@ def _wrong_length(text: Text, p: Params, entries: list[Entry]) -> Finding | None
 
 
 def _attempt(text: Text, p: Params, values: Values) -> Match | Finding:
+    """Compare the record with the reference under one parameter set, or return a Finding for a wrong length."""
     entries = [own_inputs.with_coins_named(p, entry) for entry in values.entries if entry.name != "count"]
     cts = (own_inputs.whole(entry, p.length("ct")) for entry in entries if entry[1:3] == ("decaps", "ct"))
     given = {"decaps": {"ct": ct}} if (ct := next(cts, None)) else {}  # which need not be the one that Encaps made
@@ -30,12 +31,17 @@ def _attempt(text: Text, p: Params, values: Values) -> Match | Finding:
 
 
 def _likeness(attempt: Match | Finding) -> tuple[int, int]:
+    """Return a key that ranks attempts: complete agreement first, then the number of values that agree."""
     if isinstance(attempt, Finding):
         return -1, 0
     return not attempt.difference and not attempt.open, len(attempt.agreeing)
 
 
 def check(text: Text, values: Values, forced: Params | None, previous: Params | None) -> Verdict:
+    """Return the verdict on a record under the `forced` parameter set, or else under the set that fits it best.
+
+    `previous` is the set of the record before. A record that lacks the inputs for a check raises InputError.
+    """
     first, attempts = values.entries[0].line, {}
     sized = {entry.name: as_bytes(text, entry) for entry in values.entries if entry.name in _SIZED}
     as_record = Record("kem", first, header=values.header, values=sized)

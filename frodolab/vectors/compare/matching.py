@@ -1,4 +1,4 @@
-"""All the values of a record against a trace."""
+"""This module compares all the values of a record with a trace of the reference."""
 
 import itertools
 from collections import Counter
@@ -21,6 +21,8 @@ _MUST_REJECT = (
 
 
 class Compared(NamedTuple):
+    """A Compared holds an entry of the file, the operation that it was assigned to, and how it compared."""
+
     operation: str
     entry: Entry
     outcome: Outcome
@@ -28,27 +30,31 @@ class Compared(NamedTuple):
 
 @dataclass
 class Match:
+    """A Match holds the outcome of comparing each value of a record with a trace."""
+
     traced: Trace
     compared: list[Compared]  # in the order in which the values arise
     open: list[Entry]  # the values that the trace lacks
-    inputs: set[Entry] = field(default_factory=set)  # which agree only with themselves
+    inputs: set[Entry] = field(default_factory=set)  # entries taken as inputs, whose agreement proves nothing
     notes: list[str] = field(default_factory=list)
 
     @property
     def agreeing(self) -> list[Compared]:
-        """Those before the first difference."""
+        """Return the comparisons that come before the first difference."""
         return list(itertools.takewhile(lambda each: not each.outcome.wrong, self.compared))
 
     @property
     def difference(self) -> Compared | None:
+        """Return the first comparison that found a difference, or None."""
         return next((each for each in self.compared if each.outcome.wrong), None)
 
     @property
     def checks_something(self) -> bool:
+        """Return whether a value other than an input was compared, or a difference was found."""
         return any(each.entry not in self.inputs or each.outcome.wrong for each in self.compared)
 
     def agreed(self) -> list[str]:
-        """Each value's name, and how much of it was compared if that is not all."""
+        """Return the name of each value that agrees, with how much of it was compared if that is not all."""
         covered, wrong = Counter[tuple[str, str]](), self.difference
         for operation, entry, outcome in self.agreeing:
             if not wrong or (operation, entry.name) != (wrong.operation, wrong.entry.name):
@@ -62,17 +68,24 @@ class Match:
 
 
 def traced_name(entry: Entry) -> str:
+    """Return the name under which a trace holds this entry's value. A trace holds S as its transpose, ST."""
     return "ST" if entry.name == "S" else entry.name
 
 
 def homes(p: Params, entry: Entry) -> list[str]:
-    """The operations to which it may belong. A heading counts only if that operation has such a value."""
+    """Return the operations to which an entry may belong.
+
+    The entry's heading counts only if that operation has a value of this name.
+    """
     possible = [operation for operation, names in order(p).items() if traced_name(entry) in names]
     return [entry.operation] if entry.operation in possible else possible
 
 
 def match(text: Text, p: Params, entries: list[Entry], traced: Trace) -> Match:
-    """Without a heading, a name such as r belongs to the operation that it resembles the most."""
+    """Compare the entries with a trace, whose lists are converted to arrays in place.
+
+    Without a heading, a name such as r is assigned to the operation whose value it resembles the most.
+    """
     for values in traced.values():
         values |= {name: np.array(value, np.int64) for name, value in values.items() if isinstance(value, list)}
     result = Match(traced, [], [])
@@ -95,7 +108,7 @@ def match(text: Text, p: Params, entries: list[Entry], traced: Trace) -> Match:
 
 
 def match_own(text: Text, p: Params, entries: list[Entry], given: Given) -> Match:
-    """Against what follows from the record's own inputs."""
+    """Compare the entries with the values that follow from the record's own inputs and from those `given`."""
     if all(entry.name in (*order(p)["keygen"], "ct") for entry in entries):  # so no rejection is meant
         entries = [
             each._replace(operation=each.operation or "encaps") if each.name == "ct" else each for each in entries

@@ -1,4 +1,7 @@
-"""All that follows from a record's own inputs. An input is a value that cannot be derived from the others."""
+"""This module finds a record's own inputs, and computes all the values that follow from them.
+
+An input is a value that cannot be derived from the record's other values.
+"""
 
 import contextlib
 from collections.abc import Callable, Mapping
@@ -20,19 +23,21 @@ Given: TypeAlias = Mapping[str, Mapping[str, bytes]]  # inputs that are meant fo
 
 
 class Inputs(NamedTuple):
+    """Inputs hold the input values of a record, and the entries that they came from."""
+
     values: dict[str, bytes]  # the pieces of the coins, and pk, sk and ct where no coins lead to them
-    entries: set[Entry]  # those that gave them
+    entries: set[Entry]  # the entries that supplied these values
 
 
 def pieces(p: Params, operation: str) -> dict[str, int]:
-    """Of its coins, with their lengths."""
+    """Return the names and lengths of the parts of an operation's coins, in their order."""
     if operation == "keygen":
         return {"s": p.len_sec, "seedSE": p.len_se, "z": LEN_SEED_A}
     return {"mu": p.len_sec} | ({"salt": p.len_salt} if p.len_salt else {})
 
 
 def whole(entry: Entry, length: int) -> bytes | None:
-    """Its bytes, if it has that many."""
+    """Return the entry's bytes if it can be read as a complete value of this length, and else None."""
     with contextlib.suppress(InputError):
         if entry.at in ((), (length,)):
             return next((each for each in notation.as_bytes(entry.name, entry.value) if len(each) == length), None)
@@ -40,7 +45,10 @@ def whole(entry: Entry, length: int) -> bytes | None:
 
 
 def with_coins_named(p: Params, entry: Entry) -> Entry:
-    """KeyGen's coins also go by the names of a seed and of a secret key."""
+    """Return the entry as the coins of KeyGen or of Encaps if its name and length show that, and else unchanged.
+
+    Files also label KeyGen's coins as a seed or as a secret key.
+    """
     is_coins = entry.name == "coins" and not entry.operation
     is_alias = entry.name == "sk" or (entry.name == "seed" and p.length("keygen coins") != LEN_SEED)
     if (is_coins or is_alias) and whole(entry, p.length("keygen coins")):
@@ -49,6 +57,7 @@ def with_coins_named(p: Params, entry: Entry) -> Entry:
 
 
 def inputs_of(p: Params, entries: list[Entry], given: Given) -> Inputs:
+    """Return a record's inputs: its coins, and any key or ciphertext that the coins do not determine."""
     found = Inputs({}, set())
     values, names = found.values, [entry.name for entry in entries]
 
@@ -82,18 +91,22 @@ def inputs_of(p: Params, entries: list[Entry], given: Given) -> Inputs:
         values["s"] = values["sk"][: p.len_sec]
     if "ct" in values and p.len_salt:
         values.setdefault("salt", values["ct"][-p.len_salt :])
-    if "mu" in values and values.keys() >= pieces(p, "encaps").keys() and "ct" in values:  # it lent only its salt
+    if "mu" in values and values.keys() >= pieces(p, "encaps").keys() and "ct" in values:  # ct gave only the salt
         found.entries.difference_update(entry for entry in entries if entry.name == "ct")
     return found
 
 
 def inside_public_key(p: Params, pk: bytes) -> dict[str, Any]:
+    """Return those values of KeyGen that a public key determines."""
     f, (seedA, b) = ArrayFunctions(p), split(pk, LEN_SEED_A)
     return {"seedA": seedA, "A": f.gen(seedA), "B": f.unpack(b, NBAR), "b": b, "pk": pk, "pkh": f.shake(pk, p.len_sec)}
 
 
 def inside_secret_key(p: Params, sk: bytes) -> dict[str, Any]:
-    """KeyGen's values, with E = B - AS. "sk" is the key again, with the right pkh."""
+    """Return those values of KeyGen that a secret key determines, with E = B - AS.
+
+    The value "sk" is the key rebuilt with the correct pkh.
+    """
     s, pk, secret, _ = split(sk, p.len_sec, p.length("pk"), 2 * NBAR * p.n)
     values, ST = inside_public_key(p, pk), np.frombuffer(secret, "<i2").reshape(NBAR, p.n)
     E = centred(p, np.array(values["B"]) - ArrayFunctions(p).multiply(values["A"], ST.T))
@@ -101,11 +114,12 @@ def inside_secret_key(p: Params, sk: bytes) -> dict[str, Any]:
 
 
 def centred(p: Params, entries: Any) -> Any:
+    """Return the entries modulo q, as an array of representatives from -q/2 to q/2 - 1."""
     return (np.asarray(entries, np.int64) + p.q // 2) % p.q - p.q // 2
 
 
 def fault_in_key(p: Params, values: Mapping[str, Any]) -> tuple[str, str] | None:
-    """The place and the detail, if S or E is beyond the sampler's range."""
+    """Return the place and a description of the first entry of S or E beyond the sampler's range, or None."""
     most = sum(entry < 2**15 - 1 for entry in p.table)
     for name, shown in (("ST", "S^T"), ("E", "(B - AS)")):
         matrix = np.asarray(values[name], np.int64)
@@ -117,7 +131,10 @@ def fault_in_key(p: Params, values: Mapping[str, Any]) -> tuple[str, str] | None
 
 
 def _determined(p: Params, operation: str, own: Mapping[str, bytes], run: Callable[[bytes], Any]) -> dict[str, Any]:
-    """Where a piece of the coins is missing: the values that stay the same whatever it is."""
+    """Return those values of an operation that do not depend on any missing part of its coins.
+
+    If a part is missing, the operation runs with two different fillers, and the values that stay the same are kept.
+    """
     lengths = pieces(p, operation)
     coins = {b"".join(own.get(name, bytes([fill]) * length) for name, length in lengths.items()) for fill in (1, 2)}
     first, *others = map(run, coins)
@@ -126,7 +143,10 @@ def _determined(p: Params, operation: str, own: Mapping[str, bytes], run: Callab
 
 
 def trace_of(p: Params, own: Mapping[str, bytes], given: Given, shows_encaps: bool) -> Trace:
-    """Like a trace, but without the values that these inputs leave open."""
+    """Return a trace of all three operations, without the values that these inputs leave undetermined.
+
+    With `shows_encaps`, Encaps is recomputed from the decrypted mu even if Decaps rejects the ciphertext.
+    """
     f, scheme = ArrayFunctions(p), algorithms(p)
     keygen = inside_secret_key(p, own["sk"]) if "sk" in own else inside_public_key(p, own["pk"]) if "pk" in own else {}
     if own.keys() & {"seedSE", "z"}:

@@ -1,4 +1,4 @@
-"""Name the place at which two values differ, in the scheme's terms."""
+"""This module names the place at which two values differ, in the notation of the specification."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ class _Part(NamedTuple):
 
 
 def _layout(p: Params, field: str, length: int) -> list[_Part]:
+    """Return the consecutive parts of a field, such as seedA and the packed B for pk."""
     pk = [_Part("seedA", LEN_SEED_A), _Part("B", p.len_c1, "packed", NBAR)]
     pkh, tail = ([], _Part("d", p.len_sec)) if p.round1 else ([_Part("pkh", p.len_sec)], _Part("salt", p.len_salt))
     return {
@@ -44,13 +45,14 @@ def _entries(p: Params, kind: str, data: bytes) -> NDArray[np.int64]:
 
 
 def place_name(name: str, index: int, cols: int) -> str:
+    """Return the name of the entry at a flat index, such as "B'[3,17]" or "byte 5". `cols` is 0 for a vector."""
     if name in ("byte", "entry", "sample") and not cols:
         return f"{name} {index}"
     return f"{name}[{index // cols},{index % cols}]" if cols else f"{name}[{index}]"
 
 
 def locate(p: Params, field: str, got: bytes, expected: bytes) -> tuple[str, str]:
-    """The first place that differs, such as "B'[3,17]", and what stands there."""
+    """Return the first place at which two unequal values differ, such as "B'[3,17]", and what each has there."""
     if len(got) != len(expected):
         return "length", f"is {len(got)} bytes, expected {len(expected)}"
     start = 0

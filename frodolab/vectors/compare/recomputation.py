@@ -1,4 +1,4 @@
-"""Recompute one record of a standard form, and say where and why it differs."""
+"""This module recomputes one record of a standard form, and reports where and why it differs."""
 
 import functools
 import hashlib
@@ -21,6 +21,8 @@ from frodolab.vectors.parse.reading import Record
 
 
 class Finding(NamedTuple):
+    """A Finding describes one wrong field of a record."""
+
     line: int
     field: str
     place: str
@@ -29,6 +31,8 @@ class Finding(NamedTuple):
 
 
 class Verdict(NamedTuple):
+    """A Verdict holds the parameter set under which a record was checked, and its findings: none if it passed."""
+
     p: Params
     label: str
     findings: list[Finding]
@@ -36,7 +40,7 @@ class Verdict(NamedTuple):
 
 
 class _Attempt:
-    """A record recomputed under one parameter set."""
+    """An _Attempt is a record recomputed under one parameter set."""
 
     def __init__(self, record: Record, p: Params, progress: Progress) -> None:
         self.p, self.record, self.inputs = p, record, dict(record.values)
@@ -62,7 +66,7 @@ class _Attempt:
         return {name: value for name, value in expected.items() if name in record.values}
 
     def shown(self, name: str, value: bytes) -> bytes:
-        """The value as the file would have it."""
+        """Return the value as the file would hold it, which for pk, sk and ct in Botan's files is a digest."""
         digested = _has_digests(self.record) and name in ("pk", "sk", "ct")
         return hashlib.shake_256(value).digest(rsp_format.BOTAN_BYTES) if digested else value
 
@@ -71,13 +75,17 @@ class _Attempt:
 
     @property
     def likeness(self) -> int:
-        """The number of equal blocks. Even a faulty implementation gets some right under its own set."""
+        """Return the number of 16-byte blocks that agree with the file, or -1 if the inputs were refused.
+
+        Even a faulty implementation gets some blocks right under its own parameter set.
+        """
         pairs = [(self.shown(name, value), self.record.values[name]) for name, value in self.expected.items()]
         blocks = sum(a[i : i + 16] == b[i : i + 16] for a, b in pairs for i in range(0, len(a), 16))
         return -1 if self.refusal else blocks
 
 
 def _has_digests(record: Record) -> bool:
+    """Return whether the record holds digests in place of pk, sk and ct, as Botan's files do."""
     return (
         record.function == "kem"
         and sum(len(record.values[name]) == rsp_format.BOTAN_BYTES for name in ("pk", "sk", "ct")) > 1
@@ -85,17 +93,20 @@ def _has_digests(record: Record) -> bool:
 
 
 def named_by(header: str | None) -> list[Params]:
-    """The sets that a header allows, the literal one first: "FrodoKEM" also heads ephemeral and Round 1 files."""
+    """Return the parameter sets that a file's header may mean, with the literal meaning first.
+
+    "FrodoKEM" also heads the files of the ephemeral and Round 1 sets.
+    """
     folded = re.sub(r"[^a-z0-9]", "", (header or "?").lower()) or "?"
     names = {p: p.name.lower().replace("-", "") for p in ALL_SETS}
     return [p for prefix in ("", "e", "round1", "round12017") for p in ALL_SETS if names[p].startswith(prefix + folded)]
 
 
 def candidates_for(record: Record, previous: Params | None) -> list[Params]:
-    """The sets that could have made the record, the likeliest first."""
+    """Return the parameter sets that could have made the record, the likeliest first."""
     named = named_by(record.header)
     if named and (not record.valid or record.function not in ("kem", "encaps", "decaps")):
-        return named[:1]  # such a record would pass under several sets, so its content cannot speak
+        return named[:1]  # such a record would pass under several sets, so only the header can decide
     order = dict.fromkeys([*([previous] if previous in named or (previous and not named) else []), *named, *ALL_SETS])
     sized = [name for name in ("pk", "sk", "ct", "ss") if name in record.values]
     fit = {p: sum(len(record.values[name]) == p.length(name) for name in sized) for p in order if p}
@@ -103,6 +114,7 @@ def candidates_for(record: Record, previous: Params | None) -> list[Params]:
 
 
 def _best(record: Record, candidates: list[Params], progress: Progress) -> _Attempt:
+    """Return the attempt under the first candidate set that passes, or else the one that agrees the most."""
     attempts = []
     for p in candidates:
         attempts.append(_Attempt(record, p, progress))
@@ -117,7 +129,10 @@ def _official_seeds() -> dict[bytes, int]:
 
 
 def _wrong_seed(attempt: _Attempt) -> tuple[str, str] | None:
-    """If not even s, the first coins, follows from the seed, then the seed is the place to look."""
+    """Return a place and a description if the record's seed is the likely fault, and else None.
+
+    The seed is suspected if not even s, the first part of the coins, follows from it.
+    """
     p, values = attempt.p, attempt.record.values
     if "seed" not in values or len(attempt.wrong) < len(attempt.expected):
         return None
@@ -145,7 +160,7 @@ def _cause(attempt: _Attempt) -> str | None:
 
 
 def _findings(attempt: _Attempt, diagnose: bool) -> Iterator[Finding]:
-    """Everything that is wrong."""
+    """Yield a Finding for each wrong field of the attempt. With `diagnose`, search for the likely cause."""
     record, p = attempt.record, attempt.p
 
     def finding(name: str, place: str, detail: str, cause: str | None = None) -> Finding:
@@ -177,5 +192,10 @@ def _findings(attempt: _Attempt, diagnose: bool) -> Iterator[Finding]:
 def check(
     record: Record, forced: Params | None, previous: Params | None, diagnose: bool, progress: Progress
 ) -> Verdict:
+    """Return the verdict on a record under the `forced` parameter set, or else under the set that fits it best.
+
+    `previous` is the set of the record before. With `diagnose`, the likely cause of a mismatch is searched for, which
+    takes seconds.
+    """
     attempt = _best(record, [forced] if forced else candidates_for(record, previous), progress)
     return Verdict(attempt.p, record.label, list(_findings(attempt, diagnose)), [])

@@ -1,4 +1,4 @@
-"""One value of a file against the reference's."""
+"""This module compares one value of a file with the reference's value."""
 
 from typing import Any, NamedTuple
 
@@ -18,16 +18,21 @@ _SWAPPED = "swapped byte order, in the code or in the dump: hex digits without s
 
 
 class Outcome(NamedTuple):
+    """An Outcome says how much of a value differs from the reference's, and where it first does."""
+
     wrong: float  # the share of entries that differ
-    covered: int
+    covered: int  # the number of entries or bytes that were compared
     place: str = ""
     detail: str = ""
     cause: str | None = None
-    note: str | None = None  # on how it was read
+    note: str | None = None  # a remark on how the value was read
 
     @property
     def distance(self) -> float:
-        """For choosing between readings: an exact one first, and the earlier of two that are about as wrong."""
+        """Return a key for choosing between readings of a value: the smallest is the best.
+
+        An exact reading comes first. Two that are about equally wrong tie, so that the earlier one is chosen.
+        """
         return round(self.wrong, 1) + bool(self.wrong)
 
 
@@ -36,6 +41,7 @@ def _best(outcomes: list[Outcome]) -> Outcome:
 
 
 def _joined(name: str, outcomes: list[Outcome]) -> Outcome:
+    """Combine the outcomes of a value's pieces: return the first wrong one, or else one that covers them all."""
     if not outcomes:
         raise InputError(f"{name} has no value.")
     wrong = next((outcome for outcome in outcomes if outcome.wrong), None)
@@ -92,7 +98,10 @@ def _numbers_at(name: str, numbers: list[int], start: int, expected: NDArray[np.
 
 
 def _first_index(entry: Entry, expected: NDArray[np.int64]) -> int:
-    """One index is a row; but with a single number after it, it counts entries as in a C array."""
+    """Return the flat index at which the entry's numbers begin.
+
+    A single index in the label names a row. If only one number follows it, it counts entries as in a C array.
+    """
     if entry.at in (expected.shape, (expected.size,)):  # a size
         return 0
     is_row = entry.at and expected.ndim == 2 and (len(notation.tokens(entry.value)) > 1 or len(entry.value) > 10)
@@ -120,7 +129,7 @@ def _compare_numbers(p: Params, entry: Entry, expected: NDArray[np.int64]) -> Ou
 
 
 def compare(p: Params, entry: Entry, expected: Any) -> Outcome:
-    """Raises InputError if the value cannot be read."""
+    """Compare an entry with the expected bytes, numbers or decision. An unreadable value raises InputError."""
     if not notation.tokens(entry.value) and (entry.name != "salt" or p.len_salt):
         raise InputError(f"{entry.name} has no value.")
     if not isinstance(expected, bool):

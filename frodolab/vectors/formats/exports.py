@@ -1,4 +1,4 @@
-"""Vectors for other tools to load: a C header for firmware, and `$readmemh` files for test benches."""
+"""This module exports vectors for other tools: a C header for firmware, and `$readmemh` files for test benches."""
 
 import collections
 import hashlib
@@ -13,12 +13,15 @@ MARK = "frodolab export"
 
 
 def _fields(case: Case) -> dict[str, bytes]:
-    """All the function's fields; the outputs of an invalid case are empty."""
+    """Return all inputs and outputs of the case's function by name. The outputs of an invalid case are empty."""
     return dict.fromkeys(sum(FUNCTIONS[case.function], ()), b"") | case.inputs | case.outputs
 
 
 def c_header(p: Params, cases: Iterable[Case]) -> Iterator[str]:
-    """C99 and C++. Names start with the set's, so headers for several sets can be included together."""
+    """Yield the text of a C99 and C++ header with these cases, in pieces.
+
+    Its identifiers start with the name of the parameter set, so headers for several sets can be included together.
+    """
     prefix = re.sub(r"\W", "_", p.name).lower()
     yield (
         f"/* {MARK}, version {VERSION}: test vectors for {marked(p)}.\n"
@@ -55,9 +58,10 @@ def c_header(p: Params, cases: Iterable[Case]) -> Iterator[str]:
 
 
 def memory_files(p: Params, cases: Iterable[Case], word_bits: int, byte_order: str) -> Iterator[tuple[str, bytes]]:
-    """Yield the files in pieces, each with the name of its file.
+    """Yield the content of the `$readmemh` files in pieces, each with the name of its file.
 
-    Each field of each function has a file of words, in which each case starts on a new word, and one of byte lengths.
+    Each field of each function has a file of words, in which each case starts on a new word, and a file of its lengths
+    in bytes.
     """
     width = word_bits // 8
     first = "lowest" if byte_order == "little" else "highest"

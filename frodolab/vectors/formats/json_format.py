@@ -1,4 +1,4 @@
-"""Our JSON vectors, in the style of Wycheproof. They are written and read a test at a time."""
+"""This module writes and reads frodolab's JSON vectors, which follow the style of Wycheproof, a test at a time."""
 
 import itertools
 import json
@@ -18,7 +18,16 @@ _SPACE = re.compile(r"(?:[\s\ufeff]++|(?:```|//|#).*+)*+")  # also comments, and
 
 
 def schema() -> dict[str, Any]:
-    """The JSON Schema of the files that `generate` writes."""
+    """Return the JSON Schema of the files that `generate` writes in the "json" format.
+
+    Returns:
+        A new dict that holds a JSON Schema of draft 2020-12.
+
+    Example:
+        >>> import frodolab
+        >>> frodolab.vectors.schema()["properties"]["algorithm"]
+        {'const': 'FrodoKEM'}
+    """
 
     def fields(names: Iterable[str]) -> dict[str, Any]:
         return {"properties": {name: {"$ref": "#/$defs/hex"} for name in names}, "required": list(names)}
@@ -64,6 +73,7 @@ def schema() -> dict[str, Any]:
 
 
 def write(p: Params, cases: Iterable[Case]) -> Iterator[str]:
+    """Yield a JSON file with these cases, in pieces. Consecutive cases of one function form a test group."""
     notes = {flag: {"description": text} for flag, text in FLAGS.items()}
     head = {"algorithm": "FrodoKEM", "schema": SCHEMA_NAME, "formatVersion": VERSION, "notes": notes}
     if p.non_standard:
@@ -73,7 +83,7 @@ def write(p: Params, cases: Iterable[Case]) -> Iterator[str]:
 
 
 def document(head: dict[str, Any], groups: Iterable[tuple[dict[str, Any], Iterable[Case]]]) -> Iterator[str]:
-    """Each group has its own fields, and its cases."""
+    """Yield a JSON document in pieces: the fields of `head`, then each test group with its fields and cases."""
 
     def members(fields: dict[str, Any], indent: int) -> str:
         return ",\n".join(f'{" " * indent}"{name}": {json.dumps(value)}' for name, value in fields.items())
@@ -91,11 +101,11 @@ def document(head: dict[str, Any], groups: Iterable[tuple[dict[str, Any], Iterab
 
 
 class _Scanner:
-    """Walks the outer levels of a document, and leaves each inner value to the standard decoder."""
+    """A _Scanner streams through the outer levels of a JSON document, and leaves inner values to `json`."""
 
     def __init__(self, text: Text) -> None:
         self._text, self._buffer, self._at, self.line = text, "", 0, 1
-        self.source = ""  # of the last value
+        self.source = ""  # the JSON text of the last value
 
     def _advance(self, to: int) -> None:
         self.line += self._buffer.count("\n", self._at, to)
@@ -107,7 +117,7 @@ class _Scanner:
         return bool(more)
 
     def peek(self) -> str:
-        """The next character that is not space; empty at the end."""
+        """Skip whitespace and comments, and return the next character without consuming it, or "" at the end."""
         line = self.line
         while True:
             self._advance(_SPACE.match(self._buffer, self._at).end())  # type: ignore[union-attr]
@@ -143,7 +153,10 @@ class _Scanner:
             return value
 
     def items(self, brackets: str) -> Iterator[Any]:
-        """Stop before each value of an array ("[]") or an object ("{}"), and yield its key if it has one."""
+        """Step through an array ("[]") or an object ("{}"), and yield each key, or None in an array.
+
+        The caller must consume the value that follows before it asks for the next key.
+        """
         self._take(brackets[0])
         if self.peek() == brackets[1]:
             self._take(brackets[1])
@@ -164,6 +177,7 @@ def is_ours(text: Text) -> bool:
 
 
 def read(text: Text) -> Iterator[Record]:
+    """Yield a Record for each test of a JSON file, and check the file's version and its number of tests."""
     scanner = _Scanner(text)
     while scanner.peek():  # documents may be joined
         head: dict[str, Any] = {}

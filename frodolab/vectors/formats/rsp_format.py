@@ -1,4 +1,7 @@
-"""Files of `name = value` lines: NIST's .rsp and .req, their relatives from liboqs and Botan, and our digest."""
+"""This module writes and reads files of `name = value` lines.
+
+These are NIST's .rsp and .req files, their variants from liboqs and Botan, and frodolab's digest format.
+"""
 
 import hashlib
 import itertools
@@ -15,7 +18,7 @@ from frodolab.vectors.parse.reading import Record, Text
 from frodolab.vectors.parse.records import Values
 
 DIGEST_VERSION = 1
-BOTAN_BYTES = 16  # its files have this much of the SHAKE256 of pk, sk and ct
+BOTAN_BYTES = 16  # Botan's files hold this many bytes of the SHAKE256 of each of pk, sk and ct
 LINE_LIMIT = 2**20  # characters; the longest value has 86,176
 
 _ANSWERS = ("pk", "sk", "ct", "ss")
@@ -23,6 +26,7 @@ _REQUIRED = {"kem": ("seed", *_ANSWERS), "digest": ("master_seed", "sha256_rsp",
 
 
 def rsp(p: Params, cases: Iterable[Case]) -> Iterator[str]:
+    """Yield the text of NIST's response (.rsp) file for these known-answer cases, in pieces."""
     official = p.name[max(p.name.find("FrodoKEM"), 0) :]  # the official files give all variants one header
     official = official.removesuffix("-AES") if p.of_2017 else official
     yield f"# {marked(p) if p.non_standard else official}\n\n"
@@ -34,12 +38,13 @@ def rsp(p: Params, cases: Iterable[Case]) -> Iterator[str]:
 
 
 def req(master_seed: bytes, count: int) -> Iterator[str]:
+    """Yield the text of NIST's request (.req) file, which has the seeds without the answers, in pieces."""
     for number, seed in enumerate(itertools.islice(record_seeds(master_seed), count)):
         yield f"count = {number}\nseed = {seed.hex().upper()}\npk =\nsk =\nct =\nss =\n\n"
 
 
 def accumulate(p: Params, cases: Iterable[Case]) -> dict[str, bytes]:
-    """The SHA-256 of the .rsp file, and 32 bytes of SHAKE128 over pk ‖ sk ‖ ct ‖ ss of every record."""
+    """Return the SHA-256 of the .rsp file, and 32 bytes of SHAKE128 over pk ‖ sk ‖ ct ‖ ss of every record."""
     text, raw = hashlib.sha256(), hashlib.shake_128()
 
     def absorbed() -> Iterator[Case]:
@@ -53,6 +58,7 @@ def accumulate(p: Params, cases: Iterable[Case]) -> dict[str, bytes]:
 
 
 def digest(p: Params, cases: Iterable[Case], master_seed: bytes, count: int) -> Iterator[str]:
+    """Yield the text of a digest file, which stands for `count` records by their master seed and two hashes."""
     values = {"master_seed": master_seed, **accumulate(p, cases)}
     yield f"# {marked(p)}\n\ndigest_version = {DIGEST_VERSION}\nrecords = {count}\n"
     yield from (f"{name} = {value.hex()}\n" for name, value in values.items())
@@ -72,7 +78,7 @@ def _record(text: Text, values: Values, function: str) -> Record:
         raise text.error(first, f"this frodolab reads digests of version {DIGEST_VERSION}. Upgrade it.")
     if all(name in fields and not fields[name].value for name in _ANSWERS):
         raise text.error(first, "the record has no answers, as in a .req file. Verify the .rsp file that answers it.")
-    # The values come first: a cut in one of them says more than the fields that it took with it.
+    # Parse the values first: the error for a truncated value says more than one for the fields missing after it.
     record.values = {name: as_bytes(text, fields[name]) for name in _REQUIRED[function] if name in fields}
     needed = (*_REQUIRED[function], "digest_version", "records") if function == "digest" else _REQUIRED[function]
     if not all(name in fields and fields[name].value for name in needed):
@@ -84,7 +90,10 @@ def _record(text: Text, values: Values, function: str) -> Record:
 
 
 def _refuse_a_cut(text: Text, entry: Entry) -> None:
-    """Elsewhere, a wrong length is a wrong answer."""
+    """Raise InputError if the file ends with an answer or a hash of an impossible length, as if truncated.
+
+    Anywhere else in the file, a wrong length counts as a wrong answer.
+    """
     if entry.at_the_end and entry.name in (*_ANSWERS, "sha256_rsp", "shake128"):
         length = len(as_bytes(text, entry))
         whole = {p.length(entry.name) for p in ALL_SETS} | {BOTAN_BYTES} if entry.name in _ANSWERS else {32}
@@ -93,14 +102,14 @@ def _refuse_a_cut(text: Text, entry: Entry) -> None:
 
 
 def read(text: Text, how: Layout, p: Params | None) -> Iterator[tuple[Values, Record | None]]:
-    """Each record, and its form as a Record if it is a digest or has just the fields of NIST's."""
+    """Yield each record's values, with a Record if it is a digest or has just NIST's fields, and else with None."""
     nist, before = {"count", *_REQUIRED["kem"]}, set[str]()
     for values, after in itertools.pairwise(itertools.chain(records.read(text, how, p, LINE_LIMIT), [Values()])):
         names = values.names
         if values.entries:
             _refuse_a_cut(text, values.entries[-1])
         is_plain = names <= nist and len(names) == len(values.entries) and not any(each.at for each in values.entries)
-        # A numbered record that lacks fields has lost them, unless a neighbour has the same few.
+        # A numbered record that lacks fields counts as truncated, unless a neighbouring record has the same fields.
         lost_some = "count" in names and (names == {"count"} or "seed" in names) and names not in (before, after.names)
         if names & {"digest_version", "master_seed", "sha256_rsp"}:
             yield values, _record(text, values, "digest")

@@ -1,6 +1,7 @@
-"""JSON for Wycheproof's typed loaders: one function in a file, and no field outside the tests that they do not know.
+"""This module writes JSON for Wycheproof's typed loaders.
 
-So the version (1) stands in the name of the schema. `json_format` reads these files too.
+A file holds one function, and outside its tests it has no field that those loaders do not know. The format's version
+(1) is therefore part of the schema's name. `json_format` reads these files too.
 """
 
 import collections
@@ -26,6 +27,7 @@ _BUG_TYPES = {
 
 
 def write(p: Params, cases: Iterable[Case]) -> Iterator[str]:
+    """Yield the text of one file in pieces. Cases of more than one function raise InputError."""
     rest = iter(cases)
     first = next(rest)
 
@@ -52,7 +54,10 @@ def write(p: Params, cases: Iterable[Case]) -> Iterator[str]:
 
 
 def files(p: Params, cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
-    """Yield a file for each function, in named pieces. The known answers may be many, so they stream; others wait."""
+    """Yield the content of one file for each function in pieces, each with the name of its file.
+
+    The known-answer cases may be many, so they are streamed. The other cases are collected and written at the end.
+    """
     waiting = collections.defaultdict[str, list[Case]](list)
 
     def pieces(function: str, its_cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:

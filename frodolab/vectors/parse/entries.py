@@ -1,4 +1,4 @@
-"""A file as a run of named values, whatever its layout. `verify` and `diff` both read it so."""
+"""This module reads a file of any layout as a sequence of named values, for both `verify` and `diff`."""
 
 import itertools
 import json
@@ -13,14 +13,14 @@ from frodolab.vectors.parse.labels import Label
 from frodolab.vectors.parse.progress import Progress
 from frodolab.vectors.parse.reading import Source, Text, open_text
 
-BARE, HEADER = "", "the set"  # in the place of a name
+BARE, HEADER = "", "the set"  # the entry names of a value without a label, and of a parameter set's name
 MOST_CHARACTERS = 2**26  # in a record; three copies of A at n = 1344 take half of that
 
 _SET = re.compile(
     r"(?:Round1[-_ ]?(?:2017[-_ ]?)?|e)?FrodoKEM[-_ ]?\d{3,4}(?:[-_ ]?(?:AES|c?SHAKE|xoshiro))?", re.IGNORECASE
 )
 _GLUED = re.compile(r"(?<=[0-9a-f])(?=count\s*=)", re.IGNORECASE)  # the next file, after one without a final newline
-# The first choice passes over base64 in quotes, which may have //.
+# The first alternative skips quoted base64, which may contain //.
 _COMMENT = re.compile(r'(?<![\w+/=])[\w+/=]++"|(?P<mark>#|//|^\s*;|;\s*[g-zG-Z])')
 _PLAIN_DIGITS = re.compile(r"[0-9a-fA-F]{8,}")  # as most lines of a wrapped file are
 _SEPARATOR = re.compile(r":=|=>|->|[=:]")
@@ -33,6 +33,8 @@ _MOST_IN_JSON = 2**20  # lists and objects, each of which takes some 70 bytes of
 
 
 class Entry(NamedTuple):
+    """An Entry is one value of a file, still as text, with its line and what its label and heading say."""
+
     line: int
     operation: str | None
     name: str  # the reference's, if it is known
@@ -46,13 +48,17 @@ class Entry(NamedTuple):
 
 
 def as_bytes(text: Text, entry: Entry) -> bytes:
-    """Its likeliest reading."""
+    """Return the likeliest reading of the entry as bytes. An error names the file and the line."""
     with text.blaming(entry.line):
         return notation.as_bytes(entry.name, entry.value)[0]
 
 
 def read(text: Text, names: Mapping[str, Label], limit: int) -> Iterator[Entry]:
-    """`names` are the user's for other labels. A line or a value may have `limit` characters."""
+    """Return an iterator over the entries of a key file, a JSON file or a file of lines.
+
+    `names` maps the file's own labels to known ones, as the user gave them. A line or a value may have `limit`
+    characters, and a JSON file four times as many.
+    """
     if text.is_binary or "-----BEGIN" in text.start:
         return _from_key_file(text)
     if re.match(r'\s*(\{\s*("|\}|$)|\[\s*\{\s*")', _AROUND_JSON.sub("", text.start)):
@@ -73,7 +79,10 @@ def _without_comments(line: str) -> str:
 
 
 class _Lines:
-    """A value begins with its label, and goes on over all following lines that hold nothing but numbers."""
+    """A _Lines parses a file of lines into entries.
+
+    A value begins with its label, and continues over all following lines that hold nothing but numbers.
+    """
 
     def __init__(self, text: Text, names: Mapping[str, Label], limit: int) -> None:
         self._text, self._names, self._limit = text, names, limit
@@ -128,7 +137,11 @@ class _Lines:
             yield from self._close()
 
     def _split(self, code: str) -> tuple[Label, str]:
-        """At the first separator after a known label, since a log may put its own before that."""
+        """Split a line into its label and its value.
+
+        The split is at the first separator after a known label, since a log may put a prefix with separators of its own
+        before that.
+        """
         start, candidates = 0, []
         for found in _SEPARATOR.finditer(code, 0, _MOST_IN_A_LABEL):
             for first in (0, start):
@@ -151,13 +164,16 @@ class _Lines:
         self._parts, self._size, self._needs_a_value = [value], len(value), needs_a_value
 
     def _is_a_number_so_far(self) -> bool:
-        """A banner such as `mode = fast` does not go on, and neither does a count."""
+        """Return whether the open entry is numeric so far, so that the next line may continue it.
+
+        A banner such as `mode = fast` is never continued, and neither is a count.
+        """
         return bool(
             self._open and self._open.name != "count" and notation.is_data(self._parts[-1][-80:].split(":")[-1])
         )
 
     def _go_on(self, number: int, code: str) -> Iterator[Entry]:
-        """Without a label, each line stands for itself."""
+        """Append a line of numbers to the open entry, or yield it as an unlabelled entry if it continues none."""
         if not self._open or not (self._open.name in labels.VALUES or self._is_a_number_so_far()):
             yield from self._close()
             yield Entry(number, self._operation, BARE, (), code)
@@ -218,7 +234,10 @@ def _from_key_file(text: Text) -> Iterator[Entry]:
 
 
 def value_in(file: Source, name: str) -> bytes:
-    """For an option such as `--sk @FILE`. DER and PEM stay as they are, since they name their set."""
+    """Return the bytes of the value `name` in a file, for an option such as `--sk @FILE`.
+
+    DER and PEM are returned undecoded, since they also name their parameter set.
+    """
     with Progress(shown=True) as report, open_text(file) as text:
         report.text = text
         if text.is_binary or "-----BEGIN" in text.start:

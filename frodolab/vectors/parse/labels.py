@@ -1,4 +1,4 @@
-"""What people call the scheme's values."""
+"""This module maps the labels that implementations give FrodoKEM's values to the names in the reference."""
 
 import re
 from typing import NamedTuple
@@ -41,6 +41,8 @@ _BRACKETS = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|<[^<>]*>")
 
 
 class Label(NamedTuple):
+    """A Label holds what the text before a value says: the value's name, its operation and its starting index."""
+
     name: str  # the reference's, if it is known
     operation: str | None = None
     at: tuple[int, ...] = ()  # a row, or a row and a column
@@ -51,19 +53,26 @@ class Label(NamedTuple):
 
 
 def canonical(name: str) -> str:
-    """S' and S_p are Sp, and S^T is ST. Letter case matters only between s and S, and between b and B."""
+    """Return the reference's name for a spelling, or the spelling itself if it is unknown.
+
+    S' and S_p become Sp, and S^T becomes ST. Letter case matters only between s and S, and between b and B.
+    """
     plain = re.sub(r"[-_^\s]", "", name).replace("prime", "p")
     plain = plain.translate(str.maketrans({'"': "pp", "″": "pp", "'": "p", "′": "p", "’": "p", "ᵀ": "T", "µ": "μ"}))
     return plain if plain in NAMES else _FOLDED.get(plain.lower(), name)
 
 
 def operation_named(text: str) -> str | None:
+    """Return "keygen", "encaps" or "decaps" if the text is a name for that operation, and else None."""
     word = re.sub(r"[\W_]", "", text).lower()
     return next((operation for operation, names in _OPERATIONS.items() if re.fullmatch(names, word)), None)
 
 
 def label(text: str) -> Label:
-    """From what stands before a value, such as `static const uint8_t ss[16]` or `[decaps] Shared secret (16 bytes)`."""
+    """Parse the text that stands before a value into a Label.
+
+    Examples of such text are `static const uint8_t ss[16]` and `[decaps] Shared secret (16 bytes)`.
+    """
     text = re.sub(r"^.*\{\s*|^[\s\-*>#]+", "", text).strip()
     text = re.sub(r"""^(["'])(.+)\1$""", r"\2", text)
     brackets = _BRACKETS.findall(text)
@@ -81,7 +90,7 @@ def label(text: str) -> Label:
 
 
 def mentioned(name: str) -> str | None:
-    """The value of which an unknown label, such as `final ss`, may speak."""
+    """Return the name of the value that an unknown label, such as `final ss`, may refer to, or None."""
     words = re.split(r"[\s_.]+", name)
     phrases = (" ".join(words[start : start + length]) for length in (2, 1) for start in range(len(words)))
     return next((canonical(phrase) for phrase in phrases if len(phrase) > 1 and canonical(phrase) in VALUES), None)

@@ -1,4 +1,4 @@
-"""Names for the values that a file leaves without a known label."""
+"""This module assigns names to the values that a file leaves without a known label."""
 
 import itertools
 import re
@@ -18,6 +18,8 @@ IGNORED = "-"
 
 
 class Layout(NamedTuple):
+    """A Layout holds the user's description of a file's unknown labels and unlabelled values."""
+
     names: dict[str, Label]  # for labels that are not known
     order: list[Label]  # of the values without labels, in each record
     word_bytes: int | None
@@ -25,7 +27,7 @@ class Layout(NamedTuple):
 
 
 def layout(fields: str | Iterable[str] | None, word_bits: int | None, byte_order: str) -> Layout:
-    """From the user's options. A field is NAME, or LABEL=NAME."""
+    """Check the user's options, and return them as a Layout. Each field has the form NAME or LABEL=NAME."""
     names, order = {}, []
     for field in re.split(r"\s*,\s*", fields.strip()) if isinstance(fields, str) else fields or ():
         theirs, _, ours = field.rpartition("=")
@@ -43,6 +45,8 @@ def layout(fields: str | Iterable[str] | None, word_bits: int | None, byte_order
 
 
 def named(text: Text, entries: Iterator[Entry], how: Layout, p: Params | None) -> Iterator[Entry]:
+    """Return the entries without the ignored ones, and name unlabelled ones by the given order or by length."""
+
     def with_names(bare: bool, run: Iterator[Entry]) -> Iterator[Entry]:
         if not bare:
             return (entry for entry in run if entry.name != IGNORED)
@@ -53,7 +57,10 @@ def named(text: Text, entries: Iterator[Entry], how: Layout, p: Params | None) -
 
 
 def _by_length(lines: Iterator[Entry]) -> Iterator[Entry]:
-    """As in pqm4's output, a key or a ciphertext fills a line. A line of 16 bytes is ss only after those."""
+    """Yield unlabelled lines, named by their lengths where a key or a ciphertext fills a line, as in pqm4's output.
+
+    A line with the length of a shared secret, such as 16 bytes, is taken as ss only if it follows those.
+    """
     follows = False
     for entry in lines:
         name = keys.name_by_length(len(entry.value) // 2) if entry.value.isalnum() else None
@@ -85,7 +92,7 @@ def _words(text: Text, entry: Entry, how: Layout) -> bytes:
 
 
 def _has_a_secret_key(data: bytearray, order: list[Label], lengths: tuple[int, ...], strides: list[int]) -> bool:
-    """Whether these lengths put small numbers where the first record's S must be."""
+    """Return whether these field lengths put small numbers where the S of the first record's sk must be."""
     for index in (index for index, label in enumerate(order) if label.name == "sk"):
         p = next(p for p in ALL_SETS if p.length("sk") == lengths[index])
         start = sum(strides[:index]) + p.len_sec + p.length("pk")
@@ -94,7 +101,10 @@ def _has_a_secret_key(data: bytearray, order: list[Label], lengths: tuple[int, .
 
 
 def _in_order(text: Text, lines: Iterator[Entry], how: Layout, p: Params | None) -> Iterator[Entry]:
-    """The lines are one stream of words, in which each field starts on a new word."""
+    """Cut unlabelled lines into entries, named in the order that the user gave.
+
+    The lines are read as one stream of words, in which each field starts on a new word.
+    """
     data, line_at, word = bytearray(), {}, how.word_bytes or 1
     for entry in lines:
         line_at[len(data)] = entry.line

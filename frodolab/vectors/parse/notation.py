@@ -1,4 +1,7 @@
-"""How C, Python, numpy, Rust, Go and Java print bytes and numbers. A text such as `12 34` has several readings."""
+"""This module parses bytes and numbers as C, Python, numpy, Rust, Go and Java print them.
+
+A text such as `12 34` can be decimal or hexadecimal, so the parsers return every possible reading.
+"""
 
 import ast
 import base64
@@ -25,7 +28,10 @@ _DECIMAL, _PREFIXED = re.compile(r"[-+]?[0-9]{1,10}"), re.compile(r"0[xX][0-9a-f
 
 
 def without_literals(line: str) -> str:
-    """Python's bytes become hex digits. They may hold any character, so this comes before all else."""
+    """Return the line with each Python bytes literal replaced by its hex digits.
+
+    Such a literal may hold any character, so this step must come before all other parsing.
+    """
 
     def digits(found: re.Match[str]) -> str:
         if re.fullmatch(r"(?:[0-9a-fA-F]{2}){4,}", found[0][2:-1]):  # from hexlify
@@ -38,29 +44,32 @@ def without_literals(line: str) -> str:
 
 
 def without_types(text: str) -> str:
+    """Return the text without type names and sizes, such as `dtype=uint16`, `vec!` or `(16 bytes)`."""
     end = min(len(text), len(text.rstrip(string.hexdigits)) + 8)  # a long run of digits is not worth searching
     return _TYPES.sub("", text[:end]).replace("\\x", " 0x") + text[end:]
 
 
 def is_data(line: str) -> bool:
-    """Whether it has only numbers and their punctuation. `b: 12` is a label."""
+    """Return whether the line holds only numbers and their punctuation. `b: 12` counts as a label and a value."""
     if ":" in line:
         return bool(_WITH_COLONS.fullmatch(line))
     return bool(_DATA.fullmatch(line.translate(_PUNCTUATION)))
 
 
 def holds_data(text: str) -> bool:
-    """Whether a value of the scheme could be in it, as opposed to a date or a size."""
+    """Return whether the text has enough digits to be a value of FrodoKEM, as opposed to a date or a size."""
     return bool(re.search(r"[0-9a-fA-F]{16}|(?:(?<![\w.])-?(?:0x)?[0-9a-fA-F]{1,5}\b[,: ]*){8}", text[:400]))
 
 
 def tokens(text: str) -> list[str]:
+    """Split the text into its numbers, without brackets and separators."""
     if re.fullmatch(r"(?:[0-9a-fA-F]{2}-){2,}[0-9a-fA-F]{2}", text.strip()):
         return text.strip().split("-")
     return text.translate(_PUNCTUATION).split()
 
 
 def hexadecimal(name: str, digits: str) -> bytes:
+    """Return the bytes that hex digits spell. A bad digit or an odd number of them raises InputError."""
     digits = "".join(digits.split())
     digits = digits[2:] if digits[:2] in ("0x", "0X") else digits
     if bad := re.search(r"[^0-9a-fA-F]", digits):
@@ -71,7 +80,10 @@ def hexadecimal(name: str, digits: str) -> bytes:
 
 
 def _one_by_one(text: str, items: list[str]) -> Iterator[list[int]]:
-    """A token for each byte. Java's are signed, and C's %x spreads the sign of a char."""
+    """Yield the decimal and hexadecimal readings of tokens that stand for one byte each, the likelier first.
+
+    Java's bytes are signed, and C's %x prints a negative char with its sign extended.
+    """
     decimal, hexes = [], []
     if all(map(_DECIMAL.fullmatch, items)) and not any(len(item) > 1 and item[0] == "0" for item in items):
         decimal = [[int(item) for item in items]]
@@ -83,7 +95,7 @@ def _one_by_one(text: str, items: list[str]) -> Iterator[list[int]]:
 
 
 def as_bytes(name: str, text: str) -> list[bytes]:
-    """Each reading, the likeliest first."""
+    """Return each possible reading of the text as bytes, the likeliest first."""
     with contextlib.suppress(ValueError):
         if len(text) > 9 and text[:9].isalnum():  # plain digits, as in most files
             return [bytes.fromhex(text)]
@@ -104,7 +116,10 @@ def as_bytes(name: str, text: str) -> list[bytes]:
 
 
 def as_numbers(name: str, text: str) -> list[list[int]]:
-    """Each reading, the likeliest first: decimal or 0x numbers, hex words, or little-endian memory."""
+    """Return each possible reading of the text as numbers, the likeliest first.
+
+    The readings are decimal or 0x numbers, hex words, and a hex dump of little-endian memory.
+    """
     items, readings = [item.removesuffix(".").removesuffix(".0") for item in tokens(text)], []
     if all(_DECIMAL.fullmatch(item) or _PREFIXED.fullmatch(item) for item in items):
         readings.append([int(item, 16 if "x" in item.lower() else 10) for item in items])
@@ -119,7 +134,7 @@ def as_numbers(name: str, text: str) -> list[list[int]]:
 
 
 def is_memory(text: str) -> bool:
-    """Whether it can be the hex of bytes in memory."""
+    """Return whether the text can be a hex dump of bytes in memory."""
     items = [item.removeprefix("0x") for item in tokens(text)]
     lengths = set(map(len, items))
     in_bytes = lengths == {2} or (max(lengths, default=0) > 5 and "," not in text)
@@ -127,7 +142,7 @@ def is_memory(text: str) -> bool:
 
 
 class Piece(NamedTuple):
-    """Entries that were printed without a gap. They begin at `start`, or else end at `stop`."""
+    """A Piece is a run of entries printed without a gap. It begins at `start`, or ends at `stop` if that is None."""
 
     text: str
     start: int | None
@@ -135,7 +150,10 @@ class Piece(NamedTuple):
 
 
 def pieces(text: str, start: int, rows: int, cols: int) -> list[Piece]:
-    """numpy leaves out the middle of a large array, and so do people."""
+    """Split a printed array at its ellipses, and return the pieces with their flat positions.
+
+    numpy leaves out the middle of a large array, and so do people.
+    """
 
     def of_a_row(row: str, first: int, stop: int) -> list[Piece]:
         head, *tail = _ELLIPSIS.split(row, maxsplit=1)

@@ -1,4 +1,4 @@
-"""This module says on stderr how far a long `verify` or `diff` has come."""
+"""This module reports the progress of a long `verify` or `diff` on stderr."""
 
 import datetime
 import sys
@@ -15,9 +15,10 @@ T = TypeVar("T")
 
 
 class Progress:
-    """While this context is open, a thread reports the place in the file. Quick work ends before the first report.
+    """A Progress is a context manager whose thread reports the position in the file while it is open.
 
-    A file's size says little about the time that it takes: a digest of five lines can stand for days of work.
+    Quick work ends before the first report. Reports go by time, because a file's size says little about the time that
+    it takes: a digest of five lines can stand for days of work.
     """
 
     def __init__(self, shown: bool) -> None:

@@ -1,4 +1,4 @@
-"""Opening a user's file as text, and what the readers make of it."""
+"""This module opens a user's file as text, also if it is compressed or archived, and defines a parsed Record."""
 
 import bz2
 import contextlib
@@ -36,13 +36,13 @@ _NO_DOCUMENT = re.compile(r"/$|(^|/)(\.[^./]|__MACOSX)")  # folders, and what fi
 _BLOCK = 2**16  # bytes
 _SHORT_RAW_VALUE = range(16, 113)  # bytes; from the shortest ss to the longest coins
 MOST_BLANK_LINES = 100_000  # in a row
-# Hex digits pack to about a half, so a member that is both this large and packed this tightly holds no vectors.
+# Hex digits compress to about a half, so a member that is both this large and this compressed holds no vectors.
 _LARGE_MEMBER, _TIGHTEST_PACKING = 2**26, 1000
 
 
 @dataclass
 class Record:
-    """A test case as a file has it."""
+    """A Record is a test case of a standard form, as it was read from a file."""
 
     function: str  # or "digest"
     line: int
@@ -55,10 +55,13 @@ class Record:
 
 
 class Text:
-    """A stream of text that knows its name."""
+    """A Text is an input file that is decoded as it is read, and whose errors name the file and the line."""
 
     def __init__(self, stream: IO[bytes], name: str) -> None:
-        """The caller reads either `self.stream`, which is decoded and has plain line ends, or `content`."""
+        """Read the first block of the stream, and decide whether the file is binary.
+
+        The caller then reads either `self.stream`, which is decoded and has plain line ends, or `content`.
+        """
         self.name, self.bytes_read, self._source = name, 0, stream
         self._first = self._block()
         pieces = decoded_blocks(itertools.chain([self._first], iter(self._block, b"")), name)
@@ -73,7 +76,7 @@ class Text:
         self.stream = io.TextIOWrapper(io.BufferedReader(utf8), "utf-8")
 
     def _block(self) -> bytes:
-        """Read on to the end of a line, so that no character of UTF-8 is cut in two."""
+        """Read a block and the rest of its last line, so that no character of UTF-8 is cut in two."""
         block = self._source.read(_BLOCK) + self._source.readline(_BLOCK)
         self.bytes_read += len(block)
         return block
@@ -84,7 +87,7 @@ class Text:
 
     @contextlib.contextmanager
     def blaming(self, line: int) -> Iterator[None]:
-        """An InputError gets the file and the line."""
+        """Prefix the file's name and this line to any InputError that is raised inside the context."""
         try:
             yield
         except InputError as error:
@@ -114,11 +117,11 @@ class Text:
                 filled = number
             elif number - filled > MOST_BLANK_LINES:
                 raise self.too_many_blank_lines(filled + 1)
-            yield number, line.replace("\ufeff", "")  # joined files have a mark in the middle
+            yield number, line.replace("\ufeff", "")  # concatenated files have a byte order mark inside
 
 
 class _Joined(io.RawIOBase):
-    """This stream gives the bytes of its blocks, one block after the other."""
+    """A _Joined is a raw stream that reads from an iterator of blocks, one block after the other."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._blocks, self._pending = filter(None, blocks), memoryview(b"")
@@ -191,7 +194,10 @@ def _copied(stream: IO[bytes], stack: contextlib.ExitStack) -> IO[bytes]:
 
 @contextlib.contextmanager
 def open_texts(source: Source) -> Iterator[tuple[str, Iterator[Text]]]:
-    """Its name, and the file itself or those that it holds. Unpacking streams, so the limits of a plain file apply."""
+    """Open a source, and give its name and an iterator over its texts: the file itself, or an archive's members.
+
+    Decompression is streamed, so the size limits of a plain file apply.
+    """
     with contextlib.ExitStack() as stack:
         stream, name = _opened(source, stack)
         start, stream = _peeked(stream)
@@ -215,6 +221,7 @@ def open_texts(source: Source) -> Iterator[tuple[str, Iterator[Text]]]:
 
 @contextlib.contextmanager
 def open_text(source: Source) -> Iterator[Text]:
+    """Open a source that is a single file or an archive of exactly one, and give its Text."""
     with open_texts(source) as (name, texts):
         found = list(itertools.islice(texts, 2))
         if len(found) != 1:

@@ -1,4 +1,4 @@
-"""Cutting a file into records. Blank lines mean nothing: a record ends where an input recurs."""
+"""This module groups a file's entries into records. Blank lines are ignored: a record ends where an input recurs."""
 
 import contextlib
 import itertools
@@ -20,7 +20,10 @@ _MOST_SKIPPED = 20
 
 
 def _place(entry: Entry) -> tuple[object, ...]:
-    """What a record has once. Only their lengths tell KeyGen's coins from those of Encaps."""
+    """Return a key for the slot that an entry fills, of which a record has only one.
+
+    The key includes the length of coins, since only that tells KeyGen's coins from those of Encaps.
+    """
     length = 0
     with contextlib.suppress(InputError):
         length = len(notation.as_bytes(entry.name, entry.value)[0]) if entry.name == "coins" else 0
@@ -29,11 +32,11 @@ def _place(entry: Entry) -> tuple[object, ...]:
 
 @dataclass
 class Values:
-    """One record."""
+    """A Values object holds the entries of one record, in any selection and order."""
 
     header: str | None = None  # the parameter set that the file names
     entries: list[Entry] = field(default_factory=list)
-    skipped: list[Entry] = field(default_factory=list)  # the first of those without a known name
+    skipped: list[Entry] = field(default_factory=list)  # the first few entries without a known name
     names: set[str] = field(default_factory=set)
     _seen: dict[tuple[object, ...], str] = field(default_factory=dict)
     _size: int = 0
@@ -48,6 +51,7 @@ class Values:
         return next((entry for entry in self.entries if entry.name == name), None)
 
     def ends_before(self, entry: Entry) -> bool:
+        """Return whether this entry begins a new record."""
         name, earlier = entry.name, self._seen.get(_place(entry))
         if name in ("count", "seed", "digest_version"):
             starts_anew = name == "count" and {"seed", "ss"} <= self.names
@@ -70,7 +74,10 @@ class Values:
 
 
 def _keeping_the_key(previous: Values, record: Values) -> Values:
-    """A file may give a key once, and then many ciphertexts."""
+    """Return the record, with the previous record's keys added if it has a ciphertext but no key.
+
+    A file may give a key once, and then many ciphertexts.
+    """
     if "ct" in record.names and not record.names & _OF_A_KEY and previous.names & {"pk", "sk"}:
         for entry in previous.entries:
             if entry.name in ("pk", "sk"):
@@ -79,6 +86,7 @@ def _keeping_the_key(previous: Values, record: Values) -> Values:
 
 
 def read(text: Text, how: Layout, p: Params | None, limit: int) -> Iterator[Values]:
+    """Yield the records of a file. A line or a value may have `limit` characters."""
     previous, record, header = Values(), Values(), None
     for entry in layout.named(text, entries.read(text, how.names, limit), how, p):
         if entry.name == HEADER:

@@ -1,4 +1,7 @@
-"""Suites for single functions, where re-encryption cannot hide a fault and a failure points at one routine."""
+"""This module builds the suites for single functions of FrodoKEM.
+
+In these, re-encryption cannot hide a fault, and a failure points at one routine.
+"""
 
 from collections.abc import Iterator
 
@@ -12,6 +15,7 @@ from frodolab.vectors.oracle import case, to_bytes
 
 
 def gen(p: Params, seed: bytes) -> Iterator[Case]:
+    """Yield cases for rows of A: the first, the last, those around a one-byte row number, and extreme seeds."""
     seedA = DRBG(seed).random_bytes(LEN_SEED_A)
     for i in (0, 1, 255, 256, p.n - 1):
         yield case(p, "gen", f"row {i}", "Layout", seedA=seedA, i=to_bytes([i]))
@@ -24,6 +28,7 @@ def gen(p: Params, seed: bytes) -> Iterator[Case]:
 
 
 def sample(p: Params, seed: bytes) -> Iterator[Case]:
+    """Yield cases for the sampler: around each entry of its table, at the ends of its range, and at random."""
     for index, t in enumerate(p.table):
         r = [min(max(2 * (t + step) + sign, sign), 0xFFFE + sign) for step in (-1, 0, 1, 2) for sign in (0, 1)]
         yield case(p, "sample", f"around T[{index}] = {t}, with both signs", "Boundary", r=to_bytes(r))
@@ -34,6 +39,7 @@ def sample(p: Params, seed: bytes) -> Iterator[Case]:
 
 
 def pack(p: Params, seed: bytes) -> Iterator[Case]:
+    """Yield cases for Pack and Unpack."""
     f = Functions(p)
     matrices = [
         ("one bit in each entry, walking upwards", "Layout", [1 << i % p.D for i in range(64)]),
@@ -63,6 +69,7 @@ def encode(p: Params, seed: bytes) -> Iterator[Case]:
 
 
 def decode(p: Params, seed: bytes) -> Iterator[Case]:
+    """Yield cases for Decode: around each rounding boundary, at 0 and q - 1, and at random."""
     step = p.q >> p.B
     for offset, where in ((-1, "just below"), (0, "exactly at"), (1, "just above")):
         entries = [(i * step + step // 2 + offset) % p.q for i in range(64)]
@@ -73,6 +80,7 @@ def decode(p: Params, seed: bytes) -> Iterator[Case]:
 
 
 def products(p: Params, seed: bytes) -> Iterator[Case]:
+    """Yield cases for AS + E and S'A + E', with sampled and extreme operands and with S' of several heights."""
     drbg, f, largest = DRBG(seed), Functions(p), len(p.table) - 1
     generated = {"seedA": drbg.random_bytes(LEN_SEED_A), "aPattern": b""}
 

@@ -1,4 +1,4 @@
-"""Suites for whole operations: the known answers, implicit rejection, and wrong lengths."""
+"""This module builds the suites for whole KEM operations: known answers, implicit rejection and wrong lengths."""
 
 import itertools
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _MOST_ATTEMPTS = 5000  # one in a few hundred succeeds with the standard sets
 
 
 def known_answers(p: Params, master_seed: bytes) -> Iterator[Case]:
-    """The records of NIST's generator, without end."""
+    """Yield the records of NIST's known-answer generator, without end."""
     for count, seed in enumerate(record_seeds(master_seed)):
         keygen_coins, encaps_coins = record_coins(p, seed)
         yield case(
@@ -25,13 +25,19 @@ def known_answers(p: Params, master_seed: bytes) -> Iterator[Case]:
 
 
 def _even_columns(p: Params, sk: bytes) -> list[int]:
-    """Where the top bit of an entry of B' drops out of B'S, because the column of the transposed S is all even."""
+    """Return the columns of the transposed S whose entries are all even.
+
+    In such a column of B', the top bit of an entry drops out of B'S modulo q.
+    """
     ST = np.frombuffer(sk, "<i2", NBAR * p.n, p.len_sec + p.length("pk")).reshape(NBAR, p.n)
     return [int(j) for j in np.flatnonzero(~(ST % 2).any(axis=0))]
 
 
 def _changes(p: Params, even: int) -> Iterator[tuple[str, dict[int, int], bool]]:
-    """What to XOR into which entries of B' ‖ C, and whether mu stays the same."""
+    """Yield changes to a ciphertext, each as a comment, XOR masks by index in B' ‖ C, and whether mu stays the same.
+
+    `even` is a column from `_even_columns`.
+    """
     n, top, C = p.n, p.q // 2, NBAR * p.n
     names = {0: "B'[0,0]", C - 1: f"B'[7,{n - 1}]", C: "C[0,0]", C + 63: "C[7,7]"}
     for index, name in names.items():
@@ -48,7 +54,7 @@ def _changes(p: Params, even: int) -> Iterator[tuple[str, dict[int, int], bool]]
 
 
 def _near_misses(p: Params, entries: list[int]) -> Iterator[tuple[str, list[int]]]:
-    """One more or less, in the first or last entry of each row of B' and of C."""
+    """Yield commented copies of B' ‖ C in which the first or last entry of one row is off by one."""
     for name, start, cols in (("B'", 0, p.n), ("C", NBAR * p.n, NBAR)):
         for row in range(NBAR):
             col, step = (0, -1) if row % 2 else (cols - 1, 1)
@@ -62,9 +68,10 @@ def _flipped(data: bytes, byte: int) -> bytes:
 
 
 def _on_the_edge(p: Params, honest_sk: bytes) -> Iterator[Case]:
-    """A valid ciphertext with an entry of M exactly half a step below an odd digit, which only rounding up decodes.
+    """Yield a valid ciphertext that decodes correctly only if Decode rounds halves up, if the search finds one.
 
-    An honest key never has that much noise. This one has S = 0, so that M = C, and one large entry in E.
+    An entry of its M lies exactly half a step below an odd digit. An honestly generated key never has that much noise,
+    so this case uses a key with S = 0, which makes M = C, and with one large entry in E.
     """
     f, half = ArrayFunctions(p), p.q >> p.B + 1
     B = np.zeros((p.n, NBAR), int)
@@ -84,7 +91,10 @@ def _on_the_edge(p: Params, honest_sk: bytes) -> Iterator[Case]:
 
 
 def rejection(p: Params, master_seed: bytes) -> Iterator[Case]:
-    """The order matters too: a Decaps may keep a verdict or a key from its last call."""
+    """Yield Decaps cases that test implicit rejection, with valid ciphertexts in between.
+
+    The order of the cases matters, because a faulty Decaps may keep a decision or a key from its last call.
+    """
     records = known_answers(p, master_seed)
     record = next(each for each in records if _even_columns(p, each.outputs["sk"])).outputs
     sk, ct, f = record["sk"], record["ct"], ArrayFunctions(p)
@@ -130,6 +140,7 @@ def rejection(p: Params, master_seed: bytes) -> Iterator[Case]:
 
 
 def lengths(p: Params, master_seed: bytes) -> Iterator[Case]:
+    """Yield Encaps and Decaps cases with the right lengths, and with a key or ciphertext of a wrong length."""
     record = next(known_answers(p, master_seed))
     values = record.inputs | record.outputs
     relatives = [other for other in (SETS if p in SETS else ALL_SETS) if other.generator == p.generator]
