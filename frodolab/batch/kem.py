@@ -1,4 +1,4 @@
-"""`frodolab.KEM`: checks the arguments, cuts batches into chunks, and runs the compiled programs."""
+"""This module defines `frodolab.KEM`, which checks arguments, cuts batches into chunks and runs compiled programs."""
 
 import functools
 import os
@@ -41,20 +41,41 @@ from frodolab.strategies.registry import parse
 from frodolab.strategies.trials.self_test import self_test
 
 Result = TypeVar("Result")
-Rows: TypeAlias = NDArray[np.uint8]  # a byte string for each operation
+Rows: TypeAlias = NDArray[np.uint8]  # one row of bytes for each operation
 
-CHUNK = 128  # ciphertexts in one product; more would gain nothing and only leave the caches
-KEYS_AT_ONCE = 8  # as many as the widest Keccak has lanes
+CHUNK = 128  # ciphertexts in one matrix product; more would gain nothing, and would not fit in the caches
+KEYS_AT_ONCE = 8  # as many as the widest parallel Keccak has lanes
 EPHEMERAL_LIMIT = 256
 _MOST_THREADS = 16  # each has a workspace and buffers of its own
 
 
 class KEM:
-    """FrodoKEM for one parameter set, with `strategy` for the products with A.
+    """A KEM runs FrodoKEM for one parameter set, with a chosen strategy for the products with the matrix A.
 
     Byte strings may be bytes, bytearray or memoryview. Without `coins`, randomness comes from the operating system. The
-    object keeps no key and no state of a call, so threads can share it. A strategy with code of your own is tested
-    first, and a wrong one raises `CheckError`.
+    object keeps no key and no state between calls, so threads can share it.
+
+    Args:
+        params: The parameter set, or its name, such as "FrodoKEM-640-AES". A non-standard set gives a warning.
+        strategy: How to compute AS and S'A: a strategy or its string, such as "rwcf". A strategy with code of your own
+            is self-tested before it gets a key.
+        isa: The instruction set, such as "avx2". "auto" is the best that this CPU runs.
+
+    Raises:
+        InputError: The parameter set, the strategy or the instruction set is unknown or malformed.
+        UnsupportedError: The fast KEM cannot serve this parameter set, or this CPU lacks the instruction set. If the
+            strategy refuses a product, the operation that needs it raises this error.
+        CheckError: Your own code in the strategy failed the self-test.
+
+    Example:
+        >>> import frodolab
+        >>> kem = frodolab.KEM("FrodoKEM-640-AES")
+        >>> pk, sk = kem.keygen()
+        >>> ct, ss = kem.encaps(pk)
+        >>> kem.decaps(sk, ct) == ss
+        True
+        >>> len(pk), len(sk), len(ct), len(ss)
+        (9616, 19888, 9752, 16)
     """
 
     def __init__(self, params: str | Params, strategy: str | Strategy = "auto", *, isa: str = "auto") -> None:
@@ -67,30 +88,88 @@ class KEM:
 
     @property
     def params(self) -> Params:
+        """Return the parameter set."""
         return self._p
 
     def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
-        """Return (pk, sk). `coins` is s + seedSE + z."""
+        """Generate a key pair.
+
+        Args:
+            coins: The randomness s + seedSE + z, concatenated. By default it comes from the operating system.
+
+        Returns:
+            The public key and the secret key, as (pk, sk).
+
+        Raises:
+            InputError: `coins` has the wrong type or length.
+        """
         p = self._p
         coins = os.urandom(p.length("keygen coins")) if coins is None else checked(p, "keygen coins", coins)
         sk = self._keygen(coins, 1).tobytes()
         return sk[p.len_sec : p.len_sec + p.length("pk")], sk
 
     def encaps(self, pk: bytes, coins: bytes | None = None) -> tuple[bytes, bytes]:
-        """Return (ct, ss). `coins` is mu + salt."""
+        """Encapsulate a shared secret to a public key.
+
+        Args:
+            pk: The public key, or a key from `prepare`.
+            coins: The randomness mu + salt, concatenated. By default it comes from the operating system.
+
+        Returns:
+            The ciphertext and the shared secret, as (ct, ss).
+
+        Raises:
+            InputError: An argument has the wrong type or length, or the key was prepared for another parameter set.
+        """
         p = self._p
         coins = os.urandom(p.length("encaps coins")) if coins is None else checked(p, "encaps coins", coins)
         ct, ss = self._encaps(self._key("pk", pk), coins, 1)
         return ct.tobytes(), ss.tobytes()
 
     def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        """Return ss. An invalid ciphertext of the right length gives the rejection secret, not an error."""
+        """Decapsulate a ciphertext.
+
+        Args:
+            sk: The secret key, as bytes or from `prepare`.
+            ct: The ciphertext.
+
+        Returns:
+            The shared secret. An invalid ciphertext of the right length gives the implicit-rejection secret, not an
+            error.
+
+        Raises:
+            InputError: An argument has the wrong type or length, or the key was prepared for another parameter set.
+        """
         return self._decaps(self._key("sk", sk), checked(self._p, "ct", ct), 1).tobytes()
 
     def encaps_batch(
         self, pk: bytes, count: int, *, coins: Iterable[bytes] | None = None, threads: int = 1
     ) -> tuple[list[bytes], list[bytes]]:
-        """Return `count` ciphertexts for one key, and their secrets. `coins` has one mu + salt for each."""
+        """Encapsulate many shared secrets to one public key, with their products S'A computed together.
+
+        A key of eFrodoKEM must serve fewer than 256 ciphertexts, so a batch of 256 or more gives a warning there.
+
+        Args:
+            pk: The public key, or a key from `prepare`.
+            count: The number of ciphertexts.
+            coins: One mu + salt for each ciphertext. By default they come from the operating system.
+            threads: How many threads share the work. At most 16 are used.
+
+        Returns:
+            The list of ciphertexts and the list of their shared secrets.
+
+        Raises:
+            InputError: An argument has the wrong type, length or range, or the key was prepared for another set.
+            UnsupportedError: The results would not fit in the available memory.
+
+        Example:
+            >>> import frodolab
+            >>> kem = frodolab.KEM("FrodoKEM-640-AES")
+            >>> pk, sk = kem.keygen()
+            >>> cts, secrets = kem.encaps_batch(pk, 4)
+            >>> kem.decaps_batch(sk, cts) == secrets
+            True
+        """
         p, count, pk = self._p, integer("count", count, 0), self._key("pk", pk)
         memory.require(count * (p.length("ct") + 200), f"A batch of {count:,} ciphertexts")
         coins_for = self._coins("encaps coins", coins, count)
@@ -102,7 +181,22 @@ class KEM:
         return _joined(self._in_chunks(work, pk, count, threads))
 
     def decaps_batch(self, sk: bytes, cts: Iterable[bytes], *, threads: int = 1) -> list[bytes]:
-        """Return the secret of each ciphertext. An invalid one gets its rejection secret and affects no other."""
+        """Decapsulate many ciphertexts under one secret key, with their products S'A computed together.
+
+        A key of eFrodoKEM must serve fewer than 256 ciphertexts, so a batch of 256 or more gives a warning there.
+
+        Args:
+            sk: The secret key, as bytes or from `prepare`.
+            cts: The ciphertexts.
+            threads: How many threads share the work. At most 16 are used.
+
+        Returns:
+            The shared secret of each ciphertext. An invalid one gets its implicit-rejection secret, and affects no
+            other.
+
+        Raises:
+            InputError: An argument has the wrong type, length or range, or the key was prepared for another set.
+        """
         sk, given = self._key("sk", sk), self._each("ct", "cts", cts)
 
         def work(key: bytes, part: slice) -> list[bytes]:
@@ -113,7 +207,20 @@ class KEM:
     def keygen_batch(
         self, count: int, coins: Iterable[bytes] | None = None, threads: int = 1
     ) -> tuple[list[bytes], list[bytes]]:
-        """Return `count` public keys, and their secret keys. `coins` has one s + seedSE + z for each."""
+        """Generate many key pairs, with their hashes computed in parallel Keccak lanes.
+
+        Args:
+            count: The number of key pairs.
+            coins: One s + seedSE + z for each pair. By default they come from the operating system.
+            threads: How many threads share the work. At most 16 are used.
+
+        Returns:
+            The list of public keys and the list of their secret keys.
+
+        Raises:
+            InputError: An argument has the wrong type, length or range.
+            UnsupportedError: The results would not fit in the available memory.
+        """
         p, count = self._p, integer("count", count, 0)
         memory.require(count * (p.length("pk") + p.length("sk") + 200), f"A batch of {count:,} keys")
         coins_for = self._coins("keygen coins", coins, count)
@@ -127,7 +234,20 @@ class KEM:
     def encaps_each(
         self, pks: Iterable[bytes], coins: Iterable[bytes] | None = None, threads: int = 1
     ) -> tuple[list[bytes], list[bytes]]:
-        """Return a ciphertext for each of the keys, and their secrets. `coins` has one mu + salt for each."""
+        """Encapsulate one shared secret to each of many public keys.
+
+        Args:
+            pks: The public keys. Prepared keys are accepted, but are no faster here.
+            coins: One mu + salt for each key. By default they come from the operating system.
+            threads: How many threads share the work. At most 16 are used.
+
+        Returns:
+            The list of ciphertexts and the list of their shared secrets, in the order of the keys.
+
+        Raises:
+            InputError: An argument has the wrong type, length or range, or a key was prepared for another set.
+            UnsupportedError: The results would not fit in the available memory.
+        """
         keys = self._keys("pk", pks)
         memory.require(len(keys) * (self._p.length("ct") + 200), f"A batch of {len(keys):,} ciphertexts")
         coins_for = self._coins("encaps coins", coins, len(keys))
@@ -139,7 +259,20 @@ class KEM:
         return _joined(_on_threads(work, spans(len(keys), KEYS_AT_ONCE), threads))
 
     def decaps_each(self, sks: Iterable[bytes], cts: Iterable[bytes], threads: int = 1) -> list[bytes]:
-        """Return the secret of each ciphertext under its own key. An invalid one gets its rejection secret."""
+        """Decapsulate each of many ciphertexts under its own secret key.
+
+        Args:
+            sks: The secret keys.
+            cts: One ciphertext for each key, in the same order.
+            threads: How many threads share the work. At most 16 are used.
+
+        Returns:
+            The shared secret of each ciphertext. An invalid one gets its implicit-rejection secret.
+
+        Raises:
+            InputError: An argument has the wrong type, length or range, a key was prepared for another set, or the
+                numbers of keys and ciphertexts differ.
+        """
         keys, given = self._keys("sk", sks), self._each("ct", "cts", cts)
         if len(keys) != len(given):
             raise InputError(f"Each key needs one ciphertext, but sks has {len(keys)} and cts has {len(given)}.")
@@ -150,7 +283,29 @@ class KEM:
         return [ss for secrets in _on_threads(work, spans(len(keys), KEYS_AT_ONCE), threads) for ss in secrets]
 
     def prepare(self, key: bytes) -> PreparedKey:
-        """Expand a static public or secret key once. The result is accepted wherever the key's bytes are."""
+        """Expand a static key once, so that later operations need not generate A, unpack B or hash pk.
+
+        Args:
+            key: A public or a secret key. Its length tells which.
+
+        Returns:
+            A `PreparedKey`, which is accepted wherever the key's bytes are. A prepared secret key also serves as its
+            public key.
+
+        Raises:
+            InputError: `key` has the wrong type or length, or was prepared for another parameter set.
+
+        Example:
+            >>> import frodolab
+            >>> kem = frodolab.KEM("FrodoKEM-640-AES")
+            >>> pk, sk = kem.keygen()
+            >>> key = kem.prepare(pk)
+            >>> key
+            <prepared public key for FrodoKEM-640-AES>
+            >>> ct, ss = kem.encaps(key)
+            >>> kem.decaps(sk, ct) == ss
+            True
+        """
         p, data = self._p, octets("key", key)
         # Another set's secret key is checked as a secret key, so that the error names that set.
         is_secret = len(data) != p.length("pk") and any(len(data) == each.length("sk") for each in (p, *ALL_SETS))
@@ -171,7 +326,7 @@ class KEM:
         return sk
 
     def _encaps(self, pk: bytes, coins: bytes, count: int, each: bool = False) -> tuple[Rows, Rows]:
-        """With `each`, pk is that many keys."""
+        """Run `count` encapsulations as one program. With `each`, `pk` holds that many keys, concatenated."""
         ct, ss = np.empty((count, self._p.length("ct")), BYTE), np.empty((count, self._p.len_sec), BYTE)
         encaps = self._executable(programs.encaps, count, _kind_of(pk, each))
         key = operands_of("pk", pk, encaps.packing)
@@ -185,6 +340,7 @@ class KEM:
         return ss
 
     def _in_chunks(self, work: Callable[[bytes, slice], Result], key: bytes, count: int, threads: int) -> list[Result]:
+        """Return the result of `work` for each chunk of a batch under one key."""
         threads = min(integer("threads", threads, 1), _MOST_THREADS)
         if count >= EPHEMERAL_LIMIT and not self._p.len_salt and not self._p.round1:
             warnings.warn(
@@ -198,6 +354,7 @@ class KEM:
         return _on_threads(functools.partial(work, key), parts, threads)
 
     def _key(self, field: str, key: bytes) -> bytes:
+        """Return `key` after checking that it can serve as `field`, which is "pk" or "sk"."""
         if not isinstance(key, PreparedKey):
             key = checked(self._p, field, key)
             if self._p.non_standard:
@@ -210,7 +367,10 @@ class KEM:
         return key  # a prepared secret key also serves as its public key
 
     def _each(self, field: str, name: str, values: Iterable[bytes]) -> list[bytes]:
-        """Check every length before any work starts. A buffer is copied as it arrives, since it may be refilled."""
+        """Return the values as a list of bytes, so that every length is checked before any work starts.
+
+        A buffer is copied as it arrives, since the caller's iterator may refill it.
+        """
         if isinstance(values, bytes | bytearray | memoryview | str) or not isinstance(values, Iterable):
             raise InputTypeError(f"{name} must be a sequence of byte strings, got {type(values).__name__}.")
         length = self._p.length(field)
@@ -220,7 +380,7 @@ class KEM:
         ]
 
     def _keys(self, field: str, keys: Iterable[bytes]) -> list[bytes]:
-        """As plain bytes: nothing that is prepared is of use to a key that serves once."""
+        """Return the checked keys as plain bytes, since preparation is of no use to a key that serves once."""
         name, p = f"{field}s", self._p
         if isinstance(keys, Iterable) and not isinstance(keys, bytes | bytearray | memoryview | str) and field == "pk":
             keys = (self._public_part(key, f"pks[{index}]") for index, key in enumerate(keys))
@@ -239,7 +399,7 @@ class KEM:
         return key._pk
 
     def _coins(self, field: str, coins: Iterable[bytes] | None, count: int) -> Callable[[slice], bytes]:
-        """What gives the joined coins for a part of the batch."""
+        """Return a function that gives the concatenated coins for a slice of the batch."""
         if coins is None:
             return lambda part: os.urandom((part.stop - part.start) * self._p.length(field))
         given = self._each(field, "coins", coins)

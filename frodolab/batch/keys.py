@@ -1,4 +1,4 @@
-"""A key together with what every operation would otherwise work out from it."""
+"""This module defines prepared keys, which carry what every operation would otherwise compute from the key."""
 
 from typing import Any
 
@@ -10,9 +10,13 @@ from frodolab.program.steps import Packing
 
 
 class PreparedKey(bytes):
-    """The bytes of a public or secret key, with A, the unpacked B and pkh attached. `KEM.prepare` makes one.
+    """A PreparedKey is the bytes of a public or secret key, with A, the unpacked B and pkh attached.
 
-    Threads can share it. A strategy that packs A adds that form when it first gets the key.
+    `KEM.prepare` makes one. Threads can share it. A strategy that packs A adds its packed form when it first gets the
+    key.
+
+    Attributes:
+        params: The parameter set that the key was prepared for.
     """
 
     params: Params
@@ -36,7 +40,7 @@ class PreparedKey(bytes):
 
 
 def operands_of(field: str, key: bytes, packing: Packing | None) -> dict[str, int]:
-    """The addresses that a program takes from a key that serves as "pk" or as "sk"."""
+    """Return the addresses that a program takes from a key, by operand name. `field` is "pk" or "sk"."""
     if not isinstance(key, PreparedKey):
         return {field: bytes_address(key)}
     A, BT, pkh = key._expanded

@@ -1,7 +1,10 @@
-"""Single operations whose hashes share permutations. Each gives None where it does not apply.
+"""This module writes single operations in which independent hashes share the calls of a parallel Keccak permutation.
 
-With SHAKE, the hashes that come before the product ride in a lane of the generator of A. Otherwise they go in pairs:
-the last long hash absorbs while the errors are still being squeezed. Line numbers are the reference's.
+If A comes from SHAKE, the hashes that precede the product run in a spare Keccak lane while the other lanes generate A.
+The code calls that lane the rider. Otherwise two hashes run as a pair: the last long hash absorbs while the errors are
+still being squeezed. `keygen`, `encaps` and `decaps` return None where neither way applies.
+
+Line numbers are those of the specification, as in `reference/kem.py`.
 """
 
 from frodolab.batch.packing import pack
@@ -16,11 +19,14 @@ from frodolab.program.steps import Program
 from frodolab.program.view import View, round_up, spans
 from frodolab.simd.isa import Isa
 
-_PIECE = 512  # entries of the errors that are squeezed before the hash of the result can go on
+_PIECE = 512  # error entries that are squeezed at a time, before the hash of the result absorbs more
 
 
 def goes_in_pairs(isa: Isa) -> bool:
-    """Without rotations of vectors, two states in one are slower than one in the integer unit."""
+    """Return whether it pays to run two hashes in one vector on this instruction set.
+
+    Without a vector rotation, two Keccak states in vectors are slower than one in the scalar registers.
+    """
     return isa.name == "avx512"
 
 
@@ -30,25 +36,29 @@ def _is_regular(setting: Setting) -> bool:
 
 
 def _permutations(setting: Setting, *hashes: tuple[int, int]) -> int:
-    """For hashes with these lengths of message and digest."""
+    """Return how many Keccak permutations these hashes take. Each is (message length, digest length), in bytes."""
     rate = RATES[setting.params.shake]
     return sum(message // rate + -(-digest // rate) for message, digest in hashes)
 
 
 def _can_ride(setting: Setting, keys: Keys, permutations: int) -> bool:
+    """Return whether that many permutations can run in a spare Keccak lane while A is generated."""
     p, lanes = setting.params, setting.isa.keccak_lanes
     has_room = lanes >= 4 and rows_generated(lanes, p.n, permutations) <= p.n
     return has_room and p.generator == "shake" and keys is not Keys.PREPARED and setting.strategy.takes_panels_of_rows
 
 
 def _lengths(setting: Setting) -> tuple[int, int]:
-    """The bytes that give one large matrix, and all that Encaps samples."""
+    """Return how many random bytes are sampled for one n × 8 matrix, and how many for all of Encaps."""
     large = 2 * NBAR * setting.params.n
     return large, 2 * large + 2 * NBAR * NBAR
 
 
 class _LastHash:
-    """A hash in the rider's lane, whose `message` is filled in from its start while it is under way."""
+    """A _LastHash is an operation's final hash, which runs in the spare Keccak lane.
+
+    Its `message` is filled in from the start while the earlier blocks are already being absorbed.
+    """
 
     def __init__(self, w: Writer, keccak: SharedKeccak, length: int) -> None:
         self._w, self._keccak, self._absorbed = w, keccak, 0
@@ -56,16 +66,17 @@ class _LastHash:
         self.message = self._padded.columns(0, length)
 
     def waiting(self, filled: int) -> int:
-        """The blocks that could be absorbed."""
+        """Return how many whole blocks of the first `filled` bytes of the message are not absorbed yet."""
         return filled // self._keccak.rider_rate - self._absorbed
 
     def take(self, count: int) -> View:
-        """The next blocks, for the caller to absorb."""
+        """Return the next `count` blocks, which the caller must absorb."""
         rate = self._keccak.rider_rate
         self._absorbed += count
         return self._padded.columns((self._absorbed - count) * rate, count * rate)
 
     def digest(self) -> View:
+        """Write the steps that absorb the rest of the message, and return the digest."""
         keccak, count = self._keccak, self.waiting(self._padded.cols)
         digests = self._w.program.scratch(keccak.lanes, count * keccak.rate, 1)
         with self._w.program.stage("hash"):
@@ -74,7 +85,7 @@ class _LastHash:
 
 
 class _Pair:
-    """Squeezes `words` for the samples in one lane, while the `last` hash absorbs in the other."""
+    """A _Pair squeezes the `words` to be sampled in one Keccak lane, while the `last` hash absorbs in the other."""
 
     def __init__(self, w: Writer, seed: View, purpose: str, length: int, last_length: int) -> None:
         self._w, rate = w, RATES[w.p.shake]
@@ -85,7 +96,7 @@ class _Pair:
         self.words, self.last = self._digests.row(0).columns(0, length).cast(2), _LastHash(w, self._keccak, last_length)
 
     def squeeze(self, words: int, filled: int = 0) -> None:
-        """Until that many `words` are there. That many bytes of the last hash's message are."""
+        """Write the steps that squeeze until `words` words exist, while the last hash absorbs up to `filled` bytes."""
         rate = self._keccak.rate
         count = -(-2 * words // rate) - self._squeezed
         together = min(count, self.last.waiting(filled))
@@ -96,7 +107,10 @@ class _Pair:
         self._squeezed += count
 
     def add_errors_and_pack(self, product: View, first_word: int, first_byte: int) -> None:
-        """A piece at a time, from `words` into the last hash's message."""
+        """Write the steps that add errors to `product` and pack it into the last hash's message, a piece at a time.
+
+        The errors are sampled from `words`, starting at `first_word`. The packed bytes start at `first_byte`.
+        """
         program, p, filled = self._w.program, self._w.p, first_byte
         for piece in spans(product.cols, _PIECE):
             self.squeeze(first_word + piece.stop, filled)
@@ -110,6 +124,7 @@ class _Pair:
 
 
 def keygen(setting: Setting) -> Program | None:
+    """Return the program of one KeyGen with overlapped hashes, or None if they cannot overlap."""
     large, _ = _lengths(setting)
     permutations = _permutations(setting, (0, 2 * large))
     rides = _can_ride(setting, Keys.ONE, permutations)
@@ -144,6 +159,7 @@ def keygen(setting: Setting) -> Program | None:
 
 
 def encaps(setting: Setting, keys: Keys) -> Program | None:
+    """Return the program of one Encaps with overlapped hashes, or None if they cannot overlap."""
     p, (large, sampled) = setting.params, _lengths(setting)
     permutations = _permutations(setting, (p.length("pk"), p.len_sec), (0, sampled))
     rides = _can_ride(setting, keys, permutations)
@@ -182,6 +198,7 @@ def encaps(setting: Setting, keys: Keys) -> Program | None:
 
 
 def decaps(setting: Setting, keys: Keys) -> Program | None:
+    """Return the program of one Decaps with overlapped hashes, or None if they cannot overlap."""
     p, (_, sampled) = setting.params, _lengths(setting)
     permutations = _permutations(setting, (0, sampled), (p.length("ct"), 0))
     rides = _can_ride(setting, keys, permutations)

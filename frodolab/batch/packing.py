@@ -1,8 +1,9 @@
-"""Pack and Unpack: D bits for each entry, most significant first. Each matrix has a row for each operation.
+"""This module implements Pack and Unpack, which store D bits for each entry, most significant first.
 
-For D = 16 that swaps bytes. For D = 15, sixteen entries fill fifteen big-endian words, and each word is made of two
-neighbouring entries, shifted by their position. Those vectors reach a word or two past their data on either side, so
-they work only on scratch memory with margins. Any other D, and a row that ends inside a vector, go byte by byte.
+Each matrix has a row for each operation of the batch. For D = 16, packing swaps bytes. For D = 15, a group of sixteen
+entries fills fifteen big-endian words, and each word is made of two neighbouring entries, shifted by their position.
+Those kernels reach a word or two past their data on either side, so they work only on scratch memory with margins. Any
+other D, and a row that ends inside a vector, are handled byte by byte.
 """
 
 from frodolab.params import Params
@@ -29,7 +30,10 @@ def _swap_bytes(isa: Isa) -> Body:
 
 
 def _lanes_for_15_bits(isa: Isa, matrix: View) -> int | None:
-    """Two groups at once need bytes to move across the whole vector."""
+    """Return the widest vector, in entries, that the 15-bit kernels can use on this matrix, or None.
+
+    Two groups of sixteen entries at once need a byte shuffle across the whole vector, which AVX-512 VBMI has.
+    """
     widths = (32, 16) if "avx512vbmi" in isa.features else (16,)
     return next((lanes for lanes in widths if matrix.cols % lanes == 0), None)
 
@@ -103,7 +107,10 @@ def _with_margins(program: Program, rows: int, length: int) -> View:
 
 
 def pack(program: Program, p: Params, *matrices: View) -> View:
-    """The packed matrices side by side, as bytes in scratch memory. They must lie in scratch memory themselves."""
+    """Write the steps that pack the matrices side by side, and return those bytes in scratch memory.
+
+    The matrices must lie in scratch memory themselves, since a kernel may read past their ends.
+    """
     packed = _with_margins(program, matrices[0].rows, sum(p.D * matrix.cols // 8 for matrix in matrices))
     start = 0
     with program.stage("pack"):
@@ -120,7 +127,7 @@ def pack(program: Program, p: Params, *matrices: View) -> View:
 
 
 def unpack(program: Program, p: Params, packed: View) -> View:
-    """The entries of each row of bytes, in scratch memory without gaps."""
+    """Write the steps that unpack each row of bytes, and return the entries in contiguous scratch memory."""
     entries = program.dense_scratch(packed.rows, 8 * packed.cols // p.D)
     with program.stage("pack"), program.scope():
         if p.D == 16 and entries.cols % program.isa.lanes == 0:

@@ -1,10 +1,11 @@
-"""KeyGen, Encaps and Decaps as programs. Byte strings and small matrices have a row for each operation of the batch.
+"""This module writes KeyGen, Encaps and Decaps as programs.
 
-Line numbers are those of `reference/kem.py`. Round 1 takes the same steps with other pieces: it hashes with cSHAKE,
-has the whole of pk in the place of pkh and no salt, and ends a ciphertext with d. A piece that a scheme lacks is empty.
+Byte strings and small matrices have a row for each operation of the batch. Line numbers are those of the specification,
+as in `reference/kem.py`. Round 1 takes the same steps with other pieces: it hashes with cSHAKE, has the whole of pk in
+the place of pkh and no salt, and ends a ciphertext with d. A piece that a scheme lacks is empty.
 
-All that is not the large product runs for as many operations at a time as Keccak has lanes, and so stays in cache.
-A single operation cannot fill the lanes in that way, so `overlapped.py` takes it where it can.
+Everything but the product with A runs for as many operations at a time as Keccak has parallel lanes, and so stays in
+cache. A single operation cannot fill the lanes in that way, so `overlapped.py` writes its program where it can.
 """
 
 from frodolab.batch import overlapped
@@ -17,7 +18,7 @@ from frodolab.program.steps import Program
 
 
 def keygen(setting: Setting, count: int = 1) -> Program:
-    """sk, which holds pk, from coins"""
+    """Return the program that computes `count` secret keys from their coins. Each sk contains its pk."""
     if count == 1 and (program := overlapped.keygen(setting)):
         return program
     w = Writer(setting)
@@ -38,7 +39,7 @@ def keygen(setting: Setting, count: int = 1) -> Program:
 
 
 def prepare(setting: Setting) -> Program:
-    """BT and pkh, from pk"""
+    """Return the program that computes BT, the transpose of B, and pkh from pk."""
     w = Writer(setting)
     pk = w.operand("pk")
     copy(w.program, w.program.operand("BT", NBAR, w.p.n), w.public_keys(pk, Keys.ONE)[0].BT)
@@ -48,7 +49,7 @@ def prepare(setting: Setting) -> Program:
 
 
 def encaps(setting: Setting, count: int, keys: Keys) -> Program:
-    """ct and ss, from coins and pk; with a prepared key also from A, BT and pkh"""
+    """Return the program that computes ct and ss from coins and pk. A prepared key also supplies A, BT and pkh."""
     if count == 1 and (program := overlapped.encaps(setting, keys)):
         return program
     w = Writer(setting)
@@ -73,7 +74,7 @@ def encaps(setting: Setting, count: int, keys: Keys) -> Program:
 
 
 def decaps(setting: Setting, count: int, keys: Keys) -> Program:
-    """ss, from ct and sk; with a prepared key also from A and BT"""
+    """Return the program that computes ss from ct and sk. With a prepared key, it also reads A and BT."""
     if count == 1 and (program := overlapped.decaps(setting, keys)):
         return program
     w = Writer(setting)
@@ -88,7 +89,7 @@ def decaps(setting: Setting, count: int, keys: Keys) -> Program:
     for group in w.groups(count):
         # Packing drops the bits above q, so equal bytes mean equal matrices modulo q.
         again = pack(program, p, Bpp.part(group), Cp.part(group))
-        if p.round1:  # it compares d too
+        if p.round1:  # Round 1 compares d too
             again = w.join(program.scratch(again.rows, ct.cols, 1), again, dp.part(group))
         given = ct.part(group).columns(0, again.cols)
         reject_unless_equal(program, k.part(group), for_group(s, group), again, given)  # line 15

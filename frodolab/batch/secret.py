@@ -1,6 +1,7 @@
-"""The steps that look at secret values: sampling, encoding, comparing and selecting.
+"""This module has the steps that handle secret values: sampling, encoding, decoding, comparing and selecting.
 
-They are arithmetic alone. No branch and no address depends on the data. Each matrix has a row for each operation.
+They are written for constant time, with arithmetic alone: no branch and no address depends on the data. Each matrix has
+a row for each operation of the batch.
 """
 
 import math
@@ -18,7 +19,7 @@ from frodolab.simd.pairs import sum_lanes
 from frodolab.simd.tile import Tile
 
 _LARGEST_DRAW = 2**15 - 1  # of the 15 bits that are compared with the table
-_WORTH_A_SEARCH = range(8, 16)  # entries in a table
+_WORTH_A_SEARCH = range(8, 16)  # table sizes for which a search in registers replaces the linear scan
 
 
 @routine
@@ -52,12 +53,15 @@ def _sample_by_search(isa: Isa) -> Body:
 
 
 def thresholds(p: Params) -> list[int]:
-    """The entries of the table that a draw can exceed, but at least one. No sample is larger than their number."""
+    """Return the entries of the CDF table that a draw can exceed, or else one that none can.
+
+    No sample is larger in magnitude than the number of these entries.
+    """
     return [entry for entry in p.table if entry < _LARGEST_DRAW] or [_LARGEST_DRAW]
 
 
 def sample(program: Program, p: Params, out: View, words: View) -> None:
-    """out = Sample(words), for rows of a multiple of 8 words"""
+    """Write the steps for out = Sample(words). Each row must have a multiple of 8 words."""
     assert (out.rows, out.cols, out.cols % 8) == (words.rows, words.cols, 0)
     with program.stage("sample"):
         bounds, lanes = sorted(thresholds(p)), math.gcd(program.isa.lanes, out.cols)
@@ -88,7 +92,7 @@ def _add_encoded(isa: Isa, B: int, D: int) -> Body:
 
 
 def add_encoded(program: Program, p: Params, c: View, mu: View) -> None:
-    """c += Encode(mu)"""
+    """Write the step for c += Encode(mu)."""
     program.call(_add_encoded(p.B, p.D), c, mu)
 
 
@@ -112,6 +116,7 @@ def _decode(isa: Isa, B: int, D: int) -> Body:
 
 
 def decode(program: Program, p: Params, mu: View, m: View) -> None:
+    """Write the step for mu = Decode(m)."""
     program.call(_decode(p.B, p.D), mu, m)
 
 
@@ -145,10 +150,10 @@ def _select(isa: Isa) -> Body:
 
 
 def reject_unless_equal(program: Program, k: View, s: View, x: View, y: View) -> None:
-    """Replace a row of k by that of s, or its only one, wherever the rows of x and y differ.
+    """Write the steps of implicit rejection: where a row of x differs from that of y, replace that row of k by s.
 
-    The mask passes through memory between two routines, so the compiler cannot know that it has only two values and
-    turn it into a branch.
+    `s` has a row for each operation, or one row for all. The mask passes through memory between two routines, so the
+    compiler cannot know that it has only two values and turn it into a branch.
     """
     masks = program.scratch(k.rows, 1)
     program.call(_compare(lanes_for(program.isa, x.cast(2))), masks, x.cast(2), y.cast(2))

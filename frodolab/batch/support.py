@@ -1,4 +1,4 @@
-"""Which parameter sets the fast KEM serves. Users make their own with `dataclasses.replace`."""
+"""This module decides which parameter sets the fast KEM serves, as users make their own with `dataclasses.replace`."""
 
 from frodolab.errors import InputError, UnsupportedError, integer
 from frodolab.matrix.public import check_matrix
@@ -9,7 +9,7 @@ _LONGEST_SEED = 2**16
 
 
 def check_params(p: Params) -> None:
-    """Refuse a set unless the fast KEM equals the reference on it."""
+    """Raise an error unless the fast KEM gives the same results as the reference for this parameter set."""
     check_matrix(p, p.n)
     try:
         _check_scheme(p)

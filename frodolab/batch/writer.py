@@ -1,4 +1,7 @@
-"""The steps that KeyGen, Encaps and Decaps share. Byte strings and matrices have a row for each operation."""
+"""This module writes the steps that KeyGen, Encaps and Decaps share.
+
+Byte strings and matrices have a row for each operation of the batch.
+"""
 
 import enum
 import functools
@@ -23,7 +26,7 @@ from frodolab.strategies.base import Strategy
 from frodolab.strategies.kernels.inner import inner_products
 from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
 
-# How the schemes keep their hashes apart, by what each hash is for.
+# Domain separation, by the purpose of each hash: a prefix byte for SHAKE, and a customisation for Round 1's cSHAKE.
 _PREFIXES = {"S and E": 0x5F, "S' and E'": 0x96}
 _ROUND1_CUSTOMISATIONS = {"seedA": 0, "S and E": 1, "seedSE": 2, "S' and E'": 3, "ss": 4}
 _CUSTOMISATIONS_OF_2017 = {"seedA": 0, "S and E": 1, "seedSE": 3, "S' and E'": 4, "ss": 7}  # of the first matrix
@@ -31,17 +34,19 @@ _CUSTOMISATIONS_OF_2017 = {"seedA": 0, "S and E": 1, "seedSE": 3, "S' and E'": 4
 
 @dataclass(frozen=True, eq=False)
 class Setting:
+    """A Setting holds the parameter set, strategy and instruction set for which a KEM's programs are written."""
+
     params: Params
     strategy: Strategy
     isa: Isa
 
     def __post_init__(self) -> None:
-        """Hide the matrix unit from `auto`, since its time is reported to depend on the zeros in a secret."""
+        """Hide the matrix unit (AMX) from `auto`, since its timing is reported to depend on the zeros in a secret."""
         if not self.strategy.uses_matrix_unit:
             object.__setattr__(self, "isa", self.isa._replace(matrix_unit=""))
 
     def problem(self, product: str, count: int, *, prepared: bool = False) -> Problem:
-        """The product with A for that many operations."""
+        """Return the problem that the product with A, "sa" or "as", poses for a batch of `count` operations."""
         p, rows = self.params, NBAR * count
         shape = (rows, p.n, p.n) if product == "sa" else (p.n, p.n, rows)
         source, small_s = Stored.name if prepared else p.generator, len(thresholds(p)) <= LARGEST_SAMPLE
@@ -53,12 +58,16 @@ setting_of = functools.lru_cache(maxsize=512)(Setting)
 
 
 class Keys(enum.StrEnum):
+    """A member of Keys says how the operations of a batch get their keys."""
+
     ONE = "one key for all operations, as bytes"
     PREPARED = "one prepared key"
     EACH = "a key for each operation, as bytes"
 
 
 class PublicKey(NamedTuple):
+    """A PublicKey holds a public key as a program sees it: seedA, the transpose of B, and the sources of A."""
+
     seedA: View
     BT: View
     generated: Source
@@ -66,24 +75,27 @@ class PublicKey(NamedTuple):
 
 
 class Writer:
+    """A Writer builds the `program` of one KEM operation. Its methods append steps, and compute nothing themselves."""
+
     def __init__(self, setting: Setting) -> None:
         self.p, self.program, self._setting = setting.params, Program(setting.isa), setting
 
     def operand(self, name: str, count: int = 1, field: str = "") -> View:
-        """`count` byte strings, each as long as the `field`, by default that of the same name."""
+        """Declare an operand of `count` byte strings, each with the length of `field`, which defaults to `name`."""
         return self.program.operand(name, count, self.p.length(field or name), 1)
 
     def groups(self, count: int) -> Iterator[slice]:
-        """The operations that are hashed side by side. Each group has scratch memory of its own."""
+        """Yield slices of the operations that are hashed in parallel. Each group has scratch memory of its own."""
         for group in spans(count, self.program.isa.keccak_lanes):
             with self.program.scope():
                 yield group
 
     def generated(self, seedA: View) -> Source:
+        """Return the source that generates A from `seedA`."""
         return GENERATORS[self.p.generator](seedA, self.p.n)
 
     def public_keys(self, pk: View, keys: Keys) -> list[PublicKey]:
-        """One for each row."""
+        """Return a public key for each row of `pk`. Unless the key is prepared, write the steps that unpack B."""
         p, program = self.p, self.program
         seedA, b = split(pk, LEN_SEED_A)
         if keys is Keys.PREPARED:
@@ -102,7 +114,7 @@ class Writer:
         return self._setting.strategy.accept(problem)
 
     def add_as(self, B: View, A: Source, ST: View) -> None:
-        """B += AS"""
+        """Write the steps for B += AS."""
         program, n = self.program, self.p.n
         with program.stage("multiply"), program.scope():
             S = program.dense_scratch(n, NBAR)
@@ -110,7 +122,7 @@ class Writer:
             self._strategy_for(self._setting.problem("as", 1)).add_as(program, B.reshape(n, NBAR), A, S)
 
     def add_sa(self, Bp: View, Sp: View, key: PublicKey) -> None:
-        """B' += S'A. A prepared key also serves a strategy that must generate A itself."""
+        """Write the steps for B' += S'A. A prepared key also serves a strategy that must generate A itself."""
         refusal = self._setting.strategy.refusal
         stored, generated = (self._setting.problem("sa", Sp.rows, prepared=prepared) for prepared in (True, False))
         takes_stored = key.stored and (refusal(generated) or not refusal(stored))
@@ -119,12 +131,12 @@ class Writer:
             self._strategy_for(problem).add_sa(self.program, stacked(Bp), stacked(Sp), A)
 
     def add_sb(self, C: View, Sp: View, key: PublicKey) -> None:
-        """C += S'B"""
+        """Write the steps for C += S'B."""
         with self.program.stage("multiply"):
             inner_products(self.program, stacked(C), stacked(Sp), key.BT, tuned=True)
 
     def derive(self, pkh: View, mu: View, salt: View) -> list[View]:
-        """seedSE, k and d"""
+        """Write the steps that hash pkh, mu and salt, and return seedSE, k and d. Only in Round 1 is d not empty."""
         p = self.p
         derived = self.program.scratch(mu.rows, p.len_se + p.len_sec + (p.len_sec if p.round1 else 0), 1)
         for group in self.groups(mu.rows):
@@ -133,7 +145,7 @@ class Writer:
         return split(derived, p.len_se, p.len_sec)
 
     def decrypt(self, ST: View, c: View) -> View:
-        """Decode(C - B'S)"""
+        """Write the steps for mu = Decode(C - B'S), and return mu."""
         p, program = self.p, self.program
         mu = program.scratch(c.rows, p.len_sec, 1)
         for group in self.groups(c.rows):
@@ -149,7 +161,7 @@ class Writer:
         return mu
 
     def encrypt(self, keys: list[PublicKey], seedSE: View, mu: View) -> tuple[View, View]:
-        """B' = S'A + E' and C = S'B + E'' + Encode(mu)"""
+        """Write the steps for B' = S'A + E' and C = S'B + E'' + Encode(mu), and return B' and C."""
         p, program, count = self.p, self.program, mu.rows
         Bp, C = program.dense_scratch(count, NBAR * p.n), program.dense_scratch(count, NBAR * NBAR)
         with program.scope():
@@ -167,7 +179,7 @@ class Writer:
         return Bp, C
 
     def encrypt_one(self, key: PublicKey, r: View, mu: View) -> tuple[View, View]:
-        """The same for one operation, in the place of the words that are to be sampled."""
+        """Write the steps of `encrypt` for one operation, in place in the random words `r`, and return B' and C."""
         sample(self.program, self.p, r, r)
         Sp, Bp, C = split(r, NBAR * self.p.n, NBAR * self.p.n)
         self.add_sb(C, Sp, key)
@@ -180,6 +192,7 @@ class Writer:
         return prefix + parts
 
     def hash(self, parts: list[View], length: int, purpose: str) -> View:
+        """Write the steps that hash the concatenated parts, domain-separated by `purpose`, and return the digest."""
         p, program = self.p, self.program
         with program.stage("hash"):
             if p.round1:
@@ -188,7 +201,7 @@ class Writer:
             return shake(program, p.shake, self._prefixed(parts, purpose), length)
 
     def words_to_sample(self, seedSE: View, purpose: str, *entries: int) -> View:
-        """r, for matrices with that many entries."""
+        """Write the steps that expand seedSE into the words r for matrices with that many entries, and return r."""
         p, program, first = self.p, self.program, _CUSTOMISATIONS_OF_2017[purpose]
         if not p.of_2017:
             return self.hash([seedSE], 2 * sum(entries), purpose).cast(2)
@@ -199,36 +212,37 @@ class Writer:
         return r
 
     def message(self, parts: list[View], purpose: str) -> View:
-        """What `hash` would absorb for one operation, with its padding."""
+        """Return the padded message that `hash` would absorb for one operation."""
         with self.program.stage("hash"):
             return Shake(self.program, self.p.shake, 1, lanes=1).messages(*self._prefixed(parts, purpose))
 
     def padded_room(self, length: int) -> View:
-        """The same for a message that is yet to be written."""
+        """Return a padded buffer for a message of `length` bytes that is yet to be written."""
         return Shake(self.program, self.p.shake, 1, lanes=1).padded_room(length)
 
     def join(self, out: View, *parts: View) -> View:
+        """Write the steps that concatenate the parts into `out`, and return `out`."""
         for place, part in zip(split(out, *(part.cols for part in parts[:-1])), parts, strict=True):
             copy(self.program, place, part)
         return out
 
 
 def split(data: View, *lengths: int) -> list[View]:
-    """Cut off columns of these lengths; the last piece is the rest."""
+    """Split the columns into pieces of these lengths, and a last piece with the rest."""
     edges = [0, *itertools.accumulate(lengths), data.cols]
     return [data.part(cols=slice(*edge)) for edge in itertools.pairwise(edges)]
 
 
 def stacked(matrices: View) -> View:
-    """Matrices of 8 rows, one below the other, from a row for each."""
+    """Reshape a view with one 8-row matrix in each row, so that the matrices lie one below the other."""
     return matrices.reshape(NBAR * matrices.rows, matrices.cols // NBAR)
 
 
 def for_group(of_the_keys: View, group: slice) -> View:
-    """The rows of these operations, or the one row that all have in common."""
+    """Return the rows of key data for this group of operations, or the one row that all operations share."""
     return of_the_keys.part(group) if of_the_keys.rows > 1 else of_the_keys
 
 
 def _under_each_key(operations: int, keys: int) -> list[slice]:
-    """There is one key, or one for each operation."""
+    """Return the slice of operations that each key serves. There is one key, or one for each operation."""
     return spans(operations, operations // keys)
