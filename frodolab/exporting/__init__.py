@@ -1,3 +1,3 @@
-"""Programs as a C library. `library/` has the files that are the same in every export."""
+"""This package exports programs as a C library. `library/` has the templates that every export shares."""
 
 __all__: list[str] = []

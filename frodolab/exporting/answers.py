@@ -1,4 +1,4 @@
-"""What an export's `make test` expects. None of it comes from the kernels that the export is made of."""
+"""This module gives the known answers for an export's `make test`. None comes from the kernels that are exported."""
 
 import hashlib
 from typing import NamedTuple
@@ -37,14 +37,17 @@ OFFICIAL = {
 
 
 class Answers(NamedTuple):
+    """An Answers holds what the export's test expects: the hash of a known-answer file, and one rejection secret."""
+
     official: bool  # if not, the file is the reference's, with one record
     records: int
     header: str  # of the file
     sha256: str
-    rejection: str  # the secret of record 0, with the top bit of its ciphertext's first byte flipped
+    rejection: str  # in hex, ss of record 0 when the top bit of its ciphertext's first byte is flipped
 
 
 def answers(p: Params) -> Answers:
+    """Return the known answers for a parameter set: from its official file if it has one, and from the reference."""
     kem, seed = reference.KEM(p), next(record_seeds())
     keygen_coins, encaps_coins = record_coins(p, seed)
     pk, sk = kem.keygen(keygen_coins)

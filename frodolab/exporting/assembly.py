@@ -1,4 +1,4 @@
-"""The assembly files of an export, for GNU as and for clang."""
+"""This module writes the assembly files of an export, for GNU as and for clang."""
 
 import itertools
 import re
@@ -16,10 +16,12 @@ _RED_ZONE = 128  # bytes that x86-64 code may use below its frame
 
 
 def symbol(isa: Isa, name: str) -> str:
+    """Return the linker symbol of a function or a constant of one instruction set."""
     return f"frodokem_{identifier(isa)}_{name}"
 
 
 def routines_file(isa: Isa, callees: Iterable[Callee], constants: dict[bytes, str]) -> str:
+    """Return one assembly file with the callees, the function that clears the registers, and the constants."""
     arch = "" if architecture(isa.triple) == X86 else f"\t.arch\t{target_flags(isa)[0].removeprefix('-march=')}\n"
     pieces = [f"/* The routines for {isa.name}. {identifier(isa)}_routines.h declares them. */\n{arch}"]
     for callee in callees:
@@ -32,7 +34,7 @@ def routines_file(isa: Isa, callees: Iterable[Callee], constants: dict[bytes, st
 
 
 def own_c_file(isa: Isa, callee: Callee) -> str:
-    """The user's compiler wrote it, so it stays a file of its own."""
+    """Return the assembly file of a user's C function. The user's compiler wrote it, so it stays a separate file."""
     return _named(isa, callee)
 
 
@@ -42,8 +44,9 @@ def _named(isa: Isa, callee: Callee) -> str:
 
 
 def _clearing(isa: Isa) -> str:
+    """Return the assembly of a function that zeroes the caller-saved registers."""
     if architecture(isa.triple) != X86:
-        kept = range(8, 16)  # their lower halves are the caller's
+        kept = range(8, 16)  # the lower halves of these are callee-saved
         lines = [f"fmov\td{i}, d{i}" if i in kept else f"movi\tv{i}.2d, #0" for i in range(32)]
         lines += [f"mov\tx{i}, #0" for i in range(18)]
     else:
@@ -84,7 +87,10 @@ _GROWTH: dict[str, Callable[[str], int]] = {
 
 
 def frame_bytes(assembly: str) -> int:
-    """A bound on its stack: the frames of all its functions together. It does not see recursion, or alloca."""
+    """Return a bound on the stack that this assembly uses: the frames of all its functions together.
+
+    The bound does not account for recursion or alloca.
+    """
     growth = (
         size(found) for pattern, size in _GROWTH.items() for found in re.findall(rf"^\t{pattern}", assembly, re.M)
     )

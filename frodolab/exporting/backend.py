@@ -1,4 +1,4 @@
-"""All that an export has for one instruction set."""
+"""This module generates the part of an export that belongs to one instruction set."""
 
 from typing import NamedTuple
 
@@ -14,20 +14,23 @@ from frodolab.terms import PRODUCTS
 
 
 class Backend(NamedTuple):
+    """A Backend holds the files for one instruction set, and the facts about them that the shared files need."""
+
     isa: Isa
     needs: list[str]  # features of the CPU
     files: dict[str, str]
     choices: dict[str, str]  # the strategy for each product
     small_s_products: list[str]  # those of "sa" and "as" that are right only for a small S
-    batch_sizes: list[int]  # that have a program of their own
-    frame_bytes: int  # of its deepest routine
-    single_scratch_bytes: int  # which go on the stack
+    batch_sizes: list[int]  # the sizes that have a program of their own
+    frame_bytes: int  # the largest stack use of any routine
+    single_scratch_bytes: int  # for a single operation, which keeps them on the stack
     batch_scratch_bytes: int
     packed_bytes: int  # of the strategy's own form of a prepared A
     needs_runtime: bool  # a user's numba function makes arrays, or reshapes them
 
 
 def backend(setting: Setting) -> Backend:
+    """Write and compile every operation for this setting, and return the resulting backend."""
     isa, name, written = setting.isa, identifier(setting.isa), []
     for operation in operations(setting):
         refuse_callbacks(setting.strategy, operation.program.steps)
@@ -60,6 +63,7 @@ def backend(setting: Setting) -> Backend:
 
 
 def _choices(setting: Setting) -> dict[str, str]:
+    """Return the strategy that is chosen for each product, by the product's label in the README."""
     found = {"AS + E": str(setting.strategy.chosen(setting.problem("as", 1)))}
     for label, prepared in (("S'A + E'", False), ("S'A + E' with a prepared key", True)):
         batches: dict[str, list[str]] = {}

@@ -1,4 +1,4 @@
-"""Programs as C functions that call their routines by name."""
+"""This module prints programs as C functions that call their routines by name."""
 
 import itertools
 import textwrap
@@ -23,6 +23,8 @@ _WIDTH, _INDENT, _COUNTERS = 120, "    ", "ijklmnopqr"
 
 
 class Function(NamedTuple):
+    """A Function holds an operation and the statements of its C function, with their loops rolled up."""
+
     operation: Operation
     body: list[Statement]
 
@@ -33,8 +35,10 @@ class _Call(NamedTuple):
 
 
 class _Number(NamedTuple):
+    """A _Number is an argument of a call, as an affine function of the counters of the loops around it."""
+
     first: int
-    growth: tuple[tuple[str, int], ...] = ()  # with each of the loops' counters
+    growth: tuple[tuple[str, int], ...] = ()  # each loop's counter, with its coefficient
 
     def __str__(self) -> str:
         terms = [counter if step == 1 else f"{step} * {counter}" for counter, step in self.growth if step]
@@ -42,12 +46,13 @@ class _Number(NamedTuple):
 
 
 def constants_of(operations: Sequence[Operation]) -> dict[bytes, str]:
-    """A name for those of each program. Many have the same."""
+    """Return a name in C for each distinct block of constants. Many programs share the same block."""
     distinct = dict.fromkeys(bytes(each.program.constants) for each in operations if each.program.constants)
     return {content: f"constants_{number}" for number, content in enumerate(distinct, 1)}
 
 
 def header(isa: Isa, callees: Mapping[Key, Callee], constants: Mapping[bytes, str]) -> str:
+    """Return the C header that declares the routines and constants of one instruction set."""
     lines = [
         f"/* The routines for {isa.name}, with the Python that each was compiled from. */",
         '#include "programs.h"',
@@ -79,7 +84,11 @@ def _declared(name: str, kind: Kind) -> list[str]:
 
 
 def functions_of(operations: Sequence[Operation], callees: Mapping[Key, Callee]) -> list[Function]:
-    """A deep recursion gets fewer sizes of batch, or its C would take minutes to build."""
+    """Return the operations as C functions, with their loops rolled up.
+
+    If they make too many calls, as with a deep recursion, some batch sizes are left out. Otherwise the C would take
+    minutes to build.
+    """
     functions = [
         Function(each, rolled([_statement(step, callees) for step in each.program.steps])) for each in operations
     ]
@@ -92,7 +101,10 @@ def functions_of(operations: Sequence[Operation], callees: Mapping[Key, Callee])
 def sources(
     isa: Isa, needs: Sequence[str], functions: Sequence[Function], constants: Mapping[bytes, str]
 ) -> dict[str, str]:
-    """The single operations and the table of all, and in a second file those that need a workspace."""
+    """Return the two C files of one instruction set, by their names.
+
+    The first has the single operations and the dispatch table of all. The second has those that need a workspace.
+    """
     name = identifier(isa)
     single = [
         f"/* Single operations with {isa.name}. programs.h explains the notation. */",
@@ -115,7 +127,7 @@ def _calls(form: object) -> int:
 
 
 def _names(program: Program, constants: Mapping[bytes, str]) -> list[str]:
-    """Declare the slots that its steps use."""
+    """Return the lines of C that declare the operands and constants which the program's steps use."""
     used = {view.slot for step in program.steps for view in _views(step.arguments)}
     names = [f"*{name} = at->{name}" for name in program.operands if name in used]
     names += [f"*constants = {constants[bytes(program.constants)]}"] if "constants" in used else []
@@ -176,7 +188,7 @@ def _statement(step: Step, callees: Mapping[Key, Callee]) -> Statement:
 
 
 class _Printer:
-    """Puts a comment wherever the stage changes."""
+    """A _Printer turns statements into lines of C, with a comment wherever the stage changes."""
 
     def __init__(self) -> None:
         self._stage = ""
@@ -206,7 +218,7 @@ class _Printer:
 
 
 def _wrapped(line: str, indent: str) -> list[str]:
-    """It breaks only between arguments, and never inside one."""
+    """Wrap a line of C. Breaks fall only between arguments, and never inside one."""
     depths = itertools.accumulate((character == "(") - (character == ")") for character in line)
     outermost = 1 + line.startswith("if (")
     glued = "".join(

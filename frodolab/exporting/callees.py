@@ -1,4 +1,4 @@
-"""What the steps of an export call: routines, and a user's numba or C functions. Each gets a name and its assembly."""
+"""This module gives a name and assembly to all that an export's steps call: routines, and users' numba or C code."""
 
 import collections
 import inspect
@@ -19,7 +19,7 @@ from frodolab.strategies.own.c_files import LibraryFile, SourceFile
 
 Key: TypeAlias = tuple[Action, Signature]
 
-# What `library/numba_runtime.c` has in the place of numba's own runtime.
+# The functions of numba's runtime that `library/numba_runtime.c` replaces.
 RUNTIME = frozenset(
     {
         "NRT_Allocate",
@@ -34,19 +34,22 @@ _LIBC = frozenset({"memset", "memcpy", "memmove", "memcmp", "bcmp"})
 
 
 class Callee(NamedTuple):
+    """A Callee holds a function that the exported C calls, as assembly."""
+
     name: str  # in the C of its instruction set
-    origin: str  # for a comment
+    origin: str  # where it came from, for a comment in the export
     parameters: tuple[str, ...]
-    assembly: str  # in which it is called `standalone.ENTRY`
-    needs: frozenset[str] = frozenset()
+    assembly: str  # with the function under the name `standalone.ENTRY`
+    needs: frozenset[str] = frozenset()  # the external symbols that a numba function calls
 
 
 def key_of(step: Step) -> Key:
-    """A C function is the same whatever its matrices' strides."""
+    """Return the key of the function that a step calls. A C function is the same whatever its matrices' strides."""
     return step.action, () if isinstance(step.action, Foreign) else step.signature
 
 
 def refuse_a_built_library(strategy: Strategy) -> None:
+    """Raise UnsupportedError if the strategy's C code is a compiled library, and not a source file."""
     for part in own_parts(strategy):
         if isinstance(part.c_file, LibraryFile):
             reason = f"{part.c_file.path.name} is built already, and an export needs nothing but libc. Name its .c file"
@@ -54,17 +57,19 @@ def refuse_a_built_library(strategy: Strategy) -> None:
 
 
 def refuse_callbacks(strategy: Strategy, steps: Iterable[Step]) -> None:
+    """Raise UnsupportedError if any of the steps calls back into Python."""
     if any(isinstance(step.action, Callback) for step in steps):
         what = "its `prepare`" if any(getattr(part, "prepare", None) for part in own_parts(strategy)) else "it"
         raise refusal(strategy, f"{what} calls back into Python. Only C, and @njit without parallel=True, can leave")
 
 
 def refusal(strategy: Strategy, reason: object) -> UnsupportedError:
+    """Return the error which says that the strategy cannot be exported, and why."""
     return UnsupportedError(f"{strategy} cannot be exported: {reason}.")
 
 
 def callees(strategy: Strategy, isa: Isa, steps: Iterable[Step]) -> Mapping[Key, Callee]:
-    """In the order of their first use. Those of one name are numbered."""
+    """Return the functions that the steps call, in the order of first use. Those that share a name are numbered."""
     first_uses: dict[Key, Step] = {}
     for step in steps:
         first_uses.setdefault(key_of(step), step)

@@ -1,4 +1,4 @@
-"""`frodolab.export`: checks the request, and fills in the files of `library/` around each instruction set's own."""
+"""This module defines `frodolab.export`, which joins each instruction set's code with the templates of `library/`."""
 
 import os
 import re
@@ -30,7 +30,7 @@ from frodolab.terms import PRODUCTS
 _LIBRARY = Path(__file__).with_name("library")
 _RUNTIME = "numba_runtime.c"
 _LONGEST_PREFIX = 64
-_BELOW_A_ROUTINE = 6 * 1024  # for a program's own frame, and for the dynamic linker, which saves every register
+_BELOW_A_ROUTINE = 6 * 1024  # stack for a program's own frame, and for the dynamic linker, which saves every register
 _ABOVE_THE_SCRATCH = 2 * 1024
 
 
@@ -43,11 +43,26 @@ def export(
     prefix: str = "",
     overwrite: bool = False,
 ) -> Path:
-    """Write the KEM and its products as a C library into the folder `out`, and return that.
+    """Write the KEM and its matrix products as the sources of a C library.
 
-    `isa` is one instruction set, which this CPU need not run; or several, or "all", of which the library then picks the
-    best at run time. `prefix` goes before every public name. A folder with other content needs `overwrite`. A
-    strategy with code of your own is tested first, and a wrong one raises `CheckError`.
+    Args:
+        params: The parameter set, or its name, such as "FrodoKEM-640-AES". A non-standard set gives a warning.
+        out: The folder to write. It is created if necessary.
+        strategy: How to compute AS and S'A: a strategy or its string. A strategy with code of your own is self-tested
+            first. If it cannot run on this CPU, a warning says that it is untested.
+        isa: One instruction set, which this CPU need not run; or several, or "all", of which the library picks the best
+            at run time. "auto" is the best that this CPU runs.
+        prefix: Text to put before every public name in C, such as "my_".
+        overwrite: Whether to write into a folder that has other content, and replace files that differ.
+
+    Returns:
+        The path of the folder.
+
+    Raises:
+        InputError: An argument is unknown or malformed, or the folder has other content and `overwrite` is not set.
+        UnsupportedError: The parameter set, the strategy or the architecture cannot be exported. For example, the
+            strategy calls back into Python, or is a library that is already built.
+        CheckError: Your own code in the strategy failed the self-test.
     """
     p, chosen = lookup(params), parse(strategy)
     settings = [Setting(p, chosen, target) for target in targets(isa, matrix_unit=chosen.uses_matrix_unit)]
@@ -75,14 +90,14 @@ def export(
 
 
 def _test_strategy(p: Params, strategy: Strategy, isa_names: Sequence[str]) -> None:
-    """Test a user's strategy on each of these instruction sets that this CPU runs, or else on this CPU's best."""
+    """Self-test a user's strategy on each of these instruction sets that this CPU runs, or else on this CPU's best."""
     running = [isa for name, isa in available().items() if name in isa_names]
     for isa in running:
         self_test(strategy, p, isa, in_a_child=True)
     if not running:
         try:
             self_test(strategy, p, resolve(), in_a_child=True)
-        except InputError:  # it has the other CPU's intrinsics, or $CC builds for that CPU
+        except InputError:  # the strategy uses the other CPU's intrinsics, or $CC builds for that CPU
             message = f"{strategy} cannot run on this CPU, so it is untested. Run the export's `make test` on its own."
             warnings.warn(message, stacklevel=3)
 
@@ -98,12 +113,13 @@ def _check_prefix(prefix: str) -> None:
 
 
 def _prefixed(text: str, prefix: str) -> str:
-    """The files are written without one."""
+    """Put the prefix before each public name in the text, since the files are written without one."""
     text = re.sub(r"\b(?=crypto_kem_|frodo_mul_add_|frodokem_)", prefix, text)
     return re.sub(r"\b(?=CRYPTO_|FRODOKEM_)", prefix.upper(), text)
 
 
 def _files(p: Params, strategy: Strategy, backends: Sequence[Backend], prefix: str) -> dict[str, str]:
+    """Return the text of every file of the export, by its name."""
     generated = {name: text for each in backends for name, text in each.files.items()}
     templates = {path.relative_to(_LIBRARY).as_posix(): path for path in _LIBRARY.rglob("*") if path.is_file()}
     if not any(each.needs_runtime for each in backends):
@@ -128,7 +144,7 @@ def _files(p: Params, strategy: Strategy, backends: Sequence[Backend], prefix: s
     files = {name: _prefixed(text, prefix) for name, text in generated.items()}
     for name, path in templates.items():
         text = path.read_text(encoding="utf-8")
-        text = text if name == "api.h" else _prefixed(text, prefix)  # which has NIST's names in any case
+        text = text if name == "api.h" else _prefixed(text, prefix)  # api.h always has NIST's names
         files[name] = re.sub(r"@\{(\w+)\}", lambda field: str(fields[field[1]]), text)
     return files
 
@@ -141,14 +157,14 @@ def _sizes(p: Params) -> dict[str, object]:
 
 
 def _admitted(p: Params, backends: Sequence[Backend]) -> dict[str, int]:
-    """Return the fields by which the library refuses operands that its programs would get wrong."""
+    """Return the template fields by which the library refuses operands that its programs would get wrong."""
     small = {product for each in backends for product in each.small_s_products}
     bounds = {f"{product}_largest_s": LARGEST_SAMPLE if product in small else 2**15 for product in PRODUCTS}
     return {**bounds, "a_from_xoshiro": int(p.generator == "xoshiro")}
 
 
 def _memory(p: Params, backends: Sequence[Backend]) -> dict[str, int]:
-    """`library/programs.h` lays these out, and asserts that they fit."""
+    """Return the template fields with the sizes of memory. `library/programs.h` lays it out and asserts the fit."""
     frames = round_up(max(each.frame_bytes for each in backends) + _BELOW_A_ROUTINE, 1024)
     coins = max(p.length("keygen coins"), p.length("encaps coins"))
     on_the_stack = max(each.single_scratch_bytes for each in backends) + coins + frames + _ABOVE_THE_SCRATCH

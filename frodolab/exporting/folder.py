@@ -1,4 +1,4 @@
-"""An export's folder: its files, and `export.json`, which describes the export and is its manifest."""
+"""This module writes an export's folder: its files, and `export.json`, which describes it and is its manifest."""
 
 import hashlib
 import os
@@ -13,7 +13,10 @@ FORMAT, VERSION = "frodolab-export", 1
 
 
 def claim(out: str | os.PathLike[str], overwrite: bool) -> Path:
-    """Refuse now what would be refused after the work. An earlier export may turn out to be the same."""
+    """Return the folder's path, or refuse it now if it would be refused after the work.
+
+    A folder with an earlier export is accepted, since the new one may turn out to be identical.
+    """
     folder = folders.claim(out, [RECORD])
     if folder.exists() and any(folder.iterdir()) and not (overwrite or (folder / RECORD).exists()):
         raise InputError(f"{folder} has other content. Choose another folder, or pass --overwrite.")
@@ -23,7 +26,10 @@ def claim(out: str | os.PathLike[str], overwrite: bool) -> Path:
 def write(
     folder: Path, texts: Mapping[str, str], facts: Mapping[str, object], overwrite: bool, kind: str = FORMAT
 ) -> None:
-    """Write the files and their record. With `overwrite`, an earlier export's files go, unless a user edited them."""
+    """Write the files and their manifest.
+
+    With `overwrite`, the leftover files of an earlier export are removed, unless a user has edited them.
+    """
     files = {name: text.encode() for name, text in sorted(texts.items())}
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     files[RECORD] = manifests.encode(digests, format=kind, version=VERSION, **facts)

@@ -1,6 +1,7 @@
-"""Finding the loops in a straight list of steps, which were unrolled when the program was written.
+"""This module rerolls loops: it finds them in a straight list of steps, as they were unrolled when it was written.
 
-A loop is a run of statements that recurs, with each of its numbers growing by the same amount every time.
+A loop is a run of statements that recurs, with each of its numbers growing by the same amount in every iteration. The
+code calls an iteration a turn.
 """
 
 import operator
@@ -8,27 +9,36 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 _LONGEST_BODY = 96
-_LEAST_BODY_OF_A_PAIR = 4  # any two alike statements would do for a loop of two turns
+_LEAST_BODY_OF_A_PAIR = 4  # otherwise any two similar statements would make a loop of two iterations
 
 
 class Statement(NamedTuple):
+    """A Statement is a call or a loop, split into its numbers and the form that remains without them."""
+
     form: Hashable  # all but the numbers; that of a loop is a `Loop`
-    numbers: tuple[int, ...]  # of a loop: those of its whole body, in the first turn
+    numbers: tuple[int, ...]  # for a loop, those of its whole body in the first iteration
 
 
 class Part(NamedTuple):
+    """A Part is one statement of a loop's body, without the values of its numbers."""
+
     form: Hashable
-    length: int  # of its numbers
+    length: int  # how many numbers it has
 
 
 class Loop(NamedTuple):
+    """A Loop is the form of a statement that repeats its body `turns` times."""
+
     turns: int
     body: tuple[Part, ...]
-    growth: tuple[int, ...]  # of each number, from turn to turn
+    growth: tuple[int, ...]  # the increment of each number from one iteration to the next
 
 
 def rolled(statements: Sequence[Statement]) -> list[Statement]:
-    """Short bodies go first, so inner loops are found before the loops around them."""
+    """Return the statements with their repetitions rolled up into loops.
+
+    Short bodies are tried first, so inner loops are found before the loops around them.
+    """
     result = list(statements)
     for least_turns, shortest in ((3, 1), (2, _LEAST_BODY_OF_A_PAIR)):
         length, forms = shortest, _numbered_forms(result)
@@ -42,7 +52,7 @@ def rolled(statements: Sequence[Statement]) -> list[Statement]:
 
 
 def _numbered_forms(statements: Sequence[Statement]) -> list[int]:
-    """Numbers are much faster to compare."""
+    """Return an integer for the form of each statement, since integers are much faster to compare."""
     known: dict[Hashable, int] = {}
     return [known.setdefault(statement.form, len(known)) for statement in statements]
 

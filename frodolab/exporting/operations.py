@@ -1,4 +1,4 @@
-"""The programs that an export has for one instruction set. `library/programs.h` lists the same kinds."""
+"""This module lists an export's programs for one instruction set. `library/programs.h` has the same kinds."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,8 +16,10 @@ _ENDINGS = {Keys.ONE: "", Keys.PREPARED: "_prepared", Keys.EACH: "_each"}
 
 
 class Operation(NamedTuple):
+    """An Operation holds the program for one kind of work, such as "encaps_prepared", at one batch size."""
+
     kind: str
-    size: int  # how many it does at once: a power of two, so that any batch is a few of them
+    size: int  # the batch size: a power of two, so that any batch splits into a few such programs
     program: Program
 
     @property
@@ -30,10 +32,12 @@ class Operation(NamedTuple):
 
 
 def sizes(most: int) -> list[int]:
+    """Return the powers of two from 1 up to `most`."""
     return [2**exponent for exponent in range(most.bit_length())]
 
 
 def operations(setting: Setting) -> Iterator[Operation]:
+    """Yield every operation that an export has for this setting."""
     p, packing = setting.params, None
     for size in sizes(KEYS_AT_ONCE):
         yield Operation("keygen", size, programs.keygen(setting, size))
@@ -44,7 +48,7 @@ def operations(setting: Setting) -> Iterator[Operation]:
                 packing = packing or program.packing
                 yield Operation(write.__name__ + ending, size, program)
     if packing:
-        assert isinstance(packing, InStrips)  # a user's calls back into Python, and has been refused by now
+        assert isinstance(packing, InStrips)  # a user's packing calls back into Python, and was refused earlier
         yield Operation("pack_a", 1, packing.program())
     yield Operation("expand_a", 1, write_expansion(p.generator, p.n, p.q, setting.isa))
     yield Operation("prepare", 1, programs.prepare(setting))
@@ -53,14 +57,15 @@ def operations(setting: Setting) -> Iterator[Operation]:
 
 
 def needs_small_s(setting: Setting, product: str) -> bool:
-    """Return whether the strategy refuses a wide S in this product. A user's may leave one product to our kernels."""
+    """Return whether the strategy needs a small S in this product. A user's strategy may leave one to our kernels."""
     return setting.strategy.refusal(setting.problem(product, 1)._replace(small_s=False)) is not None
 
 
 def _product(setting: Setting, product: str) -> Program:
-    """As the official code has them: S is 8 × n in both, and the bits above q are left as they come.
+    """Return the program for S'A + E ("sa") or AS + E ("as"), with the conventions of the official code.
 
-    The work is done on copies. So the caller's matrices need not start on cache lines, and out may be e.
+    S is stored as 8 × n in both, and the result is not reduced modulo q. The work is done on copies, so the caller's
+    matrices need not start on cache lines, and out may be e.
     """
     w = Writer(setting)
     program, problem = w.program, setting.problem(product, 1)._replace(small_s=needs_small_s(setting, product))

@@ -1,4 +1,4 @@
-"""What an export's README records about it."""
+"""This module writes the facts and cautions in an export's README."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,7 @@ from frodolab.strategies.problem import LARGEST_SAMPLE
 
 
 def fields(p: Params, strategy: Strategy, backends: Sequence[Backend]) -> dict[str, str]:
+    """Return the fields of the README's template, as Markdown lists."""
     facts = [f"- Parameter set: {code_span(p.name)}", f"- Strategy: {code_span(strategy)}"]
     for each in backends:
         needs = ", ".join(each.needs) or "only the architecture's baseline"
@@ -48,7 +49,7 @@ def _cautions(p: Params, strategy: Strategy, backends: Sequence[Backend]) -> Ite
 
 
 def code_span(value: object) -> str:
-    """A span of code in Markdown, whatever the text has in it."""
+    """Return the value as a Markdown code span, even if its text has backticks or line breaks."""
     text = " ".join(str(value).splitlines())
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -1,4 +1,4 @@
-"""The instruction sets of an export, which need not be this CPU's."""
+"""This module chooses the instruction sets of an export, which need not be this CPU's."""
 
 from collections.abc import Iterable
 
@@ -9,14 +9,17 @@ from frodolab.simd.isa import Isa
 X86, ARM = "x86_64", "aarch64"
 ARCHITECTURES = {X86: "x86-64", ARM: "64-bit ARM"}
 
-# What an instruction set has when this CPU cannot say: all that is usual with it.
+# An instruction set that this CPU does not run is assumed to have all the features that usually come with it.
 _HASWELL = frozenset({"avx", "avx2", "bmi", "bmi2", "aes"})
 _ICE_LAKE = _HASWELL | {"vaes", "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni", "avx512vbmi"}
 _USUAL = {X86: _ICE_LAKE, ARM: frozenset({"neon", "aes"})}
 
 
 def _offered(architecture: str) -> dict[str, Isa]:
-    """Best first. Those that this CPU runs are as it runs them, so an export is the code that was measured."""
+    """Return the instruction sets of an architecture, best first.
+
+    Those that this CPU runs get the features that they have here, so that an export is the code that was measured.
+    """
     triple = f"{architecture}-unknown-linux-gnu"
     here = isa.available() if architecture == isa.architecture() else {}
     usual = isa.offered_by(_USUAL[architecture], triple)
@@ -34,7 +37,10 @@ def _words(given: str | Iterable[str]) -> set[str]:
 
 
 def targets(given: str | Iterable[str], *, matrix_unit: bool = False) -> list[Isa]:
-    """Best first. Several end with portable code. With `matrix_unit`, avx512 has one unless it stands for this CPU."""
+    """Return the instruction sets that `given` names, best first. Several always end with the portable fallback.
+
+    With `matrix_unit`, avx512 gets AMX, unless `given` is just "auto", which stands for this CPU as it is.
+    """
     words = _words(given)
     names = {isa.resolve().name if word == "auto" else word for word in words}
     architecture = ARM if "neon" in names else isa.architecture()
@@ -53,5 +59,5 @@ def targets(given: str | Iterable[str], *, matrix_unit: bool = False) -> list[Is
 
 
 def identifier(target: Isa) -> str:
-    """Its name in C, and in the names of files."""
+    """Return the instruction set's name as it appears in C and in file names."""
     return target.name.replace("-", "_")
