@@ -1,3 +1,3 @@
-"""Tests a strategy against the reference."""
+"""This package tests strategies, and whole implementations of FrodoKEM, against the reference."""
 
 __all__: list[str] = []

@@ -1,4 +1,4 @@
-"""The sequence of checks."""
+"""This module defines `check_strategy`, which runs a sequence of checks on a strategy against the reference."""
 
 import dataclasses
 import functools
@@ -36,22 +36,32 @@ _ENDING_ON_A_LINE = ((1, 32, 1), (32, 1, 32), (32, 32, 17), (32, 17, 32), (17, 3
 _LARGER = ((8, 64, 64), (64, 64, 8), (12, 61, 122), (20, 72, 135), (4, 354, 40), (26, 68, 256))
 _STORED = sorted([*itertools.product(_SIDES, _SIDES, _SIDES), *_LARGER], key=math.prod)
 _GENERATED = ((8, 16), (8, 32), (16, 48), (8, 64), (24, 80), *((NBAR, n) for n in SIZES))  # rows of S', and n
-_MOST_FOR_THE_REFERENCE = 2**20  # multiplications; numpy does more
+_MOST_FOR_THE_REFERENCE = 2**20  # multiplications; a larger product is left to numpy
 
 
 @dataclass
 class CheckReport:
-    """A report is true if the strategy passed. Otherwise `failure` has the smallest failing case that was found."""
+    """A CheckReport is the result of `check_strategy`. It is true if the strategy passed, and prints as a summary.
+
+    Attributes:
+        strategy: The strategy that was tested, as text.
+        passed: A line for each check that passed.
+        declined: A line for each thing that the strategy says it cannot serve. These are not failures.
+        failure: The smallest failing case that was found, or None.
+        instruction_sets: The names of the instruction sets that the strategy was tested on.
+        products: The products that the strategy computes itself: "sa" for S'A, and "as" for AS.
+    """
 
     strategy: str
     passed: list[str] = field(default_factory=list)
-    declined: list[str] = field(default_factory=list)  # what the strategy says it cannot serve
+    declined: list[str] = field(default_factory=list)
     failure: str | None = None
-    instruction_sets: list[str] = field(default_factory=list)  # that it was tested on
-    products: list[str] = field(default_factory=list)  # "sa" and "as", if it does them itself
+    instruction_sets: list[str] = field(default_factory=list)
+    products: list[str] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
+        """Return whether no check failed."""
         return self.failure is None
 
     def __bool__(self) -> bool:
@@ -96,7 +106,10 @@ def _extremes(like: Trial) -> list[Trial]:
 
 
 def _direct_stages(own: Own) -> Iterator[_Stage]:
-    """To the user's function both products look alike, unless S is special."""
+    """Yield the stages that call a user's function directly.
+
+    Both products look alike to that function, so only one is tested, unless it needs a small S or generates A.
+    """
     products, small_s, generates = own.traits
     products = products if small_s or generates else products[:1]
     shapes: list[Trial] = []
@@ -119,6 +132,7 @@ def _direct_stages(own: Own) -> Iterator[_Stage]:
 
 
 def _planned_stages(strategy: Strategy) -> Iterator[_Stage]:
+    """Yield the stages that run the whole strategy, with A stored and with A generated."""
     small_s = strategy.needs_small_s
     sides = _STORED[:-6:11] + _STORED[-6:]  # each shape of a plan may compile something
     trials = [Trial(*shape, product=product, small_s=small_s) for product in ("sa", "as") for shape in sides]
@@ -142,7 +156,7 @@ def _first_set_served(strategy: Strategy, isa: Isa) -> Params:
 
 
 def _known_answer(p: Params, strategy: Strategy, isa: Isa, seconds: int) -> str | None:
-    """What went wrong, if anything."""
+    """Run the first known-answer record through a KEM with this strategy, and return what went wrong, or None."""
     oracle, name = reference.KEM(p), f"record 0 of {p}"
     keygen_coins, coins = record_coins(p, next(record_seeds()))
     pk, sk = oracle.keygen(keygen_coins)
@@ -159,7 +173,7 @@ def _known_answer(p: Params, strategy: Strategy, isa: Isa, seconds: int) -> str 
 
 
 def _build(stage: _Stage, isa: Isa) -> None:
-    """Here, so that every process has the code, and so that a file which does not build is bad input."""
+    """Build the stage's code here, so that every child process has it and a file that does not build is bad input."""
     for trial in stage.trials[:1]:
         problem = trial.problem(isa, stage.subject)
         if not stage.subject.refusal(problem) and not stage.subject.packing(problem):  # packing runs the user's code
@@ -207,9 +221,21 @@ def _on_one_isa(points: list[Strategy], isa: Isa, seconds: int) -> CheckReport:
 def check_strategy(strategy: str | Strategy, *, isa: str = "auto", timeout: int = 30) -> CheckReport:
     """Test a strategy against the reference: awkward shapes, extreme values, bounds, inputs, then a known answer.
 
-    `isa` is one instruction set, or "all" for each that this CPU runs and the strategy can be built for. A crash, or a
-    case that takes more than `timeout` seconds with its compiling, is reported like any other failure. Of a grid, each
-    point is tested, up to the first that fails.
+    The cases run in child processes, so a crash or a hang is reported like any other failure.
+
+    Args:
+        strategy: A strategy, its string, or a function of your own. If the string has lists of options, each point of
+            that grid is tested, up to the first that fails.
+        isa: One instruction set; "auto" for this CPU's best; or "all" for each that this CPU runs and the strategy can
+            be built for.
+        timeout: The seconds that one case may take, with its compiling.
+
+    Returns:
+        A `CheckReport`, which is true if the strategy passed. A wrong strategy raises no error.
+
+    Raises:
+        InputError: An argument is unknown or malformed, or the strategy builds for none of the instruction sets.
+        UnsupportedError: This CPU lacks the instruction set, or the strategy serves no parameter set.
     """
     points, seconds = parse_grid(strategy), integer("timeout", timeout, 1, 10**6)
     targets = list(available().values()) if isinstance(isa, str) and isa.lower() == "all" else [resolve(isa)]

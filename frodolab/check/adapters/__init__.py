@@ -1,4 +1,4 @@
-"""One interface for an implementation of FrodoKEM, be it a C library, a Python object or a program on a pipe."""
+"""This package gives one interface to a FrodoKEM that is a C library, a Python object or a program on a pipe."""
 
 import abc
 from collections.abc import Callable
@@ -11,14 +11,16 @@ __all__: list[str] = []
 
 
 class UnableError(CheckError):
-    """The implementation does not offer this, which is no fault."""
+    """An UnableError says that the implementation does not offer an operation, which is not a fault."""
 
 
 class RefusalError(CheckError):
-    """It answered with an error, which is right only for a wrong input."""
+    """A RefusalError says that the implementation answered with an error, which is right only for a wrong input."""
 
 
 class Exchange(NamedTuple):
+    """An Exchange holds the outputs of one KeyGen, and of one Encaps to that key."""
+
     pk: bytes
     sk: bytes
     ct: bytes
@@ -26,7 +28,11 @@ class Exchange(NamedTuple):
 
 
 class Adapter(abc.ABC):
-    """Without `coins`, the implementation draws its own. One that was given coins may also ignore them."""
+    """An Adapter calls one parameter set of an implementation. `keygen` returns (pk, sk), and `encaps` (ct, ss).
+
+    Without `coins`, the implementation draws its own randomness. One that is given coins may also ignore them.
+    `why_no_wrong_lengths` and `why_no_threads` give the reason if the suite of lengths, or of threads, cannot run.
+    """
 
     why_no_wrong_lengths: str | None = None
     why_no_threads: str | None = None
@@ -41,25 +47,25 @@ class Adapter(abc.ABC):
     def decaps(self, sk: bytes, ct: bytes) -> bytes: ...
 
     def joint(self, keygen_coins: bytes | None, encaps_coins: bytes | None) -> Exchange:
-        """KeyGen and Encaps in one call, as the official eFrodoKEM has them."""
+        """Run KeyGen and Encaps in one call, as the official eFrodoKEM does."""
         raise UnableError("it has no KeyGen")
 
     def close(self) -> None:  # noqa: B027
-        """Most have nothing to end."""
+        """Release what the adapter has started. Most adapters have nothing to release."""
 
 
 class Buffers(NamedTuple):
-    """How a library's are laid out. Another adapter has none."""
+    """A Buffers says how the buffers for a C library are set up. Other adapters ignore it."""
 
-    dirty: bool = True
-    odd: bool = True
+    dirty: bool = True  # outputs start with a nonzero fill
+    odd: bool = True  # every other call gets odd addresses, and the guard page changes sides
 
 
 class Candidate(NamedTuple):
-    """What may be one parameter set of a target."""
+    """A Candidate is a part of a target that may implement one parameter set, which is yet to be identified."""
 
     name: str
-    claim: Params | None  # the set that it says it is
+    claim: Params | None  # the parameter set that it claims to implement
     open: Callable[[Params | None, Buffers], Adapter]  # for the set that it is taken for, if that is known yet
     is_library: bool = False
     is_process: bool = False  # so its crash cannot harm ours

@@ -1,4 +1,8 @@
-"""A C library with NIST's signatures. Its buffers are guarded, dirty, and at odd addresses in every other call."""
+"""This module adapts a C library with the function signatures of NIST's API.
+
+To expose memory errors, buffers have guard pages, outputs start with a nonzero fill (the code calls it dirt), and every
+other call gets odd addresses.
+"""
 
 import contextlib
 import ctypes
@@ -23,12 +27,17 @@ _SOURCE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t)
 
 
 def _written(field: str, data: bytes) -> bytes:
-    """Without the dirt behind it. Its last bytes may equal the dirt by chance."""
+    """Return an output without the untouched fill behind it.
+
+    Its last bytes may equal the fill by chance, so the length is rounded up to that of a known set if one is near.
+    """
     length = len(data.rstrip(bytes([_DIRT])))
     return data[: next((p.length(field) for p in ALL_SETS if 0 <= p.length(field) - length < 8), length)]
 
 
 class LibraryAdapter(Adapter):
+    """A LibraryAdapter calls one parameter set's functions, and checks that they write only to their outputs."""
+
     why_no_wrong_lengths = "NIST's signatures carry no lengths"
 
     def __init__(self, path: str, pattern: str | None, symbols: Symbols, p: Params | None, buffers: Buffers) -> None:
@@ -101,4 +110,5 @@ def candidate(path: str, pattern: str | None, symbols: Symbols) -> Candidate:
 
 
 def candidates(path: str, pattern: str | None) -> list[Candidate]:
+    """Return a candidate for each family of FrodoKEM functions in the library, which is loaded in a child process."""
     return [candidate(path, pattern, symbols) for symbols in isolated(symbols_in, path, pattern)]

@@ -1,4 +1,4 @@
-"""Finding FrodoKEM's functions in a user's library, shared or static, and taking over its randomness."""
+"""This module finds FrodoKEM's functions in a user's library, shared or static, and replaces its randomness."""
 
 import contextlib
 import ctypes
@@ -42,7 +42,10 @@ _SHIM = Path(__file__).with_name("randomness.c")
 
 
 class Symbols(NamedTuple):
-    """Those of one parameter set. It has KeyGen and Encaps, or both in one `joint` function."""
+    """A Symbols holds the names of one parameter set's functions.
+
+    A library has KeyGen and Encaps separately, or both in one `joint` function. The `derand` variants take coins.
+    """
 
     keygen: str | None
     encaps: str | None
@@ -85,7 +88,7 @@ def _is_archive(path: str) -> bool:
 
 
 def _from_archive(path: str, pattern: str | None) -> ctypes.CDLL:
-    """Linked into a shared library with our randombytes, which the linker then prefers to the archive's."""
+    """Link a static library into a shared one with our randombytes, which the linker prefers to the archive's own."""
     words = {word.decode().lstrip("_") for word in re.findall(rb"\w{4,}", Path(path).read_bytes())}
     wanted = [name for family in _families(pattern, words.__contains__) for name in family if name]
     wanted += [name for name in ("OQS_init", "OQS_randombytes_custom_algorithm") if name in words]
@@ -102,7 +105,7 @@ def _from_archive(path: str, pattern: str | None) -> ctypes.CDLL:
 
 @functools.cache
 def _shared_shim() -> ctypes.CDLL | None:
-    """Libraries that are loaded after it call its randombytes. There is none without a compiler."""
+    """Load our randombytes globally, so that libraries loaded later call it. Return None if it cannot be built."""
     with contextlib.suppress(InputError, OSError), tempfile.TemporaryDirectory(prefix="frodolab-") as folder:
         Path(folder, "randomness.so").write_bytes(_built())
         return ctypes.CDLL(os.path.join(folder, "randomness.so"), ctypes.RTLD_GLOBAL)
@@ -114,12 +117,12 @@ def _from_shared(path: str) -> ctypes.CDLL:
         return ctypes.CDLL(os.path.abspath(path) if os.path.exists(path) else path)
     except OSError as error:
         if "randombytes" in str(error) and not _shared_shim.cache_info().currsize and _shared_shim():
-            return _from_shared(path)  # as NIST's code does, it leaves that to its caller
+            return _from_shared(path)  # like NIST's code, this library leaves randombytes to its caller
         raise InputError(f"Cannot load the library: {error}.") from None
 
 
 def open_library(path: str, pattern: str | None = None) -> ctypes.CDLL:
-    """Do this in a process that may die."""
+    """Load a shared or static library. This runs the library's code, so call it in a child process that may crash."""
     library = _from_archive(path, pattern) if _is_archive(path) else None
     with step(f"Loading {path}", PATIENCE):
         library = library or _from_shared(path)
@@ -130,10 +133,13 @@ def open_library(path: str, pattern: str | None = None) -> ctypes.CDLL:
 
 @functools.cache
 def own_copy(path: str, pattern: str | None = None) -> ctypes.CDLL:
-    """The library from a new file. All processes share the pages of one file, and those can lie badly for minutes."""
-    original = open_library(path, pattern)  # which finds the libraries that it needs, also those beside it
+    """Load the library from a fresh copy of its file where possible, for timing.
+
+    All processes share the physical pages of one file, and an unlucky placement of those can last for minutes.
+    """
+    original = open_library(path, pattern)  # this loads its dependencies, also those that lie beside it
     with (
-        contextlib.suppress(OSError, InputError),  # only the system knows its path, or no code may run from there
+        contextlib.suppress(OSError, InputError),  # only the loader knows its path, or the folder is noexec
         tempfile.TemporaryDirectory(prefix="frodolab-", ignore_cleanup_errors=True) as folder,
     ):
         return original if _is_archive(path) else open_library(shutil.copy(path, folder))
@@ -141,6 +147,7 @@ def own_copy(path: str, pattern: str | None = None) -> ctypes.CDLL:
 
 
 def symbols_in(path: str, pattern: str | None) -> list[Symbols]:
+    """Load the library, and return each family of FrodoKEM functions that matches `pattern` or a known naming."""
     list(_stems(pattern))  # a bad pattern is refused before any code runs
     library = open_library(path, pattern)
     if not (found := _families(pattern, functools.partial(hasattr, library))):
@@ -150,7 +157,7 @@ def symbols_in(path: str, pattern: str | None) -> list[Symbols]:
 
 
 def with_our_randomness(path: str, pattern: str | None, source: Any) -> ctypes.CDLL:
-    """The library, drawing from the C function `source(out, length)` if it lets us replace its own."""
+    """Load the library, and make it draw from the C function `source(out, length)` if its source can be replaced."""
     shim = None if _is_archive(path) else _shared_shim()
     library = open_library(path, pattern)
     for holder in (shim, library):

@@ -1,4 +1,4 @@
-"""A program that answers lines on a pipe. docs/protocol.md has the protocol."""
+"""This module adapts a program that answers requests line by line on a pipe. docs/protocol.md has the protocol."""
 
 import contextlib
 import functools
@@ -26,7 +26,10 @@ class _Program:
         )
 
     def _converse(self, request: str) -> list[str]:
-        """The words of the answer, or none at the end of its output. Other lines, such as a banner, do not count."""
+        """Send a request, and return the words of the answer, or an empty list if the program's output ends.
+
+        Lines that are no answer, such as a banner, are skipped.
+        """
         source, sink = self._process.stdout, self._process.stdin
         assert source
         assert sink
@@ -60,10 +63,10 @@ class _Program:
             return CheckError(f"{request} closed the program's output")
         if status in _SHELL_FOUND_NOTHING:
             return InputError(f"Cannot run {self._command!r}.")
-        return CheckError(f"{request} {ending(128 - status if 128 < status < 160 else status)}")  # a shell's number
+        return CheckError(f"{request} {ending(128 - status if 128 < status < 160 else status)}")  # 128 + signal
 
     def close(self) -> None:
-        """With all that it has started."""
+        """Kill the program and every process that it has started."""
         with contextlib.suppress(OSError):
             os.killpg(self._process.pid, signal.SIGKILL) if hasattr(os, "killpg") else self._process.kill()
         with contextlib.suppress(OSError), self._process:
@@ -71,6 +74,8 @@ class _Program:
 
 
 class PipeAdapter(Adapter):
+    """A PipeAdapter starts the program, and sends it the requests for the parameter set called `name`."""
+
     why_no_threads = "a pipe takes one request at a time"
 
     def __init__(self, command: str, timeout: int, name: str, *_: object) -> None:
@@ -108,6 +113,7 @@ def _claim(name: str) -> Params | None:
 
 
 def candidates(command: str, timeout: int) -> list[Candidate]:
+    """Ask the program which parameter sets it has, and return a candidate for each."""
     with contextlib.closing(_Program(command, timeout)) as program:
         try:
             names = program.ask("sets")

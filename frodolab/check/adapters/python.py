@@ -1,4 +1,4 @@
-"""An object with `keygen`, `encaps` and `decaps`, as `frodolab.reference.KEM` has them."""
+"""This module adapts a Python object that has `keygen`, `encaps` and `decaps`, like `frodolab.reference.KEM`."""
 
 import functools
 import inspect
@@ -15,7 +15,7 @@ _METHODS = ("keygen", "encaps", "decaps")
 
 
 def _with_arguments(name: str, method: Any, inputs: tuple[bytes, ...], coins: bytes | None) -> Callable[[], Any]:
-    """The coins go by that name if the method has it, and else last."""
+    """Bind the method to its arguments. The coins go by keyword if it has a parameter `coins`, and otherwise last."""
     call = functools.partial(method, *inputs) if coins is None else functools.partial(method, *inputs, coins)
     try:
         signature = inspect.signature(method)
@@ -75,7 +75,10 @@ def _candidate(name: str, claim: Params | None, kem: object) -> Candidate:
 
 
 def candidates(target: Callable[[str], object] | object, name: str, wanted: list[Params]) -> list[Candidate]:
-    """The object itself, or what the function gives for each set's name. It lacks a set for which it raises."""
+    """Return the object itself as a candidate or, for a factory, what it makes from each parameter set's name.
+
+    A factory is taken to lack a set for which it raises an exception.
+    """
     if _is_kem(target):
         claim = getattr(target, "params", None)
         return [_candidate(name, claim if isinstance(claim, Params) else None, target)]

@@ -1,3 +1,3 @@
-"""Tests of a whole implementation, through its adapter."""
+"""This package tests a whole implementation of FrodoKEM for conformance, through its adapter."""
 
 __all__: list[str] = []

@@ -1,4 +1,4 @@
-"""Which parameter set an implementation has. Names do not say: "FrodoKEM" has meant three schemes."""
+"""This module identifies an implementation's parameter set by its behaviour, as "FrodoKEM" has named three schemes."""
 
 import contextlib
 import os
@@ -13,15 +13,17 @@ from frodolab.vectors.oracle import kem_for
 
 
 class Identity(NamedTuple):
+    """An Identity holds a candidate and the parameter set that it was found to implement, or why none was confirmed."""
+
     candidate: Candidate
     p: Params | None
-    interoperates: bool = False  # otherwise only the lengths or its own word speak for `p`
+    interoperates: bool = False  # we decapsulate its ciphertext; otherwise `p` is only the best guess
     draws_coins: bool = True
     failure: Failure | None = None
 
 
 def _sample(subject: Subject, guesses: list[Params]) -> tuple[Exchange, bool]:
-    """And whether it drew its own coins."""
+    """Return one exchange from the implementation, and whether it drew its own coins."""
     with contextlib.suppress(UnableError):
         return subject.exchange(), True
     refusal: CheckError = UnableError("it has no KeyGen and Encaps")
@@ -34,7 +36,10 @@ def _sample(subject: Subject, guesses: list[Params]) -> tuple[Exchange, bool]:
 
 
 def _likeliest(made: Exchange, fitting: list[Params], name: str) -> tuple[Params, bool]:
-    """The set under which we decapsulate its ciphertext; or else the one of its key pair, or of its name."""
+    """Return the likeliest of the fitting sets, and whether we decapsulate the ciphertext correctly under it.
+
+    If no set decapsulates it, prefer one under which the key pair is valid, and then one whose generator is in `name`.
+    """
     for p in fitting:
         with contextlib.suppress(ValueError):  # xoshiro refuses a seed of zeros
             if kem_for(p).decaps(made.sk, made.ct) == made.ss:
@@ -44,7 +49,7 @@ def _likeliest(made: Exchange, fitting: list[Params], name: str) -> tuple[Params
 
 
 def identify(candidate: Candidate, wanted: list[Params], timeout: int) -> Identity | None:
-    """None if its lengths are those of another size than any that is `wanted`."""
+    """Run the candidate to find its parameter set. Return None if its lengths belong to an n that is not `wanted`."""
     claim = [candidate.claim] if candidate.claim else []
     guesses = list(dict.fromkeys([*claim, *wanted, *ALL_SETS]))
     bench = Bench(candidate, None, timeout, buffers=Buffers(odd=False))
@@ -71,6 +76,7 @@ def _repeats_itself(subject: Subject) -> bool:
 
 
 def bench_for(identity: Identity, timeout: int) -> Bench:
+    """Return the test harness for an identified implementation, after probing whether it uses the coins it is given."""
     bench = Bench(identity.candidate, identity.p, timeout, Traits(draws_coins=identity.draws_coins))
     with contextlib.suppress(UnableError):
         repeats = bench._replace(buffers=Buffers(odd=False)).run(_repeats_itself)

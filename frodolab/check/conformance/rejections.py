@@ -1,4 +1,4 @@
-"""What the pattern of a Decaps's wrong answers in the rejection suite says of its code."""
+"""This module diagnoses a faulty Decaps from the pattern of its wrong answers in the implicit-rejection suite."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from frodolab.vectors.oracle import ArrayFunctions
 
 _C = NBAR * NBAR
 
-# What a faulty comparison still sees of the XOR of all entries, with B' first and C last.
+# For each faulty comparison: what it still sees of d, the XOR of the given and re-encrypted entries (B', then C).
 _BLIND_SPOTS: dict[str, Callable[[NDArray[Any], int], Any]] = {
     "the comparison skips B'": lambda d, q: d[-_C:],
     "the comparison skips C": lambda d, q: d[:-_C],
@@ -32,6 +32,8 @@ _BLIND_SPOTS: dict[str, Callable[[NDArray[Any], int], Any]] = {
 
 
 class Answer(NamedTuple):
+    """An Answer holds a test case and the shared secret that the implementation gave for it."""
+
     case: Case
     ss: bytes
 
@@ -48,6 +50,7 @@ def _secret(p: Params, values: dict[str, Any], key: bytes, ct: bytes) -> bytes:
 
 
 def _of_valid(p: Params, valid: list[Answer]) -> str:
+    """Return the likely cause of wrong answers for valid ciphertexts."""
     wrong = [answer for answer in valid if answer.wrong]
     if all("Boundary" in answer.case.flags for answer in wrong):
         return "Decode does not round halves up"
@@ -58,6 +61,7 @@ def _of_valid(p: Params, valid: list[Answer]) -> str:
 
 
 def _of_the_secret(p: Params, values: dict[str, Any], ss: bytes) -> str | None:
+    """Return the known mistake in computing the rejection secret that gives `ss`, if any."""
     f, ct, s = ArrayFunctions(p), values["ct"], values["s"]
     again = f.pack(values["Bpp"]) + f.pack(values["Cp"]) + ct[p.len_c1 + p.len_c2 :]
     mistakes = {
@@ -70,6 +74,7 @@ def _of_the_secret(p: Params, values: dict[str, Any], ss: bytes) -> str | None:
 
 
 def cause(p: Params, answers: list[Answer]) -> str | None:
+    """Return the likely cause of the wrong answers among these. At least one must be wrong."""
     invalid = [answer for answer in answers if "ImplicitRejection" in answer.case.flags]
     valid = [answer for answer in answers if answer not in invalid]
     if any(answer.wrong for answer in valid if "Boundary" not in answer.case.flags) or not any(

@@ -1,4 +1,4 @@
-"""`conform`: find the sets that a target has, and run every suite on each."""
+"""This module defines `conform`, which finds the parameter sets that a target has, and runs every suite on each."""
 
 import hashlib
 import itertools
@@ -40,7 +40,7 @@ def _candidates(target: object, symbols: str | None, wanted: list[Params]) -> li
 
 
 def _held_to(identity: Identity, p: Params) -> Identity:
-    """As the set that it should be."""
+    """Return the identity with `p` as its parameter set, and with a failure if it clearly implements another."""
     if identity.p in (p, None) or identity.failure:
         return identity._replace(p=p)
     cause = relation(p, identity.p).replace("this is a correct record of", "it behaves as")
@@ -50,7 +50,11 @@ def _held_to(identity: Identity, p: Params) -> Identity:
 
 
 def _chosen(found: list[Identity], wanted: list[Params]) -> Iterator[Identity]:
-    """A claim binds, unless all claims are for one and the same behaviour: then the name is being ignored."""
+    """Yield the identities to test: all that were found, or those for the wanted sets.
+
+    A candidate is held to the set that it claims. But if several claims all behave as one set, the target ignores the
+    name that it is given, and is tested once.
+    """
     if (
         len(found) > 1
         and len({each.p for each in found}) == 1
@@ -71,7 +75,10 @@ def _chosen(found: list[Identity], wanted: list[Params]) -> Iterator[Identity]:
 
 
 def outcome_of(bench: Bench, suite: str, given: Material) -> tuple[str, Failure]:
-    """The status, with what there is to say."""
+    """Run one suite, and return its status and its message. A `Failure` carries the message even for a pass.
+
+    If a library fails without a known cause, the suite is repeated with more forgiving buffers to find one.
+    """
     try:
         outcome = bench.run(SUITES[suite], given)
     except UnableError as unable:
@@ -131,12 +138,39 @@ def conform(
     out: str | os.PathLike[str] | None = None,
     progress: Callable[[str], object] | None = None,
 ) -> Conformance:
-    """Run every suite that an implementation can take, on each of its sets or on `params`.
+    """Test an implementation of FrodoKEM with every conformance suite that it can take.
 
-    `target` is the path of a library, "FILE.py:NAME", an object with `keygen`, `encaps` and `decaps`, or what makes one
-    of a set's name. Or `command` is a program that answers on a pipe. `symbols` is a pattern for a library's names.
-    `count` is the number of random cases in a suite, `timeout` the seconds for one call, and `out` a folder for the
-    failing cases. `progress` gets the name of each set as it starts.
+    Args:
+        target: The path of a shared or static C library; "FILE.py:NAME"; an object with `keygen`, `encaps` and
+            `decaps`; or a function that makes such an object from a parameter set's name.
+        params: The parameter set or sets to test. By default, all that the implementation has are tested.
+        command: Instead of `target`, a shell command that starts a program which answers on a pipe. docs/protocol.md
+            has the protocol.
+        symbols: A pattern for the names of a library's functions, such as "mylib_{n}_{gen}_{op}". By default the names
+            of well-known libraries are tried.
+        skip: The suites to leave out, among "kat", "keys", "ciphertexts", "decapsulation", "rejection", "lengths" and
+            "threads".
+        count: The number of random cases in a suite.
+        timeout: The seconds that one call may take.
+        out: A folder in which to save the failing cases.
+        progress: A function that is called with the name of each parameter set as its tests start.
+
+    Returns:
+        A `Conformance`, which is true if some suite has passed and none has failed. A wrong answer, a crash or a hang
+        in a suite is reported there, and raises no error.
+
+    Raises:
+        InputError: Not exactly one of `target` and `command` is given, an argument is unknown or out of range, the
+            implementation cannot be loaded or started, or it lacks a set in `params`.
+
+    Example:
+        >>> import frodolab
+        >>> kem = frodolab.KEM("FrodoKEM-640-AES")
+        >>> report = frodolab.conform(kem, count=2, skip=["keys", "rejection"])
+        >>> report.passed
+        True
+        >>> [result.suite for result in report.results if result.status == "passed"]
+        ['kat', 'ciphertexts', 'decapsulation', 'lengths', 'threads']
     """
     if (target is None) == (command is None):
         raise InputError("Give one target: a library, FILE.py:NAME, or a command with --exec.")

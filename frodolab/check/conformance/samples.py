@@ -1,4 +1,4 @@
-"""The sampled matrices inside an implementation's keys and ciphertexts, and what their faults say of its code."""
+"""This module recovers the sampled matrices from an implementation's keys and ciphertexts, and diagnoses faults."""
 
 import math
 from typing import Any, TypeAlias
@@ -18,19 +18,19 @@ from frodolab.vectors.oracle import ArrayFunctions, unpacked
 
 Matrix: TypeAlias = NDArray[np.int64]
 
-FALSE_ALARMS = 1e-9  # at most, in a run of a right implementation
+FALSE_ALARMS = 1e-9  # a bound on the probability that the statistical test fails a correct implementation
 _SMALL = 64  # no sampler gives more, however wrong its table
 
 
 def secrets_of(p: Params, sk: bytes) -> dict[str, Matrix]:
-    """S^T as it is stored, and E = B - AS."""
+    """Return the matrices in a secret key: S^T as it is stored, and E = B - AS."""
     _, seedA, b, secret, _ = split(sk, p.len_sec, LEN_SEED_A, p.len_c1, 2 * NBAR * p.n)
     ST = np.frombuffer(secret, "<i2").reshape(NBAR, p.n)
     return {"ST": ST.astype(np.int64), "E": centred(p, unpacked(p, b) - matmul(PublicMatrix(p, seedA), ST.T).ravel())}
 
 
 def fault_in(p: Params, pk: bytes, sk: bytes, secrets: dict[str, Matrix] | None = None) -> str | None:
-    """In one key pair."""
+    """Return what is wrong in one key pair, or None."""
     secrets, start = secrets or secrets_of(p, sk), p.len_sec
     if beyond := fault_in_key(p, secrets | {"E": secrets["E"].reshape(p.n, NBAR)}):
         return " ".join(beyond)
@@ -40,7 +40,7 @@ def fault_in(p: Params, pk: bytes, sk: bytes, secrets: dict[str, Matrix] | None 
 
 
 def cause_of_a_wrong_key(p: Params, sk: bytes) -> str | None:
-    """Without its coins: the usual mistake under which S and B - AS are small."""
+    """Diagnose a wrong key without its coins: return the common mistake under which S and B - AS are small, if any."""
     _, seedA, b, secret, _ = split(sk, p.len_sec, LEN_SEED_A, p.len_c1, 2 * NBAR * p.n)
     right, words = ArrayFunctions(p), np.frombuffer(secret, "<i2").reshape(NBAR, p.n)
     if abs(centred(p, words)).max() <= _SMALL < abs(words.astype(int)).max():
@@ -59,7 +59,7 @@ def cause_of_a_wrong_key(p: Params, sk: bytes) -> str | None:
 
 
 def sampler_fault(p: Params, name: str, words: Matrix, got: Matrix) -> str | None:
-    """From the words that were to be sampled, and what became of them."""
+    """Diagnose the sampler from the random words and the samples that came of them. Return None if nothing shows."""
     expected = np.ravel(ArrayFunctions(p).sample_matrix(words.ravel().tolist(), 1))
     words, got = words.ravel(), got.ravel()
     if not len(wrong := np.flatnonzero(got != expected)) or abs(got).max() > _SMALL:
@@ -80,14 +80,17 @@ def sampler_fault(p: Params, name: str, words: Matrix, got: Matrix) -> str | Non
 
 
 def cause_with_coins(p: Params, coins: bytes, sk: bytes) -> str | None:
-    """Of a wrong key."""
+    """Diagnose a wrong key from its coins: return the sampler's fault in S or E, if any."""
     words = np.reshape(algorithms(p).keygen(ArrayFunctions(p), coins)["r"], (2, -1))
     secrets = secrets_of(p, sk)
     return sampler_fault(p, "S", words[0], secrets["ST"]) or sampler_fault(p, "E", words[1], secrets["E"])
 
 
 def cause_of_a_wrong_ciphertext(p: Params, pk: bytes, coins: bytes, ct: bytes) -> str | None:
-    """In each row whose S' is right, B' - S'A shows E'. One wrong entry of S' shows as a row of A."""
+    """Return the likely cause of a wrong ciphertext, or None.
+
+    In each row whose S' is right, B' - S'A reveals E'. One wrong entry of S' shows as a row of A in that difference.
+    """
     right = algorithms(p).encaps(ArrayFunctions(p), pk, coins)
     for_s, for_e, for_epp = np.split(np.array(right["r"]), [NBAR * p.n, 2 * NBAR * p.n])
     theirs = unpacked(p, ct[: p.len_c1 + p.len_c2])
@@ -106,9 +109,10 @@ def cause_of_a_wrong_ciphertext(p: Params, pk: bytes, coins: bytes, ct: bytes) -
 
 
 class Tally:
-    """How often each value came in S and in E.
+    """A Tally counts how often each value occurs in S and in E, to test their distribution.
 
-    Each entry of the table fixes the share of samples up to some size. Chernoff's bound limits how far it strays.
+    Each entry of the CDF table fixes the share of samples up to some magnitude. A Chernoff bound limits how far the
+    observed share may stray from it.
     """
 
     def __init__(self, p: Params) -> None:
@@ -123,12 +127,15 @@ class Tally:
 
     @property
     def smallest_error(self) -> int:
-        """In the hardest entry of the table, that shows in 99 of 100 runs by the normal approximation."""
+        """Return the smallest error in a table entry that would be detected in 99 of 100 runs.
+
+        The figure is for the entry that is hardest to test, and uses the normal approximation.
+        """
         deviations = math.sqrt(2 * self._limit) + 2.33
         return math.ceil(deviations * 2**14 / math.sqrt(sum(map(np.sum, self._counts.values()))))
 
     def fault(self) -> tuple[str, str] | None:
-        """The detail and the cause."""
+        """Return the detail and the likely cause of the most significant deviation, or None if none is significant."""
         found, zero = [], len(self._table)
         for name, counts in (self._counts | {"S and E": self._counts["S"] + self._counts["E"]}).items():
             total = int(counts.sum())
@@ -148,5 +155,5 @@ class Tally:
 
 
 def _divergence(seen: float, expected: float) -> float:
-    """Kullback and Leibler's, between two coins."""
+    """Return the Kullback-Leibler divergence between two Bernoulli distributions."""
     return sum(a * math.log(a / b) for a, b in ((seen, expected), (1 - seen, 1 - expected)) if a)

@@ -1,4 +1,4 @@
-"""An implementation under test: each call is watched, so that a failure, a crash or a hang names its inputs."""
+"""This module wraps an implementation under test, so that a failure, a crash or a hang names the call's inputs."""
 
 import contextlib
 import os
@@ -14,28 +14,37 @@ Result = TypeVar("Result")
 
 
 class Failure(NamedTuple):
+    """A Failure holds what went wrong, its likely cause, and the failing case."""
+
     detail: str
     cause: str | None = None
-    case: str = ""  # as `trace` and `diff` read it
+    case: str = ""  # in the text format that `trace` and `diff` read
 
 
 class FailureError(CheckError):
+    """A FailureError ends a suite. Its arguments are the fields of a `Failure`."""
+
     @property
     def failure(self) -> Failure:
         return Failure(*self.args)
 
 
 class Traits(NamedTuple):
+    """A Traits says whether an implementation uses the coins that it is given, and whether it can draw its own."""
+
     takes_coins: bool = False
     draws_coins: bool = True
 
 
 def section(operation: str, **values: bytes | None) -> str:
+    """Return the values of one operation in the text format that `trace` and `diff` read."""
     lines = (f"{name} = {value.hex()}\n" for name, value in values.items() if value is not None)
     return f"[{operation}]\n{''.join(lines)}"
 
 
 class Subject:
+    """A Subject is an implementation under test. It records the inputs of each call, and limits its time."""
+
     def __init__(self, adapter: Adapter, p: Params | None, traits: Traits, timeout: int) -> None:
         self.adapter, self._p, self.traits, self.timeout = adapter, p, traits, timeout
         self.case = ""  # the inputs of the latest call
@@ -79,7 +88,7 @@ class Subject:
             return self.adapter.decaps(sk, ct)
 
     def exchange(self, keygen_coins: bytes | None = None, encaps_coins: bytes | None = None) -> Exchange:
-        """KeyGen and then Encaps, in two calls or in one."""
+        """Run KeyGen and then Encaps, in two calls or, if the implementation has only that, in one."""
         try:
             pk, sk = self.keygen(keygen_coins)
         except UnableError as unable:
@@ -101,7 +110,7 @@ class Subject:
 
 
 class Bench(NamedTuple):
-    """All that it takes to start the implementation."""
+    """A Bench is a test harness: it holds all that is needed to start the implementation afresh for each test."""
 
     candidate: Candidate
     p: Params | None
@@ -110,7 +119,10 @@ class Bench(NamedTuple):
     buffers: Buffers = Buffers()
 
     def run(self, test: Callable[..., Result], *arguments: Any) -> Result | Failure:
-        """`test(subject, *arguments)` on a fresh start, in a process that may die. UnableError passes through."""
+        """Return `test(subject, *arguments)` on a freshly started implementation, or the failure that ended it.
+
+        The implementation runs in another process, so a crash is a failure too. UnableError passes through.
+        """
 
         def attempt() -> Result | Failure:
             with contextlib.closing(self.candidate.open(self.p, self.buffers)) as adapter:

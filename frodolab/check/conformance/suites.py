@@ -1,4 +1,8 @@
-"""The suites. Each returns what it has shown, or raises FailureError; or UnableError if the subject cannot take it."""
+"""This module has the conformance suites.
+
+Each returns a description of what it has shown. It raises FailureError if the implementation is wrong, and UnableError
+if the implementation cannot take that suite.
+"""
 
 import functools
 import os
@@ -21,12 +25,12 @@ from frodolab.vectors.oracle import ArrayFunctions, kem_for, outputs
 from frodolab.vectors.suites import kem
 
 _SECONDS_FOR_KEYS, _MOST_KEYS = 2, 4000
-_LEAST_TO_VARY = 8  # so many random bytes are never all the same
+_LEAST_TO_VARY = 8  # this many random bytes are practically never all equal
 _THREADS = 4
 
 
 class Material(NamedTuple):
-    """Made once for each set, which also compiles our side before any process is forked."""
+    """A Material holds the test cases of one parameter set: known answers, rejection cases and wrong lengths."""
 
     known: list[Case]
     rejection: list[Case]
@@ -34,6 +38,7 @@ class Material(NamedTuple):
 
 
 def material(p: Params, count: int) -> Material:
+    """Generate the test cases, once for each set. This also compiles our own code before any process is forked."""
     known = [case for case, _ in zip(kem.known_answers(p, MASTER_SEED), range(count), strict=False)]
     samples.secrets_of(p, known[0].outputs["sk"])
     return Material(known, list(kem.rejection(p, MASTER_SEED)), list(kem.lengths(p, MASTER_SEED)))
@@ -56,6 +61,7 @@ def _cause_in_a_record(p: Params, case: Case, field: str, got: Exchange) -> str 
 
 
 def known_answers(subject: Subject, given: Material) -> str:
+    """Check KeyGen and Encaps against the known-answer records, byte for byte."""
     p = subject.p
     if not subject.traits.takes_coins:
         raise UnableError("it takes no coins, and its randomness cannot be replaced")
@@ -81,6 +87,7 @@ def _must_vary(name: str, values: Sequence[bytes], case: str) -> None:
 
 
 def keys(subject: Subject, given: Material) -> str:
+    """Check that key pairs are well formed and fresh, and that S and E have the right distribution."""
     p, start = subject.p, time.monotonic()
     tally, seen = samples.Tally(p), {"s": list[bytes](), "seedA": list[bytes]()}
     matrices = set[int]()
@@ -132,7 +139,10 @@ def _wrong_encapsulation(subject: Subject, made: Exchange, separate: bool) -> Fa
 
 
 def ciphertexts(subject: Subject, given: Material) -> str:
-    """Encrypting its mu again checks every sample exactly, though its coins were its own."""
+    """Check the implementation's ciphertexts by decapsulating them, and check that mu and the salt vary.
+
+    Encrypting mu again checks every sample exactly, although the implementation drew its own coins.
+    """
     p, ours, coins = subject.p, given.known[0].outputs, []
     for _ in range(len(given.known)):
         try:
@@ -150,6 +160,7 @@ def ciphertexts(subject: Subject, given: Material) -> str:
 
 
 def decapsulation(subject: Subject, given: Material) -> str:
+    """Check that the implementation decapsulates our ciphertexts, each under another key."""
     p = subject.p
     for case in given.known:
         sk, (ct, ss) = case.outputs["sk"], kem_for(p).encaps(case.outputs["pk"], os.urandom(p.length("encaps coins")))
@@ -162,6 +173,7 @@ def decapsulation(subject: Subject, given: Material) -> str:
 
 
 def rejection(subject: Subject, given: Material) -> str:
+    """Check implicit rejection: Decaps must give the right secret for valid and for invalid ciphertexts."""
     answers = []
     for case in given.rejection:
         try:
@@ -177,6 +189,7 @@ def rejection(subject: Subject, given: Material) -> str:
 
 
 def lengths(subject: Subject, given: Material) -> str:
+    """Check that the implementation refuses keys and ciphertexts of a wrong length."""
     if reason := subject.adapter.why_no_wrong_lengths:
         raise UnableError(reason)
     refused, unable = 0, None
@@ -197,7 +210,10 @@ def lengths(subject: Subject, given: Material) -> str:
 
 
 def threads(subject: Subject, given: Material) -> str:
-    """Beside the same calls one by one, so that another suite's fault does not count twice."""
+    """Check that Decaps gives the same secrets on several threads as it does one call at a time.
+
+    It is compared with itself, not with the right answers, so that another suite's fault does not count twice.
+    """
     if reason := subject.adapter.why_no_threads:
         raise UnableError(reason)
     inputs = [(case.outputs["sk"], case.outputs["ct"]) for case in given.known]

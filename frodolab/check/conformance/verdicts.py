@@ -1,4 +1,4 @@
-"""The outcome of `conform`, as text and as JUnit XML."""
+"""This module holds the results of `conform`, and renders them as text and as JUnit XML."""
 
 import re
 from dataclasses import dataclass, field
@@ -9,7 +9,19 @@ PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
 
 @dataclass(frozen=True)
 class SuiteResult:
-    """`status` is "passed", "failed" or "not run", and `detail` says what was shown, what is wrong, or why not."""
+    """A SuiteResult is the outcome of one suite on one parameter set of an implementation.
+
+    Attributes:
+        params: The name of the parameter set.
+        implementation: The name under which the target offers that set.
+        suite: The name of the suite, or "identity" if the set could not be confirmed.
+        status: "passed", "failed" or "not run".
+        detail: What the suite showed, what is wrong, or why the suite did not run.
+        cause: The likely cause of a failure, if one was found.
+        file: The path of the failing case, if it was saved.
+        seconds: How long the suite took.
+        case: The text of the failing case, which `frodolab trace` and `frodolab diff` read.
+    """
 
     params: str
     implementation: str
@@ -17,24 +29,32 @@ class SuiteResult:
     status: str
     detail: str
     cause: str | None = None
-    file: str | None = None  # the failing case, if it was saved
+    file: str | None = None
     seconds: float = 0
-    case: str = field(default="", repr=False)  # its text, which `trace` and `diff` read
+    case: str = field(default="", repr=False)
 
     def explanation(self) -> list[str]:
+        """Return lines of text with the detail, and with the likely cause and the case's file if there are any."""
         cause = [f"Likely cause: {self.cause}."] if self.cause else []
         return [self.detail, *cause, *([f"The case: {self.file}"] if self.file else [])]
 
 
 @dataclass
 class Conformance:
-    """It is true if some suite has passed and none has failed."""
+    """A Conformance is the result of `conform`. It is true if some suite has passed and none has failed.
+
+    Attributes:
+        target: The implementation that was tested, as text.
+        results: A result for each suite on each parameter set. Each has `params`, `implementation`, `suite`, `status`
+            ("passed", "failed" or "not run"), `detail`, `cause`, `file`, `seconds` and `case`.
+    """
 
     target: str
     results: list[SuiteResult] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
+        """Return whether some suite has passed and none has failed."""
         return {PASSED} <= {result.status for result in self.results} <= {PASSED, NOT_RUN}
 
     def __bool__(self) -> bool:
@@ -57,7 +77,11 @@ class Conformance:
         return "\n".join([*lines, f"{'OK' if self.passed else 'FAILED'}: {', '.join(counts)}."])
 
     def junit(self) -> str:
-        """A test suite for each parameter set."""
+        """Render the results as JUnit XML.
+
+        Returns:
+            The XML document, with a test suite for each parameter set and a test case for each of its results.
+        """
 
         def element(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
             return ElementTree.SubElement(parent, tag, {name: _xml(value) for name, value in attributes.items()})
@@ -78,5 +102,5 @@ class Conformance:
 
 
 def _xml(value: object) -> str:
-    """XML has no way to write most control characters."""
+    """Return the value as text without the characters that XML cannot hold, such as most control characters."""
     return re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", str(value))
