@@ -1,7 +1,7 @@
-"""AES rounds on every 128 bits of a tile of words (FIPS 197).
+"""This module applies AES rounds (FIPS 197) to every 128-bit block of a tile of 16-bit words.
 
-Without AES instructions the rounds look up tables. That leaks the key through the cache, and is acceptable only because
-FrodoKEM's AES key, seedA, is public.
+Without AES instructions the rounds use lookup tables. That leaks the key through the cache, and is acceptable only
+because FrodoKEM's AES key, seedA, is public.
 """
 
 import functools
@@ -27,7 +27,11 @@ def _table_round(e: Emitter, block: Value, last: bool) -> Value:
 
 
 def _arm_round(e: Emitter, block: Value, last: bool) -> Value:
-    """ARM adds the key first and x86 last, so give it zero; LLVM moves the previous key into its place."""
+    """Emit a round without its key addition, using ARM's instructions.
+
+    ARM adds the round key first and x86 adds it last, so aese gets a key of zero. LLVM then folds the previous round's
+    key addition into it.
+    """
     state = e.recast(block, 8)
     state = e.intrinsic("llvm.aarch64.crypto.aese", state.type, state, ir.Constant(state.type, None))
     return state if last else e.intrinsic("llvm.aarch64.crypto.aesmc", state.type, state)
@@ -61,19 +65,43 @@ def _rounds(state: Tile, keys: Tile, finish: bool) -> Defined:
 
 @operation
 def aes_rounds(state: Tile, keys: Tile) -> Defined:
-    """One full round for each row of `keys`."""
+    """Apply one full AES round for each row of `keys` to every 128-bit block of `state`.
+
+    Args:
+        state: A tile of 16-bit words, in which every eight lanes are a block. The caller XORs in the initial round key.
+        keys: A tile with a round key in each row. Each row must broadcast to the shape of `state`.
+
+    Returns:
+        The state after those rounds.
+    """
     return _rounds(state, keys, finish=False)
 
 
 @operation
 def aes_last_rounds(state: Tile, keys: Tile) -> Defined:
-    """Like `aes_rounds`, but the last has no MixColumns."""
+    """Apply the final AES rounds, one for each row of `keys`. The last of them omits MixColumns.
+
+    Args:
+        state: A tile of 16-bit words, in which every eight lanes are a block.
+        keys: A tile with a round key in each row. Each row must broadcast to the shape of `state`.
+
+    Returns:
+        The encrypted blocks, in the shape of `state`.
+    """
     return _rounds(state, keys, finish=True)
 
 
 @operation
 def aes_next_key(key: Tile, constant: Value) -> Defined:
-    """The AES-128 round key that follows `key`, given the round constant."""
+    """Compute one step of the AES-128 key schedule.
+
+    Args:
+        key: A round key, of the shape `Tile(1, 1, 8)`.
+        constant: The round constant (Rcon) of the next key, as an integer: 1, 2, 4 and so on.
+
+    Returns:
+        The next round key, of the same shape.
+    """
     expect(key == Tile(1, 1, 8), f"expected one block, got {key}")
 
     def emit(e: Emitter, grid: Grid, rcon: Value) -> Grid:

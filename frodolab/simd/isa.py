@@ -1,4 +1,4 @@
-"""The instruction sets that routines are compiled for, and which of them this CPU runs."""
+"""This module defines the instruction sets that routines are compiled for, and detects which of them this CPU runs."""
 
 import contextlib
 import ctypes
@@ -21,16 +21,17 @@ _AVX2 = frozenset({"avx", "avx2"})
 _AVX512 = _AVX2 | {"avx512f", "avx512bw", "avx512dq", "avx512vl"}
 _SCALAR_X86 = frozenset({"bmi", "bmi2"})
 
-AMX, PLAIN = "amx", "plain"  # the forms of a matrix unit: Intel's, and the same operations in vectors, for tests
+AMX, PLAIN = "amx", "plain"  # the kinds of matrix unit: Intel's, and its emulation in vectors, for tests
 AMX_FEATURES = frozenset({"amx-tile", "amx-int8"})
 
 HOST_TRIPLE: str = llvm.get_process_triple()
 
 
 class Isa(NamedTuple):
-    """A compilation target, which need not be this machine. Its code uses the baseline, `features` and nothing else.
+    """An Isa is a compilation target, which need not be this machine.
 
-    The matrix unit stands apart, since only the programs that use it need it.
+    Its code uses the architecture's baseline instructions, `features`, and nothing else. The matrix unit is not among
+    `features`, since only the programs that use it require it.
     """
 
     name: str
@@ -42,20 +43,21 @@ class Isa(NamedTuple):
 
     @property
     def aes_lanes(self) -> int:
-        """Words in the widest vector that one AES instruction takes."""
+        """Return the number of 16-bit words in the widest vector that one AES instruction takes."""
         return self.lanes if "vaes" in self.features else 8
 
     @property
     def keccak_lanes(self) -> int:
-        """Keccak states that are permuted side by side."""
+        """Return the number of Keccak states that are permuted in parallel."""
         return 1 if self.name == "portable" else self.lanes // 4
 
     @property
     def has_vnni(self) -> bool:
-        """Whether one instruction multiplies pairs and adds them to a sum."""
+        """Return whether the target has VNNI, with which one instruction multiplies pairs and accumulates them."""
         return bool(self.features & {"avx512vnni", "avxvnni"})
 
     def describe(self) -> str:
+        """Return a one-line summary of the target's vector width and its support for AES and Keccak."""
         aes = "AES-NI" if self.name.startswith("avx") else "ARMv8 AES"
         aes = "VAES" if "vaes" in self.features else aes if "aes" in self.features else "table AES"
         vnni = ", VNNI" if self.has_vnni else ""
@@ -65,6 +67,7 @@ class Isa(NamedTuple):
 
 
 def architecture(triple: str = HOST_TRIPLE) -> str:
+    """Return the architecture in an LLVM target triple, such as "x86_64" or "aarch64"."""
     machine = triple.partition("-")[0]
     return {"arm64": "aarch64"}.get(machine, machine)
 
@@ -85,7 +88,10 @@ def _host_features() -> set[str]:
 
 @functools.cache
 def _usable_features() -> frozenset[str]:
-    """numba's variables can take features away. They cannot add one, since using it would kill the process."""
+    """Return the features of this CPU, without those that numba's environment variables switch off.
+
+    The variables cannot add a feature, since using one that the CPU lacks would kill the process.
+    """
     features = _host_features()
     allowed = os.environ.get("NUMBA_CPU_FEATURES", "" if os.environ.get("NUMBA_CPU_NAME") == "generic" else None)
     if allowed is not None:
@@ -96,11 +102,11 @@ def _usable_features() -> frozenset[str]:
 
 
 def offered_by(features: frozenset[str], triple: str = HOST_TRIPLE) -> dict[str, Isa]:
-    """The instruction sets of a CPU with these features, best first."""
+    """Return the instruction sets that a CPU with these features runs, by name and best first."""
     found = []
     if features >= _AVX512:
         extras = {"avx512vnni", "avx512vbmi", "aes"} | ({"vaes"} if "aes" in features else set())
-        unit = AMX if features >= AMX_FEATURES and "linux" in triple else ""  # we know only Linux's permission
+        unit = AMX if features >= AMX_FEATURES and "linux" in triple else ""  # only Linux is asked for AMX
         found.append(Isa("avx512", _AVX512 | features & (_SCALAR_X86 | extras), 32, 32, triple, unit))
     if features >= _AVX2 | {"aes", "vaes"}:
         found.append(Isa("avx2-vaes", _AVX2 | features & (_SCALAR_X86 | {"aes", "vaes", "avxvnni"}), 16, 16, triple))
@@ -114,11 +120,12 @@ def offered_by(features: frozenset[str], triple: str = HOST_TRIPLE) -> dict[str,
 
 @functools.cache
 def available() -> dict[str, Isa]:
+    """Return the instruction sets that this CPU runs, by name and best first."""
     return offered_by(_usable_features())
 
 
 def resolve(name: str | Isa = "auto") -> Isa:
-    """The instruction set of that name; "auto" is the best that this CPU runs."""
+    """Return the instruction set of that name. "auto" selects the best one that this CPU runs."""
     if isinstance(name, str):
         return _named(name)
     if not isinstance(name, Isa):
@@ -137,7 +144,7 @@ def _named(name: str) -> Isa:
 
 
 def require_runnable(isa: Isa) -> None:
-    """Refuse a target whose code would kill this process."""
+    """Raise UnsupportedError if this machine cannot run the target's code, which would kill the process."""
     if architecture(isa.triple) != architecture():
         raise UnsupportedError(f"This program is for {isa.triple}, but this machine is {HOST_TRIPLE}.")
     if missing := isa.features - _usable_features():
@@ -145,12 +152,13 @@ def require_runnable(isa: Isa) -> None:
 
 
 def microarchitecture() -> str:
-    """LLVM's name for this core, such as "icelake-server". A virtual machine's model name often hides it."""
+    """Return LLVM's name for this CPU, such as "icelake-server". A virtual machine's model name often hides it."""
     return str(llvm.get_host_cpu_name())
 
 
 @functools.cache
 def cpu_name() -> str:
+    """Return the CPU's model name as the operating system reports it."""
     with contextlib.suppress(OSError):
         if found := re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
             return found[1]
@@ -161,5 +169,11 @@ def cpu_name() -> str:
 
 
 def native_lanes() -> int:
-    """The number of 16-bit words in this CPU's widest vector; inside a strategy, in that of its instruction set."""
+    """Return the number of 16-bit words in the widest vector.
+
+    Inside a compiled function the result is a compile-time constant, which can be a size of a `Tile`.
+
+    Returns:
+        Inside a strategy, the number for the instruction set that it is compiled for. Elsewhere, that for this CPU.
+    """
     return resolve().lanes

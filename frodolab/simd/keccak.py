@@ -1,4 +1,4 @@
-"""Keccak-f[1600] (FIPS 202), on one independent state in each lane of a tile of 25 rows."""
+"""This module implements Keccak-f[1600] (FIPS 202) on a tile of 25 rows, with an independent state in each lane."""
 
 import functools
 
@@ -10,7 +10,7 @@ from frodolab.simd import keccak_avx512
 from frodolab.simd.ops import Defined
 from frodolab.simd.tile import I64, Emitter, Grid, Tile, Value, expect, operation
 
-_ROUNDS_IN_A_TURN = 2  # of the loop
+_ROUNDS_IN_A_TURN = 2  # rounds that are unrolled into one iteration of the loop
 
 
 def _rotate(e: Emitter, a: Value, bits: int) -> Value:
@@ -19,7 +19,7 @@ def _rotate(e: Emitter, a: Value, bits: int) -> Value:
 
 
 def _round(e: Emitter, state: list[Value], iota: Value) -> list[Value]:
-    """With ARM's SHA-3 instructions, LLVM finds eor3, rax1, xar and bcax in this."""
+    """Emit one round. On a target with ARM's SHA-3 instructions, LLVM selects eor3, rax1, xar and bcax for it."""
     parity = [functools.reduce(e.ir.xor, state[x::5]) for x in range(5)]
     d = [e.ir.xor(parity[x - 1], _rotate(e, parity[(x + 1) % 5], 1)) for x in range(5)]
     result = []
@@ -34,9 +34,10 @@ def _round(e: Emitter, state: list[Value], iota: Value) -> list[Value]:
 
 
 def _align_the_stack(e: Emitter, vector: ir.VectorType) -> None:
-    """LLVM aligns it for a variable, but not for spills. One that straddles two pages costs half as much time again.
+    """Make LLVM align the stack to the size of a vector, which it does for a variable but not for spills.
 
-    This takes a register, so the other kernels go without.
+    A spill that straddles two pages makes the permutation take 50% longer. The alignment occupies a register, so the
+    other kernels do without it.
     """
     binding.initialize_native_asmparser()
     variable = cgutils.alloca_once(e.ir, vector)
@@ -68,7 +69,14 @@ def _in_assembly(e: Emitter, words: list[Value], constants: Value) -> list[Value
 
 @operation
 def keccak_f1600(state: Tile) -> Defined:
-    """The permutation. Row x + 5y of the tile is that word of the states."""
+    """Apply the Keccak-f[1600] permutation to the independent state in each lane of a tile.
+
+    Args:
+        state: A tile of the shape `Tile(25, 1, lanes, 64)`. Row x + 5y holds the 64-bit word (x, y) of every state.
+
+    Returns:
+        The permuted states, in the same layout.
+    """
     expect(state == Tile(25, 1, state.lanes, 64), f"expected 25 rows of 64-bit lanes, got {state}")
 
     def emit(e: Emitter, grid: Grid) -> Grid:

@@ -1,7 +1,7 @@
-"""Keccak-f[1600] as AVX-512 assembly. The order of its instructions decides its speed, and LLVM would change that.
+"""This module writes Keccak-f[1600] as AVX-512 assembly, since LLVM would reorder the instructions and lose speed.
 
-The 25 words stay in registers, and seven more are spare. Pi renames registers and moves nothing; after 24 rounds each
-word is back where it began.
+The 25 words of the state stay in registers, and seven more registers are spare. The step pi only renames registers and
+moves no data. After 24 rounds each word is back in the register where it began.
 """
 
 import functools
@@ -16,7 +16,7 @@ Register = str  # an operand of LLVM's inline assembly
 
 
 def _theta_words(state: list[Register], spare: list[Register]) -> tuple[list[str], list[Register], list[Register]]:
-    """The instructions for the five words D, the registers that then have them, and the two that are free."""
+    """Return the instructions for theta's five words D, the registers that then hold them, and the two left free."""
     parity, free = spare[:5], spare[5:]
     lines = [f"vmovdqa64 {state[x]}, {parity[x]}" for x in range(5)]
     for y in (1, 3):
@@ -28,7 +28,7 @@ def _theta_words(state: list[Register], spare: list[Register]) -> tuple[list[str
 
 
 def _source(x: int, y: int) -> tuple[int, int]:
-    """The word that pi brings to (x, y)."""
+    """Return the coordinates of the word that pi moves to (x, y)."""
     return (x + 3 * y) % 5, x
 
 
@@ -40,7 +40,10 @@ def _theta_and_rho(plane: list[Register], y: int, d: list[Register]) -> Iterator
 
 
 def _chi(plane: list[Register], copies: list[Register]) -> Iterator[str]:
-    """In place, with copies of the two words that are needed after they have changed."""
+    """Yield the instructions that apply chi to a plane in place.
+
+    The first two words are needed again after they have changed, so they are saved in `copies`.
+    """
     yield from (f"vmovdqa64 {word}, {copy}" for word, copy in zip(plane, copies, strict=False))
     before = plane + copies
     for x, word in enumerate(plane):
@@ -49,7 +52,10 @@ def _chi(plane: list[Register], copies: list[Register]) -> Iterator[str]:
 
 @functools.cache
 def permutation(lanes: int) -> str:
-    """Operands 0 to 24 are the state, the spare registers follow, and the last points to the round constants."""
+    """Return the inline assembly of all 24 rounds, for vectors of `lanes` states.
+
+    Operands 0 to 24 are the state, the spare registers follow, and the last operand points to the round constants.
+    """
     state, spare = [f"${i}" for i in range(25)], [f"${25 + i}" for i in range(SPARE)]
     constants, lines = f"${25 + SPARE + 25}", []
     for index in range(ROUNDS):
@@ -57,7 +63,7 @@ def permutation(lanes: int) -> str:
         planes = [[state[x + 5 * y] for x, y in (_source(x, row) for x in range(5))] for row in range(5)]
         lines += [*theta, *_theta_and_rho(planes[0], 0, d)]
         for y, plane in enumerate(planes):
-            if y < 4:  # the next plane's rotations are under way during this one's chi
+            if y < 4:  # the next plane's rotations overlap with this plane's chi
                 lines += _theta_and_rho(planes[y + 1], y + 1, d)
             lines += _chi(plane, free)
             if y == 0:

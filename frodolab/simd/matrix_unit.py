@@ -1,7 +1,8 @@
-"""The operations of Intel's matrix unit (AMX), each with a plain form in vectors, for a target without it.
+"""This module defines the operations of Intel's matrix unit (AMX), and emulates them in vectors on other targets.
 
-The unit has eight tile registers of 16 lines of 64 bytes. A routine takes them with `claim_tiles`, names them by
-constant numbers, and ends with `release_tiles`. In the plain form they lie on the stack. Nothing checks bounds.
+The unit has eight tile registers, each of 16 lines of 64 bytes. A routine configures them with `claim_tiles`, refers to
+them by constant numbers, and ends with `release_tiles`. The emulation, which the code calls the plain form, keeps the
+registers on the stack. No operation checks bounds.
 """
 
 import functools
@@ -20,7 +21,7 @@ from frodolab.simd.tile import I8, I32, I64, Emitter, Place, Value, expect, oper
 REGISTERS, LINES, LINE_BYTES = 8, 16, 64
 BYTE_MULTIPLICATIONS = LINES * LINES * LINE_BYTES  # in one `multiply_tiles`
 
-# Palette 1, then the bytes in a line and the lines of each of 16 registers, of which the unit has eight.
+# The operand of ldtilecfg: palette 1, then the bytes per line and the lines for 16 registers, of which eight exist.
 _CONFIGURATION = struct.pack("<B15x8H16x8B8x", 1, *[LINE_BYTES] * REGISTERS, *[LINES] * REGISTERS)
 _LINE = ir.VectorType(I32, LINE_BYTES // 4)
 
@@ -42,19 +43,19 @@ def _number(register: Any) -> int:
 
 
 def _plain_register(e: Emitter, unit: Value, number: int) -> Value:
-    """The address of its first line."""
+    """Return the address of the first line of an emulated register."""
     return e.ir.gep(e.ir.inttoptr(unit, _LINE.as_pointer()), [I64(LINES * number)])
 
 
 def _for_each_line(e: Emitter, unit: Value, number: int, visit: Callable[[Value, Value], object]) -> None:
-    """`visit` gets the line's index and its address."""
+    """Emit a loop over the lines of an emulated register. `visit` gets each line's index and address."""
     with cgutils.for_range(e.ir, I64(LINES)) as loop:
         visit(loop.index, e.ir.gep(_plain_register(e, unit, number), [loop.index]))
 
 
 @operation
 def claim_tiles() -> Defined:
-    """Configure all the registers, and clear them. The other operations take the result as `unit`."""
+    """Configure and clear all tile registers, and return the handle that the other operations take as `unit`."""
 
     def emit(e: Emitter) -> Value:
         size = len(_CONFIGURATION) if _has_unit(e) else REGISTERS * LINES * LINE_BYTES
@@ -73,7 +74,10 @@ def claim_tiles() -> Defined:
 
 @operation
 def release_tiles(unit: Any) -> Defined:
-    """Clear the registers. If the thread had configured them, that comes back: a library may do it only once."""
+    """Clear the tile registers, and restore the configuration that the thread had before `claim_tiles`, if any.
+
+    Another library may configure the registers only once, and rely on that configuration afterwards.
+    """
 
     def emit(e: Emitter, address: Value) -> None:
         if not _has_unit(e):
@@ -90,6 +94,7 @@ def release_tiles(unit: Any) -> Defined:
 
 @_on_registers
 def clear_tile(unit: Any, register: Any) -> Defined:
+    """Set a tile register to zero."""
     number = _number(register)
 
     def emit(e: Emitter, address: Value, _: Value) -> None:
@@ -102,7 +107,7 @@ def clear_tile(unit: Any, register: Any) -> Defined:
 
 
 def _move(instruction: str, number: int) -> Defined:
-    """Between a register and the lines from array[i, j] on, which are `stride` bytes apart."""
+    """Define a load or store between a register and the lines that start at array[i, j], `stride` bytes apart."""
 
     def emit(e: Emitter, address: Value, _: Value, array: Any, i: Value, j: Value, stride: Value) -> None:
         start = Place(e, array, i, j).pointer(I8, 0, 0)
@@ -122,23 +127,28 @@ def _move(instruction: str, number: int) -> Defined:
 
 @_on_registers
 def load_tile(unit: Any, register: Any, array: Any, i: Any, j: Any, stride: Any) -> Defined:
+    """Load a tile register from the 16 lines that start at array[i, j], `stride` bytes apart."""
     return _move("tileloadd64", _number(register))
 
 
 @_on_registers
 def stream_tile(unit: Any, register: Any, array: Any, i: Any, j: Any, stride: Any) -> Defined:
-    """Like `load_tile`, for lines that need not stay in the level 1 cache."""
+    """Load a tile register as `load_tile` does, with a hint that the lines need not stay in L1."""
     return _move("tileloaddt164", _number(register))
 
 
 @_on_registers
 def store_tile(unit: Any, register: Any, array: Any, i: Any, j: Any, stride: Any) -> Defined:
+    """Store a tile register to the 16 lines that start at array[i, j], `stride` bytes apart."""
     return _move("tilestored64", _number(register))
 
 
 @_on_registers
 def multiply_tiles(unit: Any, sums: Any, x: Any, y: Any) -> Defined:
-    """Add 16 × 64 signed bytes times 64 × 16 to the 32-bit sums. A line of y has four rows: a word for each column."""
+    """Add the product of x (16 × 64 signed bytes) and y (64 × 16) to the 32-bit entries of `sums`.
+
+    Each line of the register y holds four rows of that matrix, with one 32-bit word for each column.
+    """
     numbers = [_number(register) for register in (sums, x, y)]
     expect(len(set(numbers)) == 3, f"expected three different registers, got {numbers}")
 
@@ -152,7 +162,7 @@ def multiply_tiles(unit: Any, sums: Any, x: Any, y: Any) -> Defined:
 
 
 def _plain_product(e: Emitter) -> Any:
-    """It is a function of its own, since a copy for each use would take long to compile."""
+    """Return the LLVM function that emulates `multiply_tiles`. Inlining it at each use would be slow to compile."""
     kind = ir.FunctionType(ir.VoidType(), [_LINE.as_pointer()] * 3)
     function = cgutils.get_or_insert_function(e.ir.module, kind, "plain_tile_product")
     if not function.is_declaration:

@@ -1,4 +1,4 @@
-"""Moving tiles between memory and registers, and reshaping them. Nothing here checks bounds.
+"""This module moves tiles between memory and registers, and reshapes them. No operation checks bounds.
 
 Tiles also support `+ - * & | ^ << >>`, lane by lane and modulo 2^bits, with each other and with integers.
 """
@@ -24,20 +24,37 @@ def _expect_array(array: Any, tile: Tile) -> None:
 
 @operation
 def zeros(shape: Tile) -> Defined:
-    """A tile of zeros."""
+    """Create a tile of zeros.
+
+    Args:
+        shape: The `Tile` that gives the shape of the result.
+
+    Returns:
+        A tile with 0 in every lane.
+    """
     return shape, lambda e: shape.grid(lambda r, v: ir.Constant(shape.vector, None))
 
 
 @operation
 def lane_numbers(shape: Tile) -> Defined:
-    """The tile that holds 0, 1, 2, … along each row."""
+    """Return the tile that holds 0, 1, 2, … along each row."""
     lanes = shape.lanes
     return shape, lambda e: shape.grid(lambda r, v: ir.Constant(shape.vector, [v * lanes + i for i in range(lanes)]))
 
 
 @operation
 def load(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
-    """The tile whose top left entry is array[i, j]."""
+    """Load a tile from a matrix.
+
+    Args:
+        shape: The `Tile` that gives the shape of the result.
+        array: A C-contiguous matrix of integers with `shape.bits` bits.
+        i: The first row to read.
+        j: The first column to read.
+
+    Returns:
+        The tile whose top left entry is array[i, j].
+    """
     _expect_array(array, shape)
 
     def emit(e: Emitter, *at: Any) -> Grid:
@@ -49,7 +66,14 @@ def load(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
 
 @operation
 def store(tile: Tile, array: Any, i: Any, j: Any) -> Defined:
-    """Write a tile with its top left entry at array[i, j]."""
+    """Write a tile to a matrix, with its top left entry at array[i, j].
+
+    Args:
+        tile: The tile to write.
+        array: A C-contiguous matrix of integers as wide as the tile's entries.
+        i: The first row to write.
+        j: The first column to write.
+    """
     _expect_array(array, tile)
 
     def emit(e: Emitter, grid: Grid, *at: Any) -> None:
@@ -79,25 +103,56 @@ def _broadcast(shape: Tile, array: Any, width: int) -> Defined:
 
 @operation
 def broadcast(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
-    """The tile whose vector [r, v] holds array[i + r, j + v] in every lane."""
+    """Load a tile in which each vector repeats one entry of a matrix.
+
+    Args:
+        shape: The `Tile` that gives the shape of the result.
+        array: A C-contiguous matrix of integers with `shape.bits` bits.
+        i: The first row to read.
+        j: The first column to read.
+
+    Returns:
+        The tile whose vector [r, v] holds array[i + r, j + v] in every lane.
+    """
     return _broadcast(shape, array, 1)
 
 
 @operation
 def broadcast_pairs(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
-    """Like `broadcast`, but each vector repeats two neighbouring entries."""
+    """Load a tile in which each vector repeats two neighbouring entries of a matrix, as an operand for `dot`.
+
+    Args:
+        shape: The `Tile` that gives the shape of the result.
+        array: A C-contiguous matrix of integers with `shape.bits` bits.
+        i: The first row to read.
+        j: The first column to read.
+
+    Returns:
+        The tile whose vector [r, v] repeats the two entries that start at array[i + r, j + 2v].
+    """
     return _broadcast(shape, array, 2)
 
 
 @operation
 def broadcast_blocks(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
-    """Like `broadcast`, but each vector repeats 128 bits."""
+    """Load a tile in which each vector repeats 128 bits of a matrix, such as an AES block or round key.
+
+    Args:
+        shape: The `Tile` that gives the shape of the result.
+        array: A C-contiguous matrix of integers with `shape.bits` bits.
+        i: The first row to read.
+        j: The first column to read.
+
+    Returns:
+        The tile whose vector [r, v] repeats block v of row i + r, counting from column j. With 16-bit entries, that
+        block starts at array[i + r, j + 8v].
+    """
     return _broadcast(shape, array, 128 // shape.bits)
 
 
 @operation
 def spread(shape: Tile, tile: Tile) -> Defined:
-    """Like `broadcast` from a register: row r of the result holds lane r of one vector in every lane."""
+    """Broadcast from a register: row r of the result holds lane r of the single vector of `tile` in every lane."""
     expect(tile == Tile(1, 1, shape.rows, shape.bits), f"{tile} does not have a lane for each row of {shape}")
     group = 128 // shape.bits
 
@@ -121,14 +176,29 @@ def spread(shape: Tile, tile: Tile) -> Defined:
 
 @operation
 def flip(tile: Tile) -> Defined:
-    """Exchange the roles of rows and vectors. No lane moves, so it is free."""
+    """Exchange the roles of rows and vectors. No lane moves, so this costs no instruction.
+
+    Args:
+        tile: Any tile.
+
+    Returns:
+        The tile whose vector [r, v] is vector [v, r] of `tile`.
+    """
     shape = tile.but(rows=tile.vectors, vectors=tile.rows)
     return shape, lambda e, grid: shape.grid(lambda r, v: grid[v][r])
 
 
 @operation
 def resize(shape: Tile, tile: Tile) -> Defined:
-    """Drop rows from the end of a tile, or append rows of zeros."""
+    """Drop rows from the end of a tile, or append rows of zeros.
+
+    Args:
+        shape: The `Tile` that gives the shape of the result. It may differ from that of `tile` only in its rows.
+        tile: The tile to resize.
+
+    Returns:
+        A tile with `shape.rows` rows.
+    """
     expect(shape.but(rows=tile.rows) == tile, f"{tile} and {shape} must differ in their rows alone")
     zero = ir.Constant(shape.vector, None)
     return shape, lambda e, grid: shape.grid(lambda r, v: grid[r][v] if r < tile.rows else zero)
@@ -136,14 +206,22 @@ def resize(shape: Tile, tile: Tile) -> Defined:
 
 @operation
 def recast(shape: Tile, tile: Tile) -> Defined:
-    """The same bits as lanes of another width."""
+    """Reinterpret the bits of a tile as lanes of another width."""
     expect(tile.but(lanes=tile.lanes * tile.bits // shape.bits, bits=shape.bits) == shape, f"{tile} is no {shape}")
     return shape, lambda e, grid: shape.grid(lambda r, v: e.recast(grid[r][v], shape.bits))
 
 
 @operation
 def zero_before(tile: Tile, column: Any) -> Defined:
-    """Clear the first `column` entries of each row: the part of a ragged edge's tile that overlaps its neighbour."""
+    """Clear the first entries of each row, such as those in which the last tile of a row overlaps its neighbour.
+
+    Args:
+        tile: Any tile.
+        column: The number of entries to clear, counted across the vectors of a row.
+
+    Returns:
+        A tile of the same shape, with zeros before that column.
+    """
 
     def emit(e: Emitter, grid: Grid, first: Value) -> Grid:
         bound = e.splat(e.ir.trunc(first, tile.vector.element), tile.lanes)
@@ -158,7 +236,14 @@ def zero_before(tile: Tile, column: Any) -> Defined:
 
 @operation
 def sum_rows(tile: Tile) -> Defined:
-    """Add the rows of a tile into one."""
+    """Add the rows of a tile, lane by lane and modulo 2^bits.
+
+    Args:
+        tile: Any tile.
+
+    Returns:
+        A tile with one row, which holds the sums.
+    """
     return tile.but(rows=1), lambda e, grid: [
         [functools.reduce(e.ir.add, column) for column in zip(*grid, strict=True)]
     ]
@@ -166,7 +251,7 @@ def sum_rows(tile: Tile) -> Defined:
 
 @operation
 def count_less(bounds: Tile, value: Tile) -> Defined:
-    """In each lane, how many rows of `bounds` are less than `value`. Both must have their top bits clear."""
+    """Count in each lane how many rows of `bounds` are less than `value`. Both must have their top bits clear."""
     expect(bounds.but(rows=1) == value, f"{value} is not a row of {bounds}")
 
     def emit(e: Emitter, rows: Grid, grid: Grid) -> Grid:
@@ -183,13 +268,16 @@ def count_less(bounds: Tile, value: Tile) -> Defined:
 
 @operation
 def count_less_sorted(table: Tile, value: Tile) -> Defined:
-    """The same for 15 rising bounds in the lanes of `table`: a binary search within registers, for AVX-512."""
+    """Count in each lane how many of the first 15 lanes of `table`, which must ascend, are less than `value`.
+
+    This is a binary search within registers, and needs AVX-512.
+    """
     expect(table == value == Tile(1, 1, 32), f"expected vectors of 32 words, got {table} and {value}")
 
     def emit(e: Emitter, bounds: Grid, grid: Grid) -> Grid:
         lanes, count = bounds[0][0], ir.Constant(value.vector, None)
         for step in (8, 4, 2, 1):
-            shifted = e.shuffle(lanes, lanes, [min(lane + step - 1, 31) for lane in range(32)])  # outside any loop
+            shifted = e.shuffle(lanes, lanes, [min(lane + step - 1, 31) for lane in range(32)])  # loop-invariant
             if step == 8:
                 bound = e.shuffle(shifted, shifted, [0] * 32)
             else:
@@ -203,7 +291,7 @@ def count_less_sorted(table: Tile, value: Tile) -> Defined:
 
 @functools.cache
 def byte_shuffle(sources: tuple[int, ...]) -> Any:
-    """An operation on one vector, whose byte i is then that which was at `sources[i]`."""
+    """Return an operation that permutes one vector, so that byte i of the result is byte `sources[i]` of the input."""
 
     def shuffle_bytes(tile: Tile) -> Defined:
         def emit(e: Emitter, grid: Grid) -> Grid:
@@ -216,7 +304,7 @@ def byte_shuffle(sources: tuple[int, ...]) -> Any:
 
 
 def _transpose_blocks(e: Emitter, vectors: list[Value]) -> list[Value]:
-    """Transpose the square that the same 128 bits of all the vectors form, for every such 128 bits at once."""
+    """Transpose each square block that the vectors form within the same 128 bits, all blocks at once."""
     group = 1
     while group < len(vectors):
         for start in range(0, len(vectors), 2 * group):
@@ -227,7 +315,7 @@ def _transpose_blocks(e: Emitter, vectors: list[Value]) -> list[Value]:
 
 
 def _square_starts(tile: Tile) -> tuple[int, list[int]]:
-    """The side of the squares in which a tile is transposed, and their first rows; the last may overlap."""
+    """Return the side of the squares in which a tile is transposed, and their first rows. The last may overlap."""
     side = min(128 // tile.bits, tile.lanes)
     expect(tile.vectors == 1 and side in (1, 128 // tile.bits) and tile.rows >= side, f"cannot transpose {tile}")
     return side, [min(start, tile.rows - side) for start in range(0, tile.rows, side)]
@@ -235,7 +323,18 @@ def _square_starts(tile: Tile) -> tuple[int, list[int]]:
 
 @operation
 def load_transposed(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
-    """The tile whose row r holds array[i + lane, j + r] in each lane."""
+    """Load a block of a matrix transposed, so that each lane holds one row of the matrix.
+
+    Args:
+        shape: The `Tile` that gives the shape of the result, with one vector in each row. Unless that has a single
+            lane, `rows` and `lanes` must both be at least 128 / `bits`.
+        array: A C-contiguous matrix of integers with `shape.bits` bits.
+        i: The first row to read.
+        j: The first column to read.
+
+    Returns:
+        The tile whose row r holds array[i + lane, j + r] in each lane.
+    """
     _expect_array(array, shape)
     side, starts = _square_starts(shape)
 
@@ -252,7 +351,14 @@ def load_transposed(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
 
 @operation
 def store_transposed(tile: Tile, array: Any, i: Any, j: Any) -> Defined:
-    """The inverse of `load_transposed`."""
+    """Write a tile transposed, so that each lane of row r goes to array[i + lane, j + r].
+
+    Args:
+        tile: The tile to write, of a shape that `load_transposed` accepts.
+        array: A C-contiguous matrix of integers as wide as the tile's entries.
+        i: The first row to write.
+        j: The first column to write.
+    """
     _expect_array(array, tile)
     side, starts = _square_starts(tile)
 
@@ -268,7 +374,10 @@ def store_transposed(tile: Tile, array: Any, i: Any, j: Any) -> Defined:
 
 @operation
 def load_deinterleaved(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
-    """`load_transposed` of eight columns as a C compiler vectorises it: part even from odd entries, three times."""
+    """Load eight columns as `load_transposed` does, but in the way that a C compiler vectorises the transposition.
+
+    That way separates the even entries from the odd ones three times.
+    """
     _expect_array(array, shape)
     expect(shape == Tile(8, 1, shape.lanes) and shape.lanes >= 8, f"expected eight rows of whole vectors, got {shape}")
 
@@ -299,17 +408,25 @@ def _prefetch(shape: Tile, array: Any, level: int) -> Defined:
 
 @operation
 def prefetch(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
-    """Start bringing a tile into the cache. It never faults, so it may point past the array."""
+    """Start fetching the memory of a tile into L1. A prefetch never faults, so it may point past the array.
+
+    Args:
+        shape: The `Tile` that gives the extent to fetch.
+        array: A C-contiguous matrix of integers with `shape.bits` bits.
+        i: The first row to fetch.
+        j: The first column to fetch.
+    """
     return _prefetch(shape, array, level=1)
 
 
 @operation
 def prefetch_to_level_2(shape: Tile, array: Any, i: Any, j: Any) -> Defined:
-    """The same for a tile that is needed much later, and should push nothing out of level 1."""
+    """Start fetching the memory of a tile into L2, if it is needed much later and should evict nothing from L1."""
     return _prefetch(shape, array, level=2)
 
 
 def _hidden(e: Emitter, vector: Value) -> Value:
+    """Pass a vector through empty inline assembly, so that LLVM can assume nothing about its value."""
     register = {"x86_64": "v", "aarch64": "w"}.get(e.architecture)
     widest = 512 if "avx512f" in e.features else 256 if "avx" in e.features else 128
     if register and 128 <= vector.type.count * vector.type.element.width <= widest:
@@ -322,13 +439,13 @@ def _hidden(e: Emitter, vector: Value) -> Value:
 
 @operation
 def opaque(tile: Tile) -> Defined:
-    """The same tile, with all that the compiler knew of its value forgotten. It costs no instruction."""
+    """Return the tile behind an optimisation barrier, which hides its value from LLVM and costs no instruction."""
     return tile, lambda e, grid: tile.grid(lambda r, v: _hidden(e, grid[r][v]))
 
 
 @operation
 def time_stamp() -> Defined:
-    """The CPU's counter of ticks."""
+    """Return the CPU's time-stamp counter."""
     return types.uint64, lambda e: e.intrinsic("llvm.readcyclecounter", I64)
 
 
@@ -337,6 +454,8 @@ UNROLLED = 256  # instructions in each of the next two operations
 
 @operation
 def no_ops() -> Defined:
+    """Execute `UNROLLED` no-op instructions."""
+
     def emit(e: Emitter) -> None:
         binding.initialize_native_asmparser()
         e.ir.asm(ir.FunctionType(ir.VoidType(), []), "nop\n" * UNROLLED, "", [], side_effect=True)
@@ -346,7 +465,10 @@ def no_ops() -> Defined:
 
 @operation
 def dependent_additions(total: Any, term: Any) -> Defined:
-    """Add a register, since some cores fold the addition of a constant away."""
+    """Add `term` to `total` in a chain of `UNROLLED` dependent additions, and return the result.
+
+    The term is a register, since some cores eliminate the addition of a constant.
+    """
 
     def emit(e: Emitter, value: Value, other: Value) -> Value:
         for _ in range(UNROLLED):

@@ -1,8 +1,8 @@
-"""Multiplying pairs: the fastest way to multiply 16-bit words on x86, in a form that every CPU can follow.
+"""This module multiplies 16-bit words in pairs, which is the fastest way on x86, in a form that runs on every CPU.
 
 `dot` multiplies two neighbouring lanes by two others and adds both products to a *pair sum*, which occupies two lanes.
 x86 does that with vpmaddwd or vpdpwssd and leaves the sum in the first lane; elsewhere each lane keeps its own product.
-So only `narrow`, `sum_pairs` and `add_up_lanes` may read pair sums.
+Since the layout depends on the target, only `narrow`, `sum_pairs` and `add_up_lanes` may read pair sums.
 """
 
 import functools
@@ -25,7 +25,14 @@ def _pairwise_instruction(features: Set[str], lanes: int) -> str | None:
 
 @operation
 def interleave(tile: Tile) -> Defined:
-    """Turn two rows into one of twice the length, in which each column's two entries are neighbours."""
+    """Merge two rows into one of twice the length, in which the two entries of each column are neighbours.
+
+    Args:
+        tile: Two rows of 16-bit words, with at least eight lanes in a vector.
+
+    Returns:
+        One row with twice as many vectors, for `dot`. The columns may be out of order, which `narrow` undoes.
+    """
     expect(tile.rows == 2 and tile.bits == 16 and tile.lanes >= 8, f"expected two rows of words, got {tile}")
     shape = tile.but(rows=1, vectors=2 * tile.vectors)
     return shape, lambda e, grid: [[half for a, b in zip(*grid, strict=True) for half in e.zip(a, b)]]
@@ -33,7 +40,16 @@ def interleave(tile: Tile) -> Defined:
 
 @operation
 def dot(sums: Tile, x: Tile, y: Tile) -> Defined:
-    """Add the products of x and y to the pair sums."""
+    """Multiply x and y lane by lane, and add the two products of each pair of neighbouring lanes to its pair sum.
+
+    Args:
+        sums: The pair sums so far, which are `zeros` or the result of an earlier `dot`. Each occupies two 16-bit lanes.
+        x: A tile of 16-bit words that broadcasts to the shape of `sums`.
+        y: Another such tile.
+
+    Returns:
+        The new pair sums. Their layout depends on the target, so read them only with `narrow` or `sum_pairs`.
+    """
     expect(common_shape(sums, x, y) == sums and sums.bits == 16, f"{x} times {y} does not fit {sums}")
 
     def emit(e: Emitter, total: Grid, left: Grid, right: Grid) -> Grid:
@@ -57,7 +73,14 @@ def dot(sums: Tile, x: Tile, y: Tile) -> Defined:
 
 @operation
 def narrow(sums: Tile) -> Defined:
-    """The words that the pair sums of `interleave`d columns stand for, back in the order of the columns."""
+    """Convert the pair sums of interleaved columns to 16-bit words, in the original order of the columns.
+
+    Args:
+        sums: A result of `dot` on rows from `interleave`. It must have an even number of vectors in each row.
+
+    Returns:
+        A tile with half as many vectors, which holds each column's sum modulo 2^16.
+    """
     expect(sums.vectors % 2 == 0, f"expected an even number of vectors, got {sums}")
     shape = sums.but(vectors=sums.vectors // 2)
     firsts = [lane // 8 * 8 + lane % 4 * 2 + lane % 8 // 4 * sums.lanes for lane in range(sums.lanes)]
@@ -101,24 +124,38 @@ def _sum_across(tile: Tile, pairs: bool) -> Defined:
 
 @operation
 def sum_lanes(tile: Tile) -> Defined:
-    """Add up each vector. The sums of a row form one short vector."""
+    """Add up the lanes of each vector, modulo 2^16.
+
+    Args:
+        tile: A tile of 16-bit words with 1, 2, 4 or 8 vectors in each row.
+
+    Returns:
+        A tile with one short vector in each row, whose lane v is the sum of that row's vector v.
+    """
     return _sum_across(tile, pairs=False)
 
 
 @operation
 def sum_pairs(sums: Tile) -> Defined:
-    """Like `sum_lanes`, for the result of `dot`."""
+    """Add up the pair sums in each vector, modulo 2^16, which completes an inner product.
+
+    Args:
+        sums: A result of `dot` with 1, 2, 4 or 8 vectors in each row.
+
+    Returns:
+        A tile with one short vector in each row, whose lane v is the total of that row's vector v.
+    """
     return _sum_across(sums, pairs=True)
 
 
 @operation
 def add_up_lanes(sums: Tile, row: int) -> Defined:
-    """The total of one row's pair sums, which scalar code takes from the vector a lane at a time."""
+    """Return the total of one row's pair sums, computed by scalar code that extracts one lane at a time."""
     expect(sums.vectors == 1, f"expected one vector in each row, got {sums}")
 
     def emit(e: Emitter, grid: Grid, index: Value) -> Value:
         vector = grid[0][0]
-        for r in range(1, sums.rows):  # a constant `row` leaves nothing of this
+        for r in range(1, sums.rows):  # LLVM removes these selections if `row` is a constant
             vector = e.ir.select(e.ir.icmp_signed("==", index, I64(r)), grid[r][0], vector)
         vector = e.recast(vector, 32 if _pairwise_instruction(e.features, sums.lanes) else 16)
 

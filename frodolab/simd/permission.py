@@ -1,4 +1,7 @@
-"""Linux kills a process that uses the matrix unit without having asked. Its answer holds for all threads and forks."""
+"""This module asks Linux for permission to use the matrix unit (AMX).
+
+Linux kills a process that uses the unit without having asked. The permission holds for all threads and forked children.
+"""
 
 import ctypes
 import errno
@@ -16,7 +19,11 @@ _CAUSES = {
 
 
 def require_matrix_unit(isa: Isa) -> None:
-    """Call it before a program that uses the unit can run, and no sooner: it makes Linux refuse small signal stacks."""
+    """Obtain permission to use AMX if the target has it, or raise UnsupportedError.
+
+    Call this just before a program that uses the unit can run, and no sooner: afterwards Linux refuses small signal
+    stacks.
+    """
     if isa.matrix_unit != AMX:
         return
     if resolve().matrix_unit != AMX:
@@ -24,7 +31,7 @@ def require_matrix_unit(isa: Isa) -> None:
     _obtain()
 
 
-@functools.cache  # a refusal raises, so it is not kept
+@functools.cache  # a refusal raises, so only a success is cached
 def _obtain() -> None:
     if error := _ask():
         cause = _CAUSES.get(error, os.strerror(error))
@@ -32,6 +39,6 @@ def _obtain() -> None:
 
 
 def _ask() -> int:
-    """The error's number, or 0."""
+    """Request the permission with arch_prctl, and return the error number, or 0 on success."""
     arguments = map(ctypes.c_long, (_ARCH_PRCTL, _REQUEST_PERMISSION, _TILE_DATA))
     return ctypes.get_errno() if ctypes.CDLL(None, use_errno=True).syscall(*arguments) else 0

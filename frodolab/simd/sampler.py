@@ -1,4 +1,4 @@
-"""Where this process spends its time: a timer interrupts it, and a signal handler notes the address. Linux only."""
+"""This module is a sampling profiler for Linux: on each timer interrupt, a signal handler notes the program counter."""
 
 import ctypes
 import signal
@@ -31,7 +31,10 @@ class _SignalAction(ctypes.Structure):
 
 
 def _handler(samples: int) -> int:
-    """It fills the ring at that address, whose last word counts."""
+    """Compile the signal handler, and return its address.
+
+    The handler fills the ring buffer at the address `samples`. The buffer's last word counts the samples.
+    """
     name = f"note_address_{time.monotonic_ns()}"
     module = llvm.parse_assembly(f"""
         define void @{name}(i32 %signal, ptr %information, ptr %context) {{
@@ -50,7 +53,10 @@ def _handler(samples: int) -> int:
 
 
 def sampled_addresses(call: Callable[[], object], seconds: float) -> Counter[int]:
-    """Repeat the call for that long. It takes over SIGALRM, so do this in a process of its own."""
+    """Repeat `call` for `seconds`, and return how often each instruction address was sampled.
+
+    This takes over SIGALRM, so run it in a process of its own.
+    """
     samples = np.zeros(_MOST_SAMPLES + 1, np.uint64)
     action = _SignalAction(handler=_handler(samples.ctypes.data), flags=_SA_SIGINFO | _SA_RESTART)
     ctypes.pythonapi.sigaction(signal.SIGALRM, ctypes.byref(action), None)

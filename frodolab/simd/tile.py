@@ -1,4 +1,4 @@
-"""Tiles: small matrices of vectors that live in registers, and the machinery for defining operations on them."""
+"""This module defines tiles, which are small matrices of vectors in registers, and how operations on them compile."""
 
 import dataclasses
 import inspect
@@ -25,7 +25,22 @@ I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 @dataclasses.dataclass(frozen=True)
 class Tile:
-    """The shape of a tile: `rows` rows of `vectors` vectors, each of `lanes` unsigned entries of `bits` bits."""
+    """A Tile is the shape of a tile: a small matrix of vectors that a compiled function keeps in registers.
+
+    Inside a compiled function, pass the sizes by position. Each must be a number, an option of the strategy or
+    `native_lanes()`, with no arithmetic on it.
+
+    Args:
+        rows: The number of rows.
+        vectors: The number of vectors in each row.
+        lanes: The number of unsigned entries in each vector.
+        bits: The width of an entry in bits.
+
+    Example:
+        >>> from frodolab.simd import Tile
+        >>> Tile(4, 2, 16).but(rows=1)
+        Tile(rows=1, vectors=2, lanes=16, bits=16)
+    """
 
     rows: int
     vectors: int
@@ -34,17 +49,37 @@ class Tile:
 
     @property
     def vector(self) -> Any:
+        """Return the LLVM type of one vector of the tile."""
         return ir.VectorType(ir.IntType(self.bits), self.lanes)
 
     def but(self, **changes: int) -> "Tile":
+        """Return a copy of this shape with some sizes changed. This works only outside compiled functions.
+
+        Args:
+            **changes: New values for any of `rows`, `vectors`, `lanes` and `bits`.
+
+        Returns:
+            The new shape.
+
+        Raises:
+            TypeError: A keyword is not one of those four.
+        """
         return dataclasses.replace(self, **changes)
 
     def grid(self, vector_at: Callable[[int, int], Value]) -> Grid:
+        """Collect a value for each vector of the tile. Operations use this while they emit their code.
+
+        Args:
+            vector_at: A function from a row and a vector's index in that row to a value, usually one of LLVM's.
+
+        Returns:
+            The values as a list of rows.
+        """
         return [[vector_at(r, v) for v in range(self.vectors)] for r in range(self.rows)]
 
 
 class ShapeType(types.Dummy):  # type: ignore[misc]
-    """A `Tile` constant. The shape is part of the type, so operations can unroll over it."""
+    """A ShapeType is numba's type for a `Tile` constant. The shape is part of the type, so operations can unroll."""
 
     def __init__(self, tile: Tile) -> None:
         self.tile = tile
@@ -52,6 +87,8 @@ class ShapeType(types.Dummy):  # type: ignore[misc]
 
 
 class TileType(types.Type):  # type: ignore[misc]
+    """A TileType is numba's type for a tile of values with a given shape."""
+
     def __init__(self, tile: Tile) -> None:
         self.tile = tile
         super().__init__(str(tile))
@@ -69,7 +106,7 @@ imputils.lower_constant(ShapeType)(lambda context, *_: context.get_dummy_value()
 
 
 class Emitter:
-    """An IR builder with the idioms that tile operations share."""
+    """An Emitter wraps an LLVM IR builder with the target's features and the idioms that tile operations share."""
 
     def __init__(self, context: Any, builder: Any) -> None:
         self.context, self.ir = context, builder
@@ -86,25 +123,31 @@ class Emitter:
         return self.ir.shuffle_vector(a, b, ir.Constant(ir.VectorType(I32, len(mask)), mask))
 
     def splat(self, scalar: Value, lanes: int) -> Value:
+        """Return a vector with the scalar in every lane."""
         single = self.ir.insert_element(ir.Constant(ir.VectorType(scalar.type, 1), None), scalar, I32(0))
         return self.shuffle(single, single, [0] * lanes)
 
     def recast(self, vector: Value, bits: int) -> Value:
-        """The same bits as lanes of another width."""
+        """Reinterpret the bits of a vector as lanes of another width."""
         lanes = vector.type.count * vector.type.element.width // bits
         return self.ir.bitcast(vector, ir.VectorType(ir.IntType(bits), lanes))
 
     def split(self, vector: Value, lanes: int) -> list[Value]:
+        """Split a vector into pieces of `lanes` lanes each."""
         return [self.shuffle(vector, vector, range(i, i + lanes)) for i in range(0, vector.type.count, lanes)]
 
     def join(self, pieces: Sequence[Value]) -> Value:
+        """Concatenate vectors of one length, whose number must be a power of two."""
         if len(pieces) == 1:
             return pieces[0]
         low, high = self.join(pieces[: len(pieces) // 2]), self.join(pieces[len(pieces) // 2 :])
         return self.shuffle(low, high, range(2 * low.type.count))
 
     def zip(self, a: Value, b: Value, group: int = 1) -> list[Value]:
-        """Alternate groups of lanes of a and b within every 128 bits, as one instruction does on each CPU."""
+        """Interleave groups of lanes of a and b within every 128 bits, and return the low and the high result.
+
+        Each of the two takes one instruction on every supported CPU.
+        """
         lanes: int = a.type.count
         block: int = 128 // a.type.element.width
 
@@ -116,14 +159,14 @@ class Emitter:
         return [self.shuffle(a, b, (source(lane, half) for lane in range(lanes))) for half in (0, 1)]
 
     def table_entry(self, name: str, element: Any, values: Sequence[int], index: Value) -> Value:
-        """The address of an entry of a constant table."""
+        """Return the address of an entry of a constant table, which is added to the module on first use."""
         if name not in self.ir.module.globals:
             cgutils.global_constant(self.ir.module, name, ir.Constant(ir.ArrayType(element, len(values)), list(values)))
         return self.ir.gep(self.ir.module.globals[name], [I32(0), index])
 
 
 class Place:
-    """The entry [i, j] of an array, from which an operation reads or writes onwards without a bounds check."""
+    """A Place is the entry [i, j] of an array. An operation reads and writes relative to it, without a bounds check."""
 
     def __init__(self, emit: Emitter, array: Any, i: Value, j: Value) -> None:
         self._ir = emit.ir
@@ -150,11 +193,11 @@ _typing, _lowering = typing.templates.builtin_registry, imputils.builtin_registr
 
 
 def operation(rule: Rule, *, constants: bool = False) -> Any:
-    """Define a numba intrinsic on tiles, callable from any compiled function.
+    """Define a numba intrinsic on tiles, which any compiled function can call.
 
-    `rule` gets the `Tile` of each tile or shape argument, and numba's type of the others. It returns the result's
-    `Tile` (or numba type) and a function that emits the code. That gets an `Emitter`, then the arguments: a `Grid` for
-    a tile, an i64 for an integer, an array structure for an array, and nothing for a shape.
+    `rule` gets the `Tile` of each tile or shape argument, and numba's type of each other argument. It returns the
+    result's `Tile` (or numba type) and a function that emits the code. That function gets an `Emitter` and then the
+    arguments: a `Grid` for a tile, an i64 for an integer, an array structure for an array, and nothing for a shape.
     """
 
     def stub(*_: Any) -> None:
@@ -168,7 +211,10 @@ def operation(rule: Rule, *, constants: bool = False) -> Any:
 
 
 def _expect_arguments(rule: Rule, kinds: Sequence[Any]) -> None:
-    """Check a call against the rule's parameters. Of those that are a `Tile`, only one named `shape` is a shape."""
+    """Check the argument types of a call against the rule's parameters.
+
+    A parameter that is annotated as `Tile` takes a shape if its name is `shape`, and otherwise a tile of values.
+    """
     parameters = inspect.signature(rule).parameters
     if any(each.kind is each.VAR_POSITIONAL for each in parameters.values()):
         return
@@ -188,10 +234,10 @@ def _expect_arguments(rule: Rule, kinds: Sequence[Any]) -> None:
 def define(
     function: Any, rule: Rule, overloads: Iterable[tuple[Any, ...]], *, constants: bool = False, checked: bool = False
 ) -> None:
-    """Make numba compile calls of `function` by `rule`, which returns None for types that are not its business.
+    """Make numba compile calls of `function` by `rule`, which returns None for argument types that it does not handle.
 
-    With `constants`, the rule sees which integers are known when compiling. With `checked`, it sees only
-    arguments that fit its parameters.
+    With `constants`, the rule sees which integers are compile-time constants. With `checked`, it sees only arguments
+    that fit its parameters.
     """
 
     def apply(kinds: Sequence[Any]) -> Any:
@@ -251,6 +297,7 @@ def _unwrap(emit: Emitter, kind: Any, value: Value) -> Any:
 
 
 def expect(condition: bool, message: str) -> None:
+    """Raise numba's TypingError with this message unless the condition holds."""
     if not condition:
         raise errors.TypingError(message)
 
@@ -290,7 +337,7 @@ define(native_lanes, _lanes_of_the_target, [()])
 
 
 def common_shape(*tiles: Tile) -> Tile:
-    """The shape that tiles broadcast to: as in numpy, one row or one vector stands for many."""
+    """Return the shape that the tiles broadcast to. As in numpy, a single row or a single vector is repeated."""
     shape = tiles[0].but(rows=max(tile.rows for tile in tiles), vectors=max(tile.vectors for tile in tiles))
     for tile in tiles:
         fits = tile.rows in (1, shape.rows) and tile.vectors in (1, shape.vectors) and tile.vector == shape.vector
@@ -299,7 +346,7 @@ def common_shape(*tiles: Tile) -> Tile:
 
 
 def pick(grid: Grid, r: int, v: int) -> Value:
-    """The vector at [r, v] after broadcasting."""
+    """Return the vector at [r, v] of a grid after broadcasting."""
     return grid[r % len(grid)][v % len(grid[0])]
 
 

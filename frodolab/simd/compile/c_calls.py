@@ -1,4 +1,4 @@
-"""The routine through which a program calls a C function."""
+"""This module defines the routine through which a program calls a C function."""
 
 from typing import Any
 
@@ -39,7 +39,10 @@ def _call_c(isa: Isa, has_integers: bool) -> Body:
 
 
 def c_caller(signature: Signature) -> tuple[Routine, Signature]:
-    """The routine for a function with these arguments, and its signature, which has the function's address first."""
+    """Return the routine that calls a C function with these arguments, and the routine's own signature.
+
+    The routine's first argument is the address of the C function.
+    """
     matrices = tuple(Matrix(1) for kind in signature if kind is not None)
     integers = signature[len(matrices) :]
     return _call_c(bool(integers)), (None, matrices, integers) if integers else (None, matrices)

@@ -1,15 +1,16 @@
-"""Compile a function with numba for one instruction set, to an object file with a plain entry point.
+"""This module compiles a function with numba for one instruction set, to an object file with a plain entry point.
 
-`@njit` always targets the host, and then 256-bit vectors are not AVX2: LLVM still uses 32 registers and VNNI. So each
-instruction set gets a code generator of its own, which also covers whatever numba inlines into the function.
+`@njit` always targets the host, so on an AVX-512 host 256-bit vectors are not AVX2: LLVM still uses 32 registers and
+VNNI. Each instruction set therefore gets its own code generator, which also covers whatever numba inlines.
 
-In this process, the entry point is `int64 step(int64 *record, int64 *bases)`. A record is the entry point's own
-address followed by its arguments: one word for an integer; slot, offset, rows, columns and stride for a matrix; slot,
-offset and shape for a dense array. A step ends by jumping to the next record's entry point, or returns 0 if that is 0.
-A user's function that raises an exception returns its record's address instead.
+In this process, the entry point is `int64 step(int64 *record, int64 *bases)`. A record is the entry point's own address
+followed by its arguments: one word for an integer; slot, offset, rows, columns and stride for a matrix; slot, offset
+and shape for a dense array. A slot is an index into `bases`, the base addresses of the run. A step ends by jumping to
+the next record's entry point, or returns 0 if that is 0. A user's function that raises an exception returns its
+record's address instead.
 
-In an export, the entry point is a C function with the same words as its arguments, but a pointer for each slot and
-offset. A user's function returns 1 if it raised an exception, and otherwise 0.
+In an export, the entry point is a C function that takes the same words as arguments, except that one pointer replaces
+each slot and offset. A user's function returns 1 if it raised an exception, and otherwise 0.
 """
 
 import functools
@@ -30,12 +31,14 @@ from frodolab.simd.isa import AMX, AMX_FEATURES, Isa, architecture
 
 
 class Matrix(NamedTuple):
+    """A Matrix describes an argument that is a two-dimensional array of unsigned integers with contiguous rows."""
+
     itemsize: int
     stride: int | None = None  # if it is known when compiling
 
 
 class Dense(NamedTuple):
-    """A C-contiguous array, as a user's function gets it."""
+    """A Dense describes an argument that is a C-contiguous array, as a user's function gets it."""
 
     dtype: str
     ndim: int
@@ -75,7 +78,7 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
         super().__init__(f"frodolab.{isa.name}")
 
     def _init(self, module: Any) -> None:
-        """numba sets itself up for the host. Then the target's machine takes the place of the host's."""
+        """Let numba set itself up for the host, and then replace the host's target machine with that of the `Isa`."""
         super()._init(module)
         isa, x86 = self._isa, architecture(self._isa.triple) == "x86_64"
         self._tm_features = _features(isa)
@@ -90,24 +93,31 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
         return module
 
     def _pass_builder(self, **options: Any) -> Any:
-        """Our routines are vectorised by hand, so LLVM's vectoriser would only bloat their scalar edges."""
+        """Switch LLVM's loop vectoriser on or off.
+
+        The built-in routines are explicitly vectorised, so it would only bloat their scalar edge loops.
+        """
         return super()._pass_builder(**{**options, "loop_vectorize": self._vectorise})
 
     def _add_module(self, module: Any) -> None:
-        """The code goes to an object file, not into this generator's engine."""
+        """Do nothing, since the code goes to an object file and not into this generator's JIT engine."""
 
 
 _codegen = functools.cache(_Codegen)
 
 
 def new_library(isa: Isa, name: str, *, vectorise: bool = False) -> Any:
+    """Return an empty numba library for the instruction set. `vectorise` enables LLVM's loop vectoriser."""
     if config.DISABLE_JIT:
         raise UnsupportedError("frodolab's kernels cannot be compiled while NUMBA_DISABLE_JIT is set. Unset it.")
     return _codegen(isa, vectorise).create_library(name)
 
 
 def lowered(function: Callable[..., Any], arguments: Sequence[Any], flags: Any, library: Any, **typed: Any) -> Any:
-    """Put the function's IR into the library. `typed` has numba's types for some of its variables."""
+    """Lower the function to LLVM IR in the library, and return numba's compile result.
+
+    `typed` gives numba's types for some of the function's local variables.
+    """
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     contexts = cpu_target.typing_context, cpu_target.target_context
     return compiler.compile_extra(*contexts, function, tuple(arguments), None, flags, typed, library)
@@ -125,7 +135,7 @@ def build(function: Callable[..., None], isa: Isa, signature: Signature, symbol:
 
 
 def finish(result: Any, signature: Signature, symbol: str, entry: Entry, *, may_raise: bool = False) -> None:
-    """Give a lowered function its entry point, and optimise them as one."""
+    """Add the entry point to a lowered function, inline the function into it, and optimise the library."""
     library, name = result.library, result.fndesc.llvm_func_name
     library.get_function(name).add_function_attribute("alwaysinline")
     library.add_ir_module(entry(result, signature, symbol, may_raise))
@@ -142,6 +152,7 @@ def numba_type(kind: Kind) -> Any:
 
 
 def as_step(result: Any, signature: Signature, symbol: str, may_raise: bool) -> Any:
+    """Return an IR module with the entry point that reads a record and then jumps to the next step."""
     module = result.library.create_ir_module(symbol)
     step = ir.Function(module, _STEP, symbol)
     builder = ir.IRBuilder(step.append_basic_block())
@@ -167,6 +178,7 @@ def as_step(result: Any, signature: Signature, symbol: str, may_raise: bool) -> 
 
 
 def as_c_function(result: Any, signature: Signature, symbol: str, may_raise: bool) -> Any:
+    """Return an IR module with the entry point that an exported library calls as a C function."""
     module = result.library.create_ir_module(symbol)
     kind = ir.FunctionType(_WORD if may_raise else ir.VoidType(), [_WORD] * _c_arguments(signature))
     function = ir.Function(module, kind, symbol)
@@ -183,7 +195,10 @@ def _c_arguments(kind: Kind) -> int:
 
 
 def _call(result: Any, builder: Any, signature: Signature, words: Iterator[Any], address: Callable[[], Any]) -> Any:
-    """Call the lowered function on arguments from `words`, of which `address` takes those that place an array."""
+    """Emit a call of the lowered function, and return numba's status.
+
+    The arguments are read from `words`. For an array, `address` consumes the words that locate it.
+    """
     context, described = result.target_context, result.fndesc
     values = [_decode(context, builder, kind, words, address) for kind in signature]
     values += [context.get_constant_null(omitted) for omitted in described.argtypes[len(values) :]]

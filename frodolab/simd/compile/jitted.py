@@ -1,6 +1,6 @@
-"""A user's numba function as a step: compiled anew for the program's instruction set, and called without Python.
+"""This module recompiles a user's numba function for a program's instruction set, as a step that needs no Python.
 
-Its code is never kept on disk, since numba lets it depend on more than a cache key could follow.
+The code is never cached on disk, since numba lets it depend on more than a cache key could cover.
 """
 
 import contextlib
@@ -30,7 +30,7 @@ from frodolab.simd.isa import Isa, resolve
 from frodolab.simd.tile import compiling_for
 
 _NEEDS_NUMBA = re.compile(r"@numba_gil_ensure\b|\.numba\.unresolved\$")  # print and object mode; recursion
-_INTRINSICS = {  # what a function that numba has compiled for the host may bring along, by the feature that it needs
+_INTRINSICS = {  # instructions that code compiled for the host may contain, by the CPU feature that they need
     "avx512f": r"llvm\.x86\.(avx512|aesni\.\w+\.512)|vpternlog",
     "vaes": r"llvm\.x86\.aesni\.\w+\.256",
     "avx2": r"llvm\.x86\.avx2",
@@ -39,7 +39,7 @@ _INTRINSICS = {  # what a function that numba has compiled for the host may brin
 
 
 class UsersFunction(Protocol):
-    """Calling it goes through Python."""
+    """A UsersFunction holds a user's function and its keyword options. Calling it runs the function through Python."""
 
     @property
     def function(self) -> Any: ...
@@ -54,11 +54,18 @@ class UsersFunction(Protocol):
 
 @dataclass(frozen=True)
 class Jitted:
+    """A Jitted is the action of a step that runs a user's @njit function."""
+
     function: UsersFunction
 
 
 @dataclass(frozen=True)
 class Code:
+    """A Code holds the machine code of a user's function.
+
+    If the code contains addresses of this process, unpickling compiles it again from `request`.
+    """
+
     file: ObjectFile
     request: tuple[Jitted, Isa, Signature] | None  # if the code holds addresses of this process
 
@@ -67,7 +74,7 @@ class Code:
 
 
 def is_jitted(function: object) -> bool:
-    """Whether it is an @njit function that can run without numba's threads."""
+    """Return whether this is an @njit function that needs neither numba's threads nor object mode."""
     if not isinstance(function, CPUDispatcher):
         return False
     return not function.targetoptions.get("parallel") and not function.targetoptions.get("forceobj")
@@ -75,13 +82,17 @@ def is_jitted(function: object) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def compiled(action: Jitted, isa: Isa, signature: Signature) -> Code | None:
-    """None if only Python can call it. If it does not compile at all, that call will say why."""
+    """Compile a user's function as a step, or return None if only Python can call it.
+
+    If the function does not compile at all, the call from Python will report why. If it compiles for this CPU's vector
+    width but not for that of `isa`, that call would hide the mistake, so this raises InputError.
+    """
     symbol = f"own_{uuid.uuid4().hex}"
     with compiling():
         try:
             library = library_of(action, isa, signature, symbol, compiler.as_step)
         except UnsupportedError as error:
-            if isa.lanes != resolve().lanes and _compiles_for_this_cpu(action, signature):  # so Python would hide it
+            if isa.lanes != resolve().lanes and _compiles_for_this_cpu(action, signature):  # Python would hide it
                 raise InputError(f"{action.function}: {error}") from None
             return None
         if library is None:
@@ -101,9 +112,9 @@ def _compiles_for_this_cpu(action: Jitted, signature: Signature) -> bool:
 
 
 def library_of(action: Jitted, isa: Isa, signature: Signature, symbol: str, entry: compiler.Entry) -> Any:
-    """Return a finished numba library, or None if the function cannot do without Python. Call it while `compiling`.
+    """Return a finished numba library, or None if the function needs Python. Call this inside `compiling`.
 
-    If numba finds a mistake in the function, an UnsupportedError quotes it.
+    If numba finds a mistake in the function, this raises an UnsupportedError that quotes it.
     """
     dispatcher, keywords = action.function.function, action.function.keywords
     others = list(inspect.signature(dispatcher.py_func).parameters.values())[len(signature) :]
@@ -124,7 +135,10 @@ def library_of(action: Jitted, isa: Isa, signature: Signature, symbol: str, entr
 
 
 def _stands_alone(module: Any, isa: Isa) -> bool:
-    """LLVM would end the process over a symbol that it cannot find, or an instruction that the target lacks."""
+    """Return whether the module runs without Python, all its symbols resolve, and the target has its instructions.
+
+    LLVM would abort the process over a symbol that it cannot find, or an instruction that the target lacks.
+    """
     text, process = str(module), ctypes.pythonapi
     if _NEEDS_NUMBA.search(text) or any(re.search(_INTRINSICS[f], text) for f in _INTRINSICS.keys() - isa.features):
         return False
@@ -133,7 +147,7 @@ def _stands_alone(module: Any, isa: Isa) -> bool:
 
 
 class _Rebuilder:
-    """Compiles a function for the instruction set, and likewise each @njit function that it calls by name."""
+    """A _Rebuilder compiles a function for one instruction set, and each @njit function that it calls by name."""
 
     def __init__(self, isa: Isa) -> None:
         self._isa = isa
@@ -167,7 +181,7 @@ class _Rebuilder:
 
 
 class _Callee:
-    """To numba, a function that `lower` compiles for each set of argument types."""
+    """A _Callee appears to numba as a function, which `lower` compiles for each combination of argument types."""
 
     def __init__(self, parameters: inspect.Signature, lower: Callable[[Sequence[Any]], Any]) -> None:
         self._parameters, self._lower = parameters, lower
@@ -194,7 +208,7 @@ class _Callee:
             try:
                 result = self._lower(folded)
             except errors.ForceLiteralArg:
-                return None  # numba tries again, with the caller's constants as such
+                return None  # numba tries again, with literal types for the caller's constants
             cpu_target.target_context.insert_user_function(self, result.fndesc, [result.library])
             self._signatures[folded] = result.signature.replace(pysig=self._parameters)
         return self._signatures[folded]

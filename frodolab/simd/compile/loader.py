@@ -1,4 +1,4 @@
-"""Bring routines into this process, where they stay for good."""
+"""This module loads compiled routines into this process. They are never unloaded."""
 
 import functools
 from typing import Any, TypeAlias
@@ -21,7 +21,7 @@ _addresses: dict[_Wanted, int] = {}
 
 
 def entry_point(routine: Routine, isa: Isa, signature: Signature) -> int:
-    """The routine's address. On first use it is compiled, or read from the cache."""
+    """Return the routine's address. On first use the routine is compiled, or read from the cache."""
     wanted = routine, isa, signature
     if wanted not in _addresses:
         with compiling():
@@ -33,7 +33,7 @@ def entry_point(routine: Routine, isa: Isa, signature: Signature) -> int:
 
 @functools.cache
 def entry_point_of(file: ObjectFile) -> int:
-    """The same for a user's function, which may call numba's runtime."""
+    """Load a user's compiled function and return its address. The function may call numba's runtime."""
     with compiling():
         cpu_target.target_context.refresh()
         rtsys.initialize(cpu_target.target_context)
@@ -41,11 +41,12 @@ def entry_point_of(file: ObjectFile) -> int:
 
 
 def object_files() -> ObjectFiles:
-    """The code that this process has loaded, for another to run the very same."""
+    """Return the object files of this process's routines, so that another process can run exactly the same code."""
     return dict(_files)
 
 
 def provide(files: ObjectFiles) -> None:
+    """Accept the `object_files` of another process, to be loaded instead of compiling or reading the cache."""
     _files.update(files)
 
 
@@ -57,6 +58,7 @@ def _engine() -> Any:
 
 
 def load(file: ObjectFile) -> int:
+    """Load an object file into this process, and return the address of its entry point."""
     _engine().add_object_file(llvm.ObjectFileRef.from_data(file.code))
     _engine().finalize_object()
     return int(_engine().get_function_address(file.symbol))

@@ -1,4 +1,4 @@
-"""Routines: numba functions that are specialised on constants, compiled for one instruction set, and cached."""
+"""This module defines routines: numba functions specialised on constants, compiled for one target, and cached."""
 
 import functools
 import hashlib
@@ -23,7 +23,7 @@ Constants = ParamSpec("Constants")
 
 
 class Routine(NamedTuple):
-    """A routine as a program names it: by where it is declared, and by its constants."""
+    """A Routine is a program's reference to a routine: its module, its name and the constants that specialise it."""
 
     module: str
     name: str
@@ -31,6 +31,8 @@ class Routine(NamedTuple):
 
 
 class ObjectFile(NamedTuple):
+    """An ObjectFile holds compiled machine code and the symbol of its entry point."""
+
     symbol: str  # of the entry point
     code: bytes
 
@@ -44,7 +46,11 @@ _declarations: dict[tuple[str, str], _Declaration] = {}
 
 
 def routine(factory: Callable[Concatenate[Isa, Constants], Body]) -> Callable[Constants, Routine]:
-    """Declare `factory(isa, *constants)`, which returns the function to compile. Do so at the top of a module."""
+    """Declare a routine by decorating `factory(isa, *constants)`, which returns the function to compile.
+
+    The factory must be at the top level of a module. The decorated function takes only the constants, and returns a
+    `Routine`.
+    """
     module, name = factory.__module__, factory.__name__
     _declarations[module, name] = _Declaration(factory, _digest(Path(factory.__code__.co_filename)))
 
@@ -79,17 +85,18 @@ _TOOLCHAIN = (
 
 
 def body_of(routine: Routine, isa: Isa) -> Body:
+    """Return the Python function that numba compiles for this routine and instruction set."""
     return _declaration(routine).factory(isa, *routine.constants)
 
 
 def key_of(routine: Routine, isa: Isa, signature: Signature) -> str:
-    """For the cache."""
+    """Return the cache key of a routine, which covers its code, the target, the signature and the toolchain."""
     facts = routine, body_of(routine, isa), _declaration(routine).source_digest, signature, isa, _TOOLCHAIN
     return f"{routine.name.strip('_')}_{fingerprint(facts)[:32]}"
 
 
 def object_file(routine: Routine, isa: Isa, signature: Signature) -> ObjectFile:
-    """From the cache, or else compiled now."""
+    """Return the routine's object file from the cache, or compile and cache it."""
     key = key_of(routine, isa, signature)
     code = cache.read(key)
     if code is None:
@@ -99,4 +106,5 @@ def object_file(routine: Routine, isa: Isa, signature: Signature) -> ObjectFile:
 
 
 def assembly(routine: Routine, isa: Isa, signature: Signature) -> str:
+    """Compile the routine, and return its assembly listing."""
     return str(compiler.build(body_of(routine, isa), isa, signature, "routine", compiler.as_step).get_asm_str())

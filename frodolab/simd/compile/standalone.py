@@ -1,7 +1,7 @@
-"""Routines and users' numba functions as position-independent assembly, for a library that runs without Python.
+"""This module compiles routines and users' numba functions to position-independent assembly that needs no Python.
 
-Each is one C function named `ENTRY`, in the form that `compiler.py` describes. All its other symbols are local labels,
-numbered in order, so the text is the same in every process.
+Each becomes one C function named `ENTRY`, with the calling convention that `compiler.py` describes. All other symbols
+are local labels, numbered in order, so the text is the same in every process.
 """
 
 import re
@@ -19,8 +19,9 @@ from frodolab.support import cache
 
 ENTRY = "frodolab_entry"
 
-# numba's functions that get another body, by a part of their names. The first two only word an exception for Python,
-# and 1 is numba's status for any. The last has been through the host's code generator, and may not suit the target.
+# These functions of numba get another body, matched by a part of their names. The first two only format an exception
+# for Python, and 1 is numba's status for any exception. The last was compiled for the host, and may not suit the
+# target.
 _STAND_INS = {
     "__excinfo_unwrap_args": "ret ptr null",
     "ol_raise_with_shape_context": "ret i32 1",
@@ -30,12 +31,14 @@ _EXCEPTIONS = ".const.picklebuf."  # pickled, with the paths of their source fil
 
 
 class Standalone(NamedTuple):
+    """A Standalone holds the assembly of one function, and the names of the external functions that it calls."""
+
     assembly: str
-    needs: frozenset[str]  # functions that it calls and does not have
+    needs: frozenset[str]  # functions that it calls but does not define
 
 
 def of_routine(routine: Routine, isa: Isa, signature: Signature) -> str:
-    """From the cache, or else compiled now."""
+    """Return the routine's assembly from the cache, or compile and cache it."""
     key = key_of(routine, isa, signature) + "_assembly"
     if (text := cache.read(key)) is None:
         with compiling():
@@ -46,6 +49,7 @@ def of_routine(routine: Routine, isa: Isa, signature: Signature) -> str:
 
 
 def of_jitted(action: jitted.Jitted, isa: Isa, signature: Signature) -> Standalone:
+    """Compile a user's function to assembly, or raise UnsupportedError if it cannot run outside this process."""
     with compiling():
         library = jitted.library_of(action, isa, signature, ENTRY, compiler.as_c_function)
         if library is None:
@@ -58,7 +62,10 @@ def of_jitted(action: jitted.Jitted, isa: Isa, signature: Signature) -> Standalo
 
 
 def _link_stand_ins(module: Any) -> None:
-    """A definition that is linked in replaces one that is marked as weak."""
+    """Replace the functions in `_STAND_INS`, and blank the pickled exceptions.
+
+    Each original is marked as weak, so that the definition which is linked in replaces it.
+    """
     stand_ins = ["declare void @NRT_release(ptr)"]
     for function in module.functions:
         for part, body in _STAND_INS.items():
