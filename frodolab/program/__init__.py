@@ -1,3 +1,3 @@
-"""Programs as data: views, steps and their usual kinds, and the linker that runs one in this process."""
+"""This package represents programs as data: views, steps, common kinds of step, and the linker that runs them."""
 
 __all__: list[str] = []

@@ -1,4 +1,4 @@
-"""The state of the core around each sample: whether it was ours alone, and its clock."""
+"""This module measures the state of the CPU core around each timing sample: SMT contention and clock frequency."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -13,16 +13,20 @@ from frodolab.simd.ops import UNROLLED
 from frodolab.terms import ALONE, SHARED
 
 _NO_OP_TURNS, _ADDITION_TURNS = 600, 150  # about 15 µs each
-# Every x86 core with two hardware threads issues at least four no-ops a cycle to one of them alone.
+# Without contention, every x86 core with SMT issues at least four no-ops per cycle for one thread.
 _LEAST_ALONE = 340 if architecture() == "x86_64" else 0
 
 
 class State(NamedTuple):
+    """A State is one reading of the core: its throughput of no-ops, which SMT contention lowers, and its clock."""
+
     probe: int  # no-ops in 100 cycles
     clock: int  # MHz
 
 
 class Probe:
+    """A Probe times two short loops to read the `State` of the core that this thread runs on."""
+
     def __init__(self) -> None:
         isa = resolve("portable")
         self._nothing, self._no_ops = link(no_op_loop(isa, 0)).run, link(no_op_loop(isa, _NO_OP_TURNS)).run
@@ -38,7 +42,7 @@ class Probe:
 
 
 def _nanoseconds(loop: Callable[[], None]) -> int:
-    """The better of two, so that an interrupt does not count."""
+    """Return the shorter time of two runs of the loop, so that an interrupt does not count."""
     start = time.perf_counter_ns()
     loop()
     middle = time.perf_counter_ns()
@@ -47,6 +51,9 @@ def _nanoseconds(loop: Callable[[], None]) -> int:
 
 
 def judge(seen: Sequence[int]) -> Callable[[int], str]:
-    """What a probe says of the core. A wide core is known by the best readings that the run has `seen` so far."""
+    """Return a function that classifies a probe reading as ALONE, or as SHARED if it shows SMT contention.
+
+    Cores differ in their issue width, so the threshold rises with the best readings that the run has `seen` so far.
+    """
     least = max(_LEAST_ALONE, 0.75 * float(np.quantile(seen, 0.9)))
     return lambda probe: ALONE if probe >= least else SHARED

@@ -1,7 +1,7 @@
-"""Steps that pass over whole matrices: fill, copy, mask, linear combinations and transposition.
+"""This module writes steps that pass over whole matrices: clear, copy, mask, linear combination and transposition.
 
-A row that is not a whole number of vectors ends with a vector that overlaps its neighbour. That one is computed first
-and stored last, so the steps also work in place.
+A row that is not a whole number of vectors ends with a vector that overlaps its neighbour. In a linear combination that
+vector is computed first and stored last, so the step also works in place.
 """
 
 import math
@@ -20,12 +20,12 @@ _MOST_TERMS = 4  # in one pass; each number of terms is compiled on its own
 
 
 def lanes_for(isa: Isa, view: View) -> int:
-    """The widest vector that fits a row: the instruction set's own, 128 bits, or one entry."""
+    """Return the lanes of the widest vector that fits in a row: the target's full width, 128 bits, or one entry."""
     return next(lanes for lanes in (2 * isa.lanes // view.itemsize, 16 // view.itemsize, 1) if lanes <= view.cols)
 
 
 def _as_rows(*views: View) -> Sequence[View]:
-    """Matrices without gaps as one long row each, so that narrow ones fill the vectors too."""
+    """Reshape each matrix to one long row if none has gaps, so that narrow matrices fill the vectors too."""
     if all(view.stride == view.cols * view.itemsize for view in views):
         return [view.reshape(1, view.size) for view in views]
     return views
@@ -46,6 +46,7 @@ def _clear(isa: Isa, lanes: int, bits: int) -> Body:
 
 
 def clear(program: Program, out: View) -> None:
+    """Write the step that sets `out` to zero."""
     if out.size:
         [out] = _as_rows(out)
         program.call(_clear(lanes_for(program.isa, out), 8 * out.itemsize), out)
@@ -66,7 +67,7 @@ def _copy(isa: Isa, lanes: int, bits: int) -> Body:
 
 
 def copy(program: Program, out: View, source: View, mask: int = -1) -> None:
-    """out = source & mask"""
+    """Write the step that computes out = source & mask."""
     assert (out.rows, out.cols, out.itemsize) == (source.rows, source.cols, source.itemsize)
     if out.size:
         out, source = _as_rows(out, source)
@@ -74,7 +75,7 @@ def copy(program: Program, out: View, source: View, mask: int = -1) -> None:
 
 
 def reduce(program: Program, out: View, q: int) -> None:
-    """Reduce words modulo a power of two."""
+    """Write the step that reduces `out` in place modulo q, a power of two. For q = 2^16 no step is needed."""
     if q < 2**16:
         copy(program, out, out, q - 1)
 
@@ -101,12 +102,15 @@ def _combine(isa: Isa, lanes: int) -> Body:
 
 
 def combine_steps(terms: int) -> int:
-    """How many steps `combine` writes for that many terms."""
+    """Return how many steps `combine` writes for that many terms."""
     return max(math.ceil((terms - 1) / (_MOST_TERMS - 1)), 1)
 
 
 def combine(program: Program, out: View, terms: Terms) -> None:
-    """out = the sum of the terms, of which `out` may be among the first."""
+    """Write the steps that set `out` to the sum of the terms, each a coefficient times a matrix.
+
+    `out` itself may be one of the first `_MOST_TERMS` matrices, which are read in the first pass.
+    """
     now, later = terms[:_MOST_TERMS], terms[_MOST_TERMS:]
     target, *views = _as_rows(out, *(view for _, view in now))
     program.call(_combine(lanes_for(program.isa, target)), target, [coefficient for coefficient, _ in now], views)
@@ -131,6 +135,7 @@ def _transpose(isa: Isa, side: int, lanes: int) -> Body:
 
 
 def transpose(program: Program, out: View, source: View) -> None:
+    """Write the step that stores the transpose of `source` in `out`."""
     assert (out.rows, out.cols) == (source.cols, source.rows)
     side, lanes = (8, lanes_for(program.isa, out)) if min(out.rows, out.cols) >= 8 else (1, 1)
     program.call(_transpose(side, lanes), out, source)

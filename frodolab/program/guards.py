@@ -1,4 +1,4 @@
-"""Arrays whose surroundings show a stray access: a pattern for writes, and pages that fault for reads too."""
+"""This module detects out-of-bounds accesses: a canary pattern shows writes, and a guard page faults on reads too."""
 
 import ctypes
 import mmap
@@ -15,10 +15,11 @@ _PATTERN = 0xA5
 
 
 class Guarded:
-    """A copy of `values` as `array`. At its `edge`, START or END, the next page faults; elsewhere lies the pattern.
+    """A Guarded holds a copy of `values` as `array`, surrounded by a canary pattern and at most one guard region.
 
-    If it has to be `aligned` to a cache line, up to 63 bytes of the pattern come between its end and that page. A
-    `gap` of one byte at the edge gives an odd address.
+    The guard pages, which fault on any access, adjoin the array's `edge`: START, END, or None for no guard. If the
+    array must be `aligned` to a cache line, up to 63 bytes of the pattern lie between its end and the guard. A `gap` of
+    one byte at the edge gives the array an odd address.
     """
 
     def __init__(self, values: NDArray[Any], edge: str | None, aligned: bool, gap: int = 0) -> None:
@@ -40,4 +41,5 @@ class Guarded:
 
     @property
     def intact(self) -> bool:
+        """Return whether the canary pattern around the array is unchanged."""
         return all((part == _PATTERN).all() for part in self._around)

@@ -1,4 +1,7 @@
-"""Users' shared libraries. A program carries one's content, and so runs the same code after the file changes."""
+"""This module loads users' shared libraries.
+
+A program carries a library's content, and so runs the same code even after the file has changed.
+"""
 
 import contextlib
 import ctypes
@@ -22,19 +25,21 @@ _MACHINES = {3: "32-bit x86", 40: "32-bit ARM", 62: "x86-64", 183: "64-bit ARM",
 
 @dataclass(frozen=True)
 class Library:
+    """A Library holds the content of a shared library, and identifies the other libraries that it depends on."""
+
     name: str  # for messages
     content: bytes = field(repr=False)
-    path: Path | None = None  # unless it was built here
+    path: Path | None = None  # None if frodolab built it from source
     needs: tuple[tuple[str, str], ...] = ()  # the name and the digest of each shared library that it loads
 
     @classmethod
     def needing(cls, name: str, content: bytes, needs: Mapping[str, str], path: Path | None = None) -> "Library":
-        """Return a library that is to run with the files that `needed_by` found, as they are now."""
+        """Return a library that records the current digests of its dependencies, which `needed_by` found."""
         return cls(name, content, path, tuple((needed, file_digest(file)) for needed, file in needs.items()))
 
 
 def needed_by(library: Path | bytes) -> dict[str, str]:
-    """Return the path of each shared library that this one loads, by name. Only a system with `ldd` tells."""
+    """Return the path of each shared library that this one loads, by name. Without `ldd`, the result is empty."""
     if not shutil.which("ldd"):
         return {}
     with tempfile.TemporaryDirectory(prefix="frodolab-") as folder:
@@ -50,7 +55,7 @@ _in_this_process: dict[str, str] = {}
 
 
 def require_first_version(name: str, digest: str) -> None:
-    """Refuse a shared library if this process has loaded another of that name, which the system would use again."""
+    """Raise InputError if this process has loaded another version of the library, which the system would reuse."""
     if _in_this_process.setdefault(name, digest) != digest:
         raise InputError(
             f"This process has already loaded another version of {name}, and would go on running that. "
@@ -64,7 +69,7 @@ def _machine(content: bytes) -> str | None:
 
 
 def _require_this_machine(library: Library) -> None:
-    """The system would say that the file does not exist."""
+    """Refuse a library that was built for another CPU, for which the system would say that the file does not exist."""
     with open(sys.executable, "rb") as python:
         ours, theirs = _machine(python.read(20)), _machine(library.content)
     if ours and theirs and ours != theirs:
@@ -83,7 +88,11 @@ def _copy_loaded(library: Library) -> ctypes.CDLL:
 
 @functools.cache
 def loaded(library: Library) -> ctypes.CDLL:
-    """From a new file: the system never reads a path twice, and each process should have pages of its own."""
+    """Load a library from a new temporary copy, and return it.
+
+    A copy is needed because the system never loads the same path twice, and each process should have its own pages. If
+    the copy does not load, the original is loaded, which finds the dependencies beside it, and the copy is tried again.
+    """
     _require_this_machine(library)
     for name, version in library.needs:
         require_first_version(name, version)
@@ -103,6 +112,7 @@ def loaded(library: Library) -> ctypes.CDLL:
 
 
 def function_address(library: Library, symbol: str) -> int:
+    """Return the address of a function in the library, or raise InputError if the library does not export it."""
     try:
         function = loaded(library)[symbol]
     except AttributeError:

@@ -1,6 +1,6 @@
-"""Make a program runnable in this process. Addresses first appear here.
+"""This module makes a program runnable in this process. It is the first place where a program meets addresses.
 
-Routines, numba functions and C functions that follow one another become one chain of records, in the form that
+Consecutive routines, numba functions and C functions become one chain of records, in the format that
 `simd/compile/compiler.py` describes. So a run without callbacks is one foreign call, which allocates nothing and
 releases the GIL.
 """
@@ -29,10 +29,10 @@ from frodolab.simd.compile.routine import Routine
 from frodolab.simd.isa import Isa, require_runnable
 from frodolab.simd.permission import require_matrix_unit
 
-Slots: TypeAlias = Mapping[str, int]  # the place of each slot's address in the bases of a run
-Runner: TypeAlias = Callable[[bytes], None]  # takes those bases
+Slots: TypeAlias = Mapping[str, int]  # the index of each slot among the base addresses of a run
+Runner: TypeAlias = Callable[[bytes], None]  # takes those base addresses
 
-_ENTRY_POINT = ctypes.CFUNCTYPE(None)  # bytes pass as pointers, and sooner than if their types are declared
+_ENTRY_POINT = ctypes.CFUNCTYPE(None)  # ctypes passes bytes as pointers, and does so faster without argument types
 _WATCHED_ENTRY_POINT = ctypes.CFUNCTYPE(ctypes.c_uint64)
 
 
@@ -45,7 +45,11 @@ _Code: TypeAlias = _Compiled | jitted.Code | Foreign
 
 
 class _Chain(NamedTuple):
-    """The records of steps that follow one another. At each of the `links`, an index stands for some code's address."""
+    """A _Chain holds the records of consecutive steps.
+
+    At each position in `links`, the records hold an index into the program's code, which linking replaces with an
+    address.
+    """
 
     records: NDArray[np.int32 | np.int64]
     links: NDArray[np.int64]
@@ -53,7 +57,10 @@ class _Chain(NamedTuple):
 
 
 class Assembled(NamedTuple):
-    """A program in the form in which it runs, but still without an address. It loads much faster than it links."""
+    """An Assembled is a program encoded for running, but still without addresses.
+
+    Loading one is much faster than linking the program from its steps.
+    """
 
     isa: Isa
     operands: list[str]
@@ -66,11 +73,12 @@ class Assembled(NamedTuple):
 
     @property
     def calls_back(self) -> bool:
+        """Return whether any step runs in Python."""
         return any(isinstance(part, Step) for part in self.parts)
 
 
 class Executable:
-    """A linked program. It never changes, so threads can share it."""
+    """An Executable is a linked program. It never changes, so threads can share it."""
 
     def __init__(self, program: Assembled) -> None:
         """Compile or load the code that this process does not have yet."""
@@ -92,7 +100,7 @@ class Executable:
         self._pack = struct.Struct(f"{len(program.operands)}Q").pack
 
     def run(self, **addresses: int) -> None:
-        """Run on the operands at these addresses. Nothing is checked: the caller vouches for their shapes."""
+        """Run the program on the operands at these addresses. Nothing is checked, so their shapes must be right."""
         try:
             workspace = pool.pop()
         except IndexError:
@@ -113,15 +121,20 @@ class Executable:
 
 
 def _getter(names: list[str]) -> Callable[[Mapping[str, int]], Sequence[int]]:
-    """`itemgetter` is the faster, but gives a sequence only for several names."""
+    """Return a function that looks up these names in order.
+
+    `itemgetter` is faster than a comprehension, but returns a sequence only for two or more names.
+    """
     return operator.itemgetter(*names) if len(names) > 1 else lambda addresses: [addresses[name] for name in names]
 
 
 def link(program: Program) -> Executable:
+    """Assemble a program and load its code, so that it can run in this process."""
     return Executable(assemble(program))
 
 
 def assemble(program: Program) -> Assembled:
+    """Encode a program's steps as chains of records, with its Python callbacks between them."""
     slots = _slots(program.operands)
     code: dict[_Code, int] = {}
     parts: list[_Chain | Step] = []
@@ -134,13 +147,14 @@ def assemble(program: Program) -> Assembled:
 
 
 def runs_in_python(step: Step, isa: Isa) -> bool:
+    """Return whether the step is a callback, or a user's numba function that only Python can call."""
     if isinstance(step.action, Jitted):
         return jitted.compiled(step.action, isa, step.signature) is None
     return isinstance(step.action, Callback)
 
 
 def _chain(steps: Iterable[Step], isa: Isa, slots: Slots, code: dict[_Code, int]) -> _Chain:
-    """`code` numbers all that the program needs, and grows."""
+    """Encode consecutive steps as a chain. `code` numbers all code that the program needs, and is extended here."""
     records: list[int] = []
     links, may_raise = [], {}
 
@@ -164,7 +178,7 @@ def _chain(steps: Iterable[Step], isa: Isa, slots: Slots, code: dict[_Code, int]
 
 
 def _compact(numbers: list[int]) -> NDArray[np.int32 | np.int64]:
-    """A benchmark holds thousands of programs."""
+    """Return the numbers as 32-bit integers if they fit, since a benchmark keeps thousands of programs in memory."""
     wide = np.array(numbers, np.int64)
     narrow = wide.astype(np.int32)
     return narrow if np.array_equal(narrow, wide) else wide
@@ -181,6 +195,10 @@ def _address_of(code: _Code, isa: Isa) -> int:
 
 
 def _chained(chain: _Chain, addresses: NDArray[np.int64], slots: Slots) -> Runner:
+    """Fill in a chain's code addresses, and return the function that runs it.
+
+    If a user's compiled function raises an exception, that step is repeated through Python to raise it there.
+    """
     linked = chain.records.astype(np.int64)
     linked[chain.links] = addresses[linked[chain.links]]
     first, records = int(linked[0]), linked.tobytes()

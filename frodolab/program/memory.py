@@ -1,4 +1,4 @@
-"""Addresses, aligned arrays, workspaces, and how much memory there is."""
+"""This module provides addresses of arrays, aligned arrays and workspaces, and checks how much memory is available."""
 
 import contextlib
 import ctypes
@@ -15,7 +15,7 @@ from frodolab.program.view import LINE
 
 Words: TypeAlias = NDArray[np.uint16]
 
-SMALL = 2**26  # bytes that are worth neither a look at the free memory nor giving back to the system
+SMALL = 2**26  # up to this many bytes, the free memory is not checked and a workspace is kept for reuse
 
 WORD, BYTE = np.dtype(np.uint16), np.dtype(np.uint8)
 _BYTES_HEADER = bytes.__basicsize__ - 1
@@ -24,18 +24,18 @@ _FIRST_FIELDS = ctypes.cast(object.__basicsize__, ctypes.POINTER(ctypes.c_uint64
 
 
 def address(array: NDArray[Any]) -> int:
-    """`array.ctypes.data` in a tenth of the time: numpy's C interface puts the data pointer first in an array."""
+    """Return `array.ctypes.data` in a tenth of the time, by reading the first field of numpy's C structure."""
     pointer: int = _FIRST_FIELDS[id(array) >> 3]
     return pointer
 
 
 def bytes_address(data: bytes) -> int:
-    """Where the content of a bytes object lies: CPython keeps it inline, after the header."""
+    """Return the address of a bytes object's content, which CPython keeps inline after the header."""
     return id(data) + _BYTES_HEADER
 
 
 def aligned_words(rows: int, cols: int) -> Words:
-    """An uninitialised matrix that starts on a cache line."""
+    """Return an uninitialised matrix of 16-bit words that starts on a cache line."""
     size = 2 * rows * cols
     if size > SMALL:
         require(size, "This product")
@@ -44,24 +44,27 @@ def aligned_words(rows: int, cols: int) -> Words:
 
 
 def aligned(array: NDArray[Any]) -> NDArray[Any]:
-    """The array if it is C-contiguous and starts on a cache line; else a copy that is and does."""
+    """Return the array itself if it is C-contiguous and starts on a cache line, and otherwise an aligned copy."""
     if array.flags.c_contiguous and address(array) % LINE == 0:
         return array
     return aligned_copy(array)
 
 
 def aligned_copy(array: NDArray[Any]) -> NDArray[Any]:
+    """Return a C-contiguous copy of the array that starts on a cache line."""
     copy = Workspace(array.nbytes).bytes.view(array.dtype).reshape(array.shape)
     copy[...] = array
     return copy
 
 
 class Workspace:
+    """A Workspace is an uninitialised buffer that starts on a cache line, such as the scratch memory of one run."""
+
     __slots__ = ("base", "bytes", "size")
 
     def __init__(self, size: int) -> None:
         self.bytes = aligned_words(1, (size + 1) // 2).view(BYTE)[0, :size]
-        self.base = struct.pack("Q", address(self.bytes))  # its address, as a run hands it on
+        self.base = struct.pack("Q", address(self.bytes))  # the address, packed as a run passes it to the steps
         self.size = size
 
 
@@ -70,7 +73,7 @@ pool: list[Workspace] = []
 
 
 def available() -> int | None:
-    """The bytes that this process could still get, where the system says."""
+    """Return how many bytes this process could still allocate, or None if the system does not say."""
     limits = []
     with contextlib.suppress(AttributeError, OSError, ValueError):
         limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
@@ -83,6 +86,6 @@ def available() -> int | None:
 
 
 def require(size: int, what: str) -> None:
-    """Refuse work that needs more memory than there is, before any of it is touched."""
+    """Raise UnsupportedError if `what` needs more memory than is available, before any of it is touched."""
     if size > SMALL and (limit := available()) is not None and size > limit:
         raise UnsupportedError(f"{what} needs {size / 1e9:,.1f} GB of memory, but {limit / 1e9:,.1f} GB are available.")

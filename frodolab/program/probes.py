@@ -1,4 +1,4 @@
-"""Two loops that tell the state of the core: how fast it issues instructions, and how fast its clock runs."""
+"""This module writes two loops that measure a CPU core: how fast it issues instructions, and its clock frequency."""
 
 from frodolab.program.steps import Program
 from frodolab.simd.compile.routine import Array, Body, routine
@@ -27,14 +27,14 @@ def _add(isa: Isa) -> Body:
 
 
 def no_op_loop(isa: Isa, turns: int) -> Program:
-    """It is limited only by the width of the core, and so halves while another hardware thread shares that."""
+    """Return a loop of no-ops. Only the core's issue width limits its speed, which halves under SMT contention."""
     program = Program(isa)
     program.call(_idle(), turns)
     return program
 
 
 def addition_chain(isa: Isa, turns: int) -> Program:
-    """Each addition waits for the one before, and so takes one cycle."""
+    """Return a loop of dependent additions. Each waits for the one before, and so takes exactly one cycle."""
     program = Program(isa)
     program.call(_add(), program.scratch(1, 1, 8), turns)
     return program

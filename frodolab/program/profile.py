@@ -1,4 +1,7 @@
-"""Where a program's time goes, by the CPU's time-stamp counter. Its ticks are not core cycles, so only shares count."""
+"""This module measures the time of each stage of a program with the CPU's time-stamp counter.
+
+The counter's ticks are not core cycles, so only the stages' shares of the total are meaningful.
+"""
 
 import dataclasses
 
@@ -25,7 +28,7 @@ def _switch(isa: Isa) -> Body:
 
 
 def _timed(original: Program, stages: list[str]) -> Program:
-    """The same steps, and between two stages one more, which adds to the operand "ticks"."""
+    """Return a copy of the program with a step at each change of stage, which updates the operand "ticks"."""
     program = dataclasses.replace(original, operands=dict(original.operands), steps=[])
     ticks, current = program.operand("ticks", 1, len(stages), 8), _BETWEEN_RUNS
     for step in original.steps:
@@ -38,7 +41,7 @@ def _timed(original: Program, stages: list[str]) -> Program:
 
 
 class Profile:
-    """Runs like the linked program, and adds up the ticks of each stage. It is for one thread."""
+    """A Profile runs like the linked program, and adds up the ticks of each stage. It is not thread-safe."""
 
     def __init__(self, program: Program) -> None:
         self._stages = [_BETWEEN_RUNS, *dict.fromkeys(step.stage for step in program.steps)]
@@ -50,7 +53,7 @@ class Profile:
         self._executable.run(ticks=address(self._ticks), **addresses)
 
     def take(self) -> dict[str, int]:
-        """The ticks of each stage since the last time."""
+        """Return the ticks of each stage since the previous call, and reset them."""
         ticks = dict(zip(self._stages, self._ticks.tolist(), strict=True))
         del ticks[_BETWEEN_RUNS]
         self._ticks[:] = 0

@@ -1,7 +1,8 @@
-"""Hashes that share their permutations. The state lies in a view, so they can stop and be taken up again.
+"""This module runs different hashes in the lanes of one vectorised Keccak permutation.
 
-The last lane is the *rider*, which absorbs a message block by block. The *main* lanes each start from one block, and
-then only squeeze. Either side can rest while the other goes on.
+The state is kept in memory, so the hashes can be paused and resumed. The last lane is the spare lane, which the code
+calls the *rider*; it absorbs a message block by block. The *main* lanes each start from one block, and then only
+squeeze. Either side can be paused while the other continues.
 """
 
 import numpy as np
@@ -45,7 +46,11 @@ def _permute(isa: Isa, words: int, rider_words: int, lanes: int) -> Body:
 
 
 class SharedKeccak:
-    """Rates are in bytes, and the rider's is at most the main lanes'. All lanes begin with a state of zeros."""
+    """A SharedKeccak writes the steps for the main lanes and the spare lane (the rider) of one Keccak state.
+
+    Rates are in bytes, and `rider_rate` must not exceed the main lanes' `rate`. Every lane begins with a state of
+    zeros.
+    """
 
     def __init__(self, program: Program, lanes: int, rate: int, rider_rate: int) -> None:
         self._program, self.lanes, self.rate, self.rider_rate = program, lanes, rate, rider_rate
@@ -56,10 +61,14 @@ class SharedKeccak:
         return self._program.constant(-np.array([[main] * (self.lanes - 1) + [rider]], np.int64))
 
     def start_main_lanes(self, messages: View) -> None:
-        """From a padded block for each. There must also be a row for the rider, which is ignored."""
+        """Write the step that restarts each main lane from one padded block, which is its row of `messages`.
+
+        There must also be a row for the spare lane, which is ignored.
+        """
         self._start(messages, self._mask(main=True, rider=False))
 
     def start_rider(self) -> None:
+        """Write the step that resets the spare lane's state to zeros."""
         self._start(self._zeros.repeat(self.lanes), self._mask(main=False, rider=True))
 
     def _start(self, messages: View, mask: View) -> None:
@@ -67,9 +76,11 @@ class SharedKeccak:
         self._program.call(_start(self.rate // 8, self.lanes), self._state, messages.cast(8), mask)
 
     def run(self, digests: View, absorbed: View | None = None, *, main: bool = True, rider: bool = True) -> None:
-        """Permute once for each block in a row of `digests`, which gets every lane's output, also that of one at rest.
+        """Write the step that permutes once for each block in a row of `digests`, and stores each lane's output there.
 
-        Before each permutation the rider absorbs the next block of `absorbed`, if that is given.
+        Before each permutation the spare lane absorbs the next block of `absorbed`, if that is given. If `main` or
+        `rider` is false, those lanes are paused: they keep their state, but their rows of `digests` are still
+        overwritten.
         """
         if not (count := digests.cols // self.rate):
             return

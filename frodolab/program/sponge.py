@@ -1,4 +1,4 @@
-"""SHAKE and cSHAKE of many messages of one length, each in its own lane."""
+"""This module computes SHAKE and cSHAKE of many messages of one length, each in its own vector lane."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,10 @@ RATES = {128: 168, 256: 136}  # bytes in a block of SHAKE128 and SHAKE256
 
 @routine
 def _sponge(isa: Isa, words: int, lanes: int, last_words: int) -> Body:
-    """Of the last block of a digest, only `last_words` are stored."""
+    """Return the kernel that hashes padded messages at a rate of `words` 64-bit words.
+
+    Only `last_words` words of each digest's last block are stored.
+    """
     STATE, BLOCK, LAST = Tile(25, 1, lanes, 64), Tile(words, 1, lanes, 64), Tile(last_words, 1, lanes, 64)
 
     def sponge(digests: Array, messages: Array) -> None:
@@ -39,16 +42,21 @@ def _sponge(isa: Isa, words: int, lanes: int, last_words: int) -> Body:
 
 
 def _lanes_for(isa: Isa, count: int) -> int:
-    """Narrow vectors have more ports. One state goes to the integer unit, except with AVX-512's rotations."""
+    """Return how many Keccak states to permute in parallel for `count` messages.
+
+    Narrow vectors can use more execution ports. A single state runs in scalar registers, except with AVX-512, which has
+    vector rotations.
+    """
     if isa.name == "avx512":
         return 2 if count <= 2 else 4 if count <= 4 else 8
     return 1 if count == 1 else isa.keccak_lanes
 
 
 def shake(program: Program, strength: int, parts: Sequence[View], length: int, custom: int | None = None) -> View:
-    """The digest of each row of the joined parts, as bytes in scratch memory. A part with one row is common to all.
+    """Write the steps that hash each row of the concatenated parts, and return the digests as bytes in scratch memory.
 
-    With `custom`, it is cSHAKE with that 16-bit customisation.
+    A part with one row is common to all messages. With `custom`, the hash is cSHAKE with that 16-bit customisation
+    string.
     """
     count = max(part.rows for part in parts)
     hasher = Shake(program, strength, count)
@@ -59,16 +67,17 @@ def shake(program: Program, strength: int, parts: Sequence[View], length: int, c
 
 
 class Shake:
-    """Writes steps that hash `count` messages. It owns their padding: to whole blocks and whole vectors."""
+    """A Shake writes the steps that hash `count` messages. It pads them to whole blocks and to whole vectors."""
 
     def __init__(self, program: Program, strength: int, count: int, lanes: int | None = None) -> None:
         self._program, self._rate, self._count = program, RATES[strength], count
         self._lanes = lanes or _lanes_for(program.isa, count)
 
     def messages(self, *parts: View, custom: Sequence[int] | None = None) -> View:
-        """Join the parts of each message, row by row, and pad it. A part with one row is common to all.
+        """Write the steps that concatenate the parts row by row, and return the padded messages.
 
-        `custom` makes them messages for cSHAKE, with a 16-bit customisation for each or one for all.
+        A part with one row is common to all messages. `custom` makes them messages for cSHAKE, and holds either a
+        16-bit customisation string for each or one for all.
         """
         if custom is not None:
             parts = self._customisation(custom), *parts
@@ -81,7 +90,7 @@ class Shake:
         return padded
 
     def padded_room(self, length: int, domain: int = 0x1F) -> View:
-        """For messages of that many bytes, with their padding in place."""
+        """Return scratch memory for messages of `length` bytes, and write the step that puts their padding in place."""
         program = self._program
         padded = program.scratch(round_up(self._count, self._lanes), round_up(length + 1, self._rate), 1)
         padding = np.zeros((1, padded.cols - length), np.uint8)
@@ -92,18 +101,18 @@ class Shake:
         return padded
 
     def _customisation(self, numbers: Sequence[int]) -> View:
-        """cSHAKE's first block (SP 800-185): the rate, an empty function name, and a string of 16 bits."""
+        """Return cSHAKE's first blocks (SP 800-185): the rate, an empty function name, and a string of 16 bits."""
         blocks = np.zeros((len(numbers), self._rate), np.uint8)
         blocks[:, :6] = 1, self._rate, 1, 0, 1, 16
         blocks.view("<u2")[:, 3] = numbers
         return self._program.constant(blocks)
 
     def digests(self, rows: int, length: int) -> View:
-        """Room for digests of at least `length` bytes."""
+        """Return scratch memory for `rows` digests of at least `length` bytes."""
         return self._program.scratch(round_up(rows, self._lanes), round_up(length, self._rate), 1)
 
     def run(self, digests: View, messages: View) -> None:
-        """Hash each of these messages into the same row of `digests`, whose last block may be short."""
+        """Write the step that hashes each message into the same row of `digests`, whose last block may be short."""
         digests = digests.part(slice(messages.rows))
         assert digests.rows == messages.rows
         sponge = _sponge(self._rate // 8, self._lanes, (digests.cols % self._rate or self._rate) // 8)

@@ -1,7 +1,7 @@
-"""Programs: named operands, constants, and a straight list of steps.
+"""This module defines programs, which consist of named operands, constants, and a straight-line list of steps.
 
 Recursion, blocking and ragged edges are worked out once, in plain Python, while a program is written. The result is
-data. It holds no address, so it can be pickled, profiled, or linked in another process.
+data that holds no address, so it can be pickled, profiled, or linked in another process.
 """
 
 import contextlib
@@ -26,7 +26,10 @@ TOO_MANY_STEPS = f"This plan takes more than {MOST_STEPS:,} steps. Use fewer lev
 
 @dataclass
 class Cost:
-    """Operations on matrix entries as the algorithm defines them; padding in a vector is not counted."""
+    """A Cost counts a program's scratch memory and its operations on matrix entries, as the algorithm defines them.
+
+    Operations on the padding in a vector are not counted.
+    """
 
     multiplications: int = 0
     additions: int = 0
@@ -36,20 +39,23 @@ class Cost:
 
 
 class Callback(NamedTuple):
-    """A Python function in the place of a routine. It gets its matrices as numpy arrays."""
+    """A Callback is a Python function that a step calls instead of a routine. It gets its matrices as numpy arrays."""
 
     function: Callable[..., None]
 
 
 class Foreign(NamedTuple):
-    """A C function in the place of a routine. It gets a pointer for each matrix, and then a size_t for each integer."""
+    """A Foreign is a C function that a step calls instead of a routine.
+
+    The function gets a pointer for each matrix, and then a size_t for each integer.
+    """
 
     library: Library
     symbol: str
 
 
 class Tensor(NamedTuple):
-    """A C-contiguous array of any type and shape that begins where `view` does, for a user's function."""
+    """A Tensor is an argument for a user's function: a C-contiguous array of any type and shape, starting at `view`."""
 
     view: View
     dtype: str
@@ -58,7 +64,7 @@ class Tensor(NamedTuple):
 
 
 class Packing(Protocol):
-    """A form of A that is worked out once for a prepared key. Equal packings give the same form."""
+    """A Packing converts A to a kernel's own layout, once for each prepared key. Equal packings give equal results."""
 
     def __call__(self, a: NDArray[Any]) -> NDArray[Any]: ...
 
@@ -68,6 +74,8 @@ Argument: TypeAlias = View | Tensor | int | list[View] | list[int]
 
 
 class Step(NamedTuple):
+    """A Step is one call in a program: an action, its arguments, and the stage that a profile charges it to."""
+
     action: Action
     arguments: tuple[Argument, ...]
     stage: str  # for profiles
@@ -79,15 +87,15 @@ class Step(NamedTuple):
 
 @dataclass(repr=False)
 class Program:
-    """The public fields are the program. The methods write it."""
+    """A Program is a straight-line list of steps. Its public fields hold the program, and its methods write it."""
 
     isa: Isa
     operands: dict[str, View] = field(default_factory=dict)
     constants: bytearray = field(default_factory=bytearray)
     steps: list[Step] = field(default_factory=list)
     cost: Cost = field(default_factory=Cost)
-    packing: Packing | None = None  # which makes the operand "packed" from A
-    review: Callable[[], None] | None = None  # to call before each run, if the choice of these steps is not final
+    packing: Packing | None = None  # makes the operand "packed" from A
+    review: Callable[[], None] | None = None  # called before each run, if autotuning may still replace these steps
 
     def __post_init__(self) -> None:
         self._scratch_top = 0
@@ -99,18 +107,18 @@ class Program:
         return self.cost.byte_multiplications > 0
 
     def operand(self, name: str, rows: int, cols: int, itemsize: int = 2) -> View:
-        """A contiguous matrix whose address each run is given under this name."""
+        """Declare a contiguous matrix whose address each run is given under this name, and return its view."""
         assert name not in (CONSTANTS, SCRATCH, *self.operands)
         self.operands[name] = View(name, 0, rows, cols, cols * itemsize, itemsize)
         return self.operands[name]
 
     def packed(self, packing: Packing, size: int) -> View:
-        """The bytes of a prepared A in that form."""
+        """Declare and return the operand "packed": the `size` bytes of a prepared A in that packing."""
         self.packing = packing
         return self.operand("packed", 1, size, 1)
 
     def constant(self, values: NDArray[Any]) -> View:
-        """A matrix that the program carries with it, on a cache line. Equal ones are kept once."""
+        """Embed a matrix in the program, aligned to a cache line, and return its view. Equal ones are stored once."""
         content = values.tobytes()
         if content not in self._constant_offsets:
             self._constant_offsets[content] = len(self.constants)
@@ -119,18 +127,22 @@ class Program:
         return View(CONSTANTS, self._constant_offsets[content], rows, cols, cols * values.itemsize, values.itemsize)
 
     def scratch(self, rows: int, cols: int, itemsize: int = 2) -> View:
-        """Uninitialised memory with each row on a cache line, valid to the end of the enclosing `scope`."""
+        """Allocate an uninitialised matrix with each row on a cache line, valid until the enclosing `scope` ends."""
         view = View(SCRATCH, self._scratch_top, rows, cols, round_up(cols * itemsize, LINE), itemsize)
         self._scratch_top += rows * view.stride
         self.cost.scratch_bytes = max(self.cost.scratch_bytes, self._scratch_top)
         return view
 
     def dense_scratch(self, rows: int, cols: int, itemsize: int = 2) -> View:
+        """Allocate a matrix as `scratch` does, but with no gaps between its rows."""
         return self.scratch(1, rows * cols, itemsize).reshape(rows, cols)
 
     @contextlib.contextmanager
     def scope(self) -> Iterator[Callable[[], None]]:
-        """Scratch memory that is taken inside is free again at the end, and whenever what this gives is called."""
+        """Free the scratch memory that is allocated inside the block when the block ends.
+
+        The context manager gives a function that frees this memory sooner, each time it is called.
+        """
         top = self._scratch_top
 
         def release() -> None:
@@ -141,19 +153,22 @@ class Program:
 
     @contextlib.contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        """Label the steps that are written inside."""
+        """Label the steps that are written inside the block with the name of a stage, for profiles."""
         outer, self._stage = self._stage, name
         yield
         self._stage = outer
 
     def call(self, action: Action, *arguments: Argument) -> None:
-        """Append a step."""
+        """Append a step, or raise UnsupportedError if the program already has `MOST_STEPS`."""
         if len(self.steps) >= MOST_STEPS:
             raise UnsupportedError(TOO_MANY_STEPS)
         self.steps.append(Step(action, arguments, self._stage))
 
     def panels(self, length: int, step: int) -> Iterator[slice]:
-        """Like `spans`, for a loop that writes the same steps for each. The first shows if they are too many."""
+        """Yield the slices that `spans` returns, for a loop that writes the same steps for each slice.
+
+        After the first slice, this raises UnsupportedError if the whole loop would exceed `MOST_STEPS`.
+        """
         before = len(self.steps)
         for start in range(0, length, step):
             yield slice(start, min(start + step, length))
@@ -161,7 +176,7 @@ class Program:
                 raise UnsupportedError(TOO_MANY_STEPS)
 
     def count_product(self, x: View, cols: int) -> None:
-        """Charge the schoolbook cost of multiplying x by a matrix with `cols` columns."""
+        """Add the schoolbook cost of multiplying x by a matrix with `cols` columns to the program's cost."""
         self.cost.multiplications += x.size * cols
         self.cost.additions += x.size * cols
 

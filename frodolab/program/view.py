@@ -1,4 +1,4 @@
-"""Matrices as a plan sees them: places in memory that does not exist yet."""
+"""This module describes matrices as a plan sees them: as positions in memory that has not been allocated yet."""
 
 import itertools
 from typing import NamedTuple
@@ -7,7 +7,7 @@ LINE = 64  # bytes in a cache line, and in the widest vector
 
 
 class View(NamedTuple):
-    """A row-major matrix at `offset` bytes from the address that a run binds to `slot`."""
+    """A View is a row-major matrix at `offset` bytes from the address that a run binds to `slot`."""
 
     slot: str  # an operand's name, or the constants, or the scratch memory
     offset: int
@@ -22,7 +22,7 @@ class View(NamedTuple):
         return self.rows * self.cols
 
     def part(self, rows: slice = slice(None), cols: slice = slice(None)) -> "View":
-        """A submatrix. Like a Python slice, it stops at the edges."""
+        """Return a submatrix. As with a Python slice, the ranges are clipped at the edges."""
         top, bottom, _ = rows.indices(self.rows)
         left, right, _ = cols.indices(self.cols)
         offset = self.offset + top * self.stride + left * self.itemsize
@@ -35,24 +35,24 @@ class View(NamedTuple):
         return self.part(cols=slice(start, start + count))
 
     def cast(self, itemsize: int) -> "View":
-        """The same bytes as entries of another width."""
+        """Return a view of the same bytes as entries of another width."""
         return self._replace(cols=self.cols * self.itemsize // itemsize, itemsize=itemsize)
 
     def reshape(self, rows: int, cols: int) -> "View":
-        """The first rows × cols entries of a matrix that has no gaps between its rows."""
+        """Return the first rows × cols entries in that shape. This matrix must have no gaps between its rows."""
         assert self.rows == 1 or self.stride == self.cols * self.itemsize
         assert rows * cols <= self.size
         return self._replace(rows=rows, cols=cols, stride=cols * self.itemsize)
 
     def baked(self) -> "View":
-        """Have the stride compiled into the routine, which frees a hot loop of its address arithmetic.
+        """Return this view with its stride marked as a compile-time constant, which saves address arithmetic in a loop.
 
-        Each stride costs a compilation, so small and odd ones stay run-time values.
+        Each distinct stride costs a compilation, so one below 512 bytes or not a multiple of 32 stays a run-time value.
         """
         return self._replace(constant_stride=self.stride >= 512 and self.stride % 32 == 0)
 
     def repeat(self, rows: int) -> "View":
-        """The first row, `rows` times."""
+        """Return a view that repeats the first row `rows` times."""
         return self._replace(rows=rows, stride=0)
 
 
@@ -61,12 +61,12 @@ def round_up(value: int, multiple: int) -> int:
 
 
 def spans(length: int, step: int) -> list[slice]:
-    """Cut a range into pieces of `step`; the last may be shorter."""
+    """Cut range(length) into slices of `step` entries. The last may be shorter."""
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
 def even_spans(length: int, limit: int, multiple: int) -> list[slice]:
-    """Cut a range at multiples of `multiple` into as few pieces of about equal length as `limit` allows."""
+    """Cut range(length) at multiples of `multiple` into as few slices of about equal length as `limit` allows."""
     units = -(-length // multiple)
     pieces = -(-units // (limit // multiple))
     edges = [min(units * piece // pieces * multiple, length) for piece in range(pieces + 1)]
@@ -74,7 +74,10 @@ def even_spans(length: int, limit: int, multiple: int) -> list[slice]:
 
 
 def halving_spans(length: int, step: int) -> list[tuple[slice, int]]:
-    """Cut a range into a part that `step` divides, then parts for smaller powers of two, each with its divisor."""
+    """Cut range(length) into a slice whose length `step` divides, and then slices for ever smaller powers of two.
+
+    Each slice is returned with its divisor.
+    """
     parts, start = [], 0
     while start < length:
         if count := (length - start) // step * step:
