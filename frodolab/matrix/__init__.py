@@ -1,3 +1,3 @@
-"""Where the matrix A comes from: memory, AES, SHAKE or xoshiro128**."""
+"""This package provides the sources of the matrix A: memory, AES, SHAKE, cSHAKE and xoshiro128**."""
 
 __all__: list[str] = []

@@ -1,4 +1,4 @@
-"""A from AES-128: entries j to j + 7 of row i are the encryption of the block i ‖ j ‖ 0 … 0.
+"""This module generates A with AES-128: entries j to j + 7 of row i are the encryption of the block i ‖ j ‖ 0 … 0.
 
 The first round sends the four bytes of i and j to four different columns, and the second is linear after its S-boxes.
 So the state after two rounds is row_part[i] ^ column_part[j], and a block costs one XOR and eight rounds, not ten.
@@ -39,7 +39,7 @@ def _prepare(isa: Isa) -> Body:
 
     def prepare(keys: Array, parts: Array, blocks: Array, first_column: int) -> None:
         whitening, first_keys = broadcast_blocks(VECTOR, keys, 0, 0), broadcast_blocks(TWO_KEYS, keys, 1, 0)
-        origin = aes_rounds(whitening, first_keys)  # of i = j = 0: both parts contain it, so one must cancel it
+        origin = aes_rounds(whitening, first_keys)  # the state for i = j = 0; it is in both parts, so one cancels it
         for j in range(0, parts.shape[1], lanes):
             state = aes_rounds(load(VECTOR, blocks, 0, j) ^ whitening, first_keys)
             store(state ^ (origin if j >= first_column else zeros(VECTOR)), parts, 0, j)
@@ -81,7 +81,10 @@ def _encrypt_without_tables(isa: Isa) -> Body:
 
 
 class Schedule(NamedTuple):
-    """Each matrix has one block in a row, and is padded to cover a multiple of 32 rows or columns of A."""
+    """A Schedule holds the round keys and the precomputed parts of the state after two rounds.
+
+    Each matrix has one 128-bit block per row. The parts are padded to cover a multiple of 32 rows or columns of A.
+    """
 
     last_keys: View  # of rounds 3 to 10
     row_parts: View
@@ -89,6 +92,8 @@ class Schedule(NamedTuple):
 
 
 class AesSource(Generated):
+    """An AesSource generates A with AES-128, by rows or by columns."""
+
     name = "aes"
 
     def _round_keys(self, program: Program) -> View:
@@ -98,6 +103,7 @@ class AesSource(Generated):
         return keys
 
     def schedule(self, program: Program) -> Schedule:
+        """Write the steps that expand the key and precompute the first two rounds, and return their results."""
         padded = round_up(self.n, 32)
         blocks = np.zeros((padded + padded // 8, 8), np.uint16)
         blocks[:padded, 0] = np.arange(padded)
@@ -112,7 +118,10 @@ class AesSource(Generated):
         return self._panels_in(program, program.scratch(min(height, self.n), round_up(self.n, program.isa.aes_lanes)))
 
     def dense_row_panels(self, program: Program, height: int) -> Panels:
-        """A row's last vector may reach into the next row, which is written after it."""
+        """Yield panels of whole rows with no gaps between the rows.
+
+        A row's last vector may spill into the next row, which is harmless because that row is written afterwards.
+        """
         height, lanes = min(height, self.n), program.isa.aes_lanes
         room = program.scratch(1, height * self.n + lanes).reshape(height, self.n)
         return self._panels_in(program, room._replace(cols=round_up(self.n, lanes)))

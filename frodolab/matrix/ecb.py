@@ -1,6 +1,7 @@
-"""A from AES as the paper's routines generate it: fill a buffer with counter blocks, and encrypt it in one ECB call.
+"""This module generates A with AES as the algorithms in "The Matrix Reloaded" (Bos et al., 2021) do.
 
-That call works like a library's: all ten rounds, on eight blocks of 128 bits at a time, from memory to memory.
+They fill a buffer with counter blocks, and encrypt it in one ECB call. That call works like a library's: it runs all
+ten rounds, on eight 128-bit blocks at a time, from memory to memory.
 """
 
 import math
@@ -23,7 +24,10 @@ _I, _J = 0, 1  # the words of a block that hold its row and its first column
 @routine
 def _count(isa: Isa, rows: int, word: int, across: int) -> Body:
     def count(blocks: Array, first: int, down: int) -> None:
-        """Set that word of each block. It grows by `down` from row to row, and by `across` within one."""
+        """Set word `word` of each block to a counter that starts at `first`.
+
+        The counter grows by `down` from row to row, and by `across` from block to block within a row.
+        """
         for block in range(blocks.shape[1] // 8):
             for i in range(rows):
                 blocks[i, 8 * block + word] = first + i * down + block * across
@@ -52,8 +56,10 @@ def _flat(matrix: View) -> View:
 
 
 class EcbSource(AesSource):
+    """An EcbSource generates the same A as `AesSource`, by encrypting buffers of counter blocks in ECB mode."""
+
     def row_panels(self, program: Program, height: int) -> Panels:
-        """Lines 4 to 13 of Algorithm 4"""
+        """Yield panels of whole rows, generated as in lines 4 to 13 of Algorithm 4 of Bos et al."""
         keys, width = self._round_keys(program), round_up(self.n, 8)
         blocks, room = program.dense_scratch(_ROWS, width), program.dense_scratch(min(height, self.n), width)
         with program.stage(GENERATE):
@@ -71,7 +77,7 @@ class EcbSource(AesSource):
     dense_row_panels = row_panels
 
     def column_panels(self, program: Program) -> Panels:
-        """Lines 4 to 11 of Algorithm 3"""
+        """Yield panels of eight columns, generated as in lines 4 to 11 of Algorithm 3 of Bos et al."""
         keys = self._round_keys(program)
         room, unrolled = program.dense_scratch(self.n, 8), math.gcd(self.n, 8)
         blocks = program.dense_scratch(unrolled, room.size // unrolled)
@@ -86,5 +92,5 @@ class EcbSource(AesSource):
 
 
 def by_ecb(a: Source) -> Source:
-    """The same matrix; if it comes from AES, generated in this way."""
+    """Return an `EcbSource` for the same matrix if `a` is generated with AES, and otherwise `a` itself."""
     return EcbSource(a.seed, a.n, a.q) if isinstance(a, AesSource) else a

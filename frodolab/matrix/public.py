@@ -1,4 +1,4 @@
-"""The public matrix A as users hold it: a seed that stands for n × n entries."""
+"""This module defines the public matrix A as users hold it: a seed that stands for n × n entries."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ MAX_N = 2**16  # row and column numbers are encoded in 16 bits
 
 
 def check_matrix(p: Params, n: int) -> int:
-    """Refuse an n × n matrix that the set's generator cannot make in 16-bit words. Returns n."""
+    """Return n, or raise InputError if the set's generator cannot produce an n × n matrix of 16-bit words."""
     if not isinstance(p.generator, str) or p.generator not in GENERATORS:
         raise unknown("generator", p.generator, GENERATORS)
     integer("D", p.D, 1, 16)
@@ -32,9 +32,28 @@ def check_matrix(p: Params, n: int) -> int:
 
 
 class PublicMatrix:
-    """The matrix A that a parameter set expands from `seed`. `n` chooses a non-standard size.
+    """A PublicMatrix is the matrix A that a parameter set expands from a seed. It stores only the seed.
 
-    `matmul` generates it on the fly. `np.asarray(a)` stores it, reduced modulo q.
+    `matmul` generates its entries on the fly. `np.asarray(a)` returns all of them as a uint16 array, reduced modulo q.
+
+    Args:
+        params: The parameter set, or its name. It determines the generator, q and the default size.
+        seed: The 16 bytes of seedA, as any bytes-like object.
+        n: A non-standard number of rows and columns, from 1 to 65,536 (65,280 with cSHAKE). The default is the set's n.
+
+    Raises:
+        InputError: The set is unknown, n is out of range, or the seed does not have 16 bytes or is all zeros for
+            xoshiro128**.
+        InputTypeError: An argument has the wrong type.
+
+    Example:
+        >>> import frodolab
+        >>> import numpy as np
+        >>> a = frodolab.PublicMatrix("FrodoKEM-640-AES", bytes(16))
+        >>> a.shape, a.q
+        ((640, 640), 32768)
+        >>> np.asarray(a)[0, :4].tolist()
+        [26982, 21579, 2799, 15148]
     """
 
     def __init__(self, params: str | Params, seed: bytes, *, n: int | None = None) -> None:
@@ -44,22 +63,26 @@ class PublicMatrix:
         if len(self._seed) != LEN_SEED_A:
             raise InputError(f"seed must have {LEN_SEED_A} bytes, got {len(self._seed)}.")
         check_seed(self._params, self.seed)
-        self._form = self._params.generator, self.shape, self.q  # for matmul, in one read
+        self._form = self._params.generator, self.shape, self.q  # matmul reads all three in one access
 
     @property
     def params(self) -> Params:
+        """Return the parameter set."""
         return self._params
 
     @property
     def seed(self) -> bytes:
+        """Return the 16 bytes of seedA."""
         return self._seed.tobytes()
 
     @property
     def shape(self) -> tuple[int, int]:
+        """Return the numbers of rows and columns, (n, n)."""
         return self._n, self._n
 
     @property
     def q(self) -> int:
+        """Return the modulus of the parameter set."""
         return self._params.q
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
@@ -73,6 +96,7 @@ class PublicMatrix:
 
 
 def expand(a: PublicMatrix, isa: Isa) -> memory.Words:
+    """Generate all of A with that instruction set, and return it as an aligned array, reduced modulo q."""
     memory.require(2 * a._n**2, f"Storing A at n = {a._n}")
     stored = memory.aligned_words(*a.shape)
     expansion = executable(write_expansion, a.params.generator, a._n, a.q, isa)
@@ -81,6 +105,7 @@ def expand(a: PublicMatrix, isa: Isa) -> memory.Words:
 
 
 def write_expansion(generator: str, n: int, q: int, isa: Isa) -> Program:
+    """Return the program that expands the operand "seed" into the n × n operand "out", modulo q."""
     program = Program(isa)
     out, seed = program.operand("out", n, n), program.operand("seed", 1, LEN_SEED_A, 1)
     for rows, panel in GENERATORS[generator](seed, n).row_panels(program, 8):

@@ -1,7 +1,8 @@
-"""A from SHAKE128, with another hash riding in the last Keccak lane.
+"""This module generates A with SHAKE128 while another hash runs in the last Keccak lane, the spare lane.
 
-Before S is known, a single operation has only hashes that wait for one another. The other lanes meanwhile generate the
-first rows of A, which then wait in memory.
+Until S is known, a single KEM operation has only hashes that depend on one another. These run in the spare lane, which
+the code calls the *rider*. The other lanes meanwhile generate the first rows of A, which are stored until they are
+needed.
 """
 
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ _RATE = RATES[128]
 
 @dataclass(frozen=True)
 class _PartlyStored(ShakeSource):
+    """A _PartlyStored is a SHAKE source whose first rows have already been generated into memory."""
+
     first_rows: View | None = None
 
     def row_panels(self, program: Program, height: int) -> Panels:
@@ -30,13 +33,20 @@ class _PartlyStored(ShakeSource):
 
 
 def rows_generated(lanes: int, n: int, permutations: int) -> int:
-    """Beside that many of the rider's. They are a multiple of the lanes, so that the other rows fill those too."""
+    """Return how many rows of A are generated while the spare lane does `permutations` permutations.
+
+    The number is rounded up to a multiple of `lanes`, so that the remaining rows also fill all the lanes.
+    """
     groups = -(-permutations // -(-2 * n // _RATE))
     return round_up(groups, lanes) * (lanes - 1)
 
 
 class Ride:
-    """The rider has up to `permutations`. A *group* is the rows that are generated side by side."""
+    """A Ride writes the steps that hash in the spare Keccak lane while the other lanes generate rows of A.
+
+    The spare lane has the given `rate` in bytes, and may use up to `permutations` permutations. A *group* is a set of
+    rows that are generated in parallel.
+    """
 
     def __init__(self, program: Program, seed: View, n: int, rate: int, permutations: int) -> None:
         self._program, self._source, self._lanes = program, ShakeSource(seed, n), program.isa.keccak_lanes
@@ -45,14 +55,15 @@ class Ride:
         with program.stage(GENERATE):
             self.keccak = SharedKeccak(program, self._lanes, _RATE, rate)
             self._messages = self._source.messages(program, Shake(program, 128, self._rows + 1), range(self._rows + 1))
-        self._room = program.scratch(self._rows + 1, round_up(2 * n, _RATE), 1)  # the last is the rider's
-        self._in_a_row, self._done = self._room.cols // _RATE, 0  # permutations
+        self._room = program.scratch(self._rows + 1, round_up(2 * n, _RATE), 1)  # an extra row for the spare lane
+        self._in_a_row, self._done = self._room.cols // _RATE, 0  # both count permutations
 
     def absorb(self, blocks: View) -> None:
+        """Write the steps that absorb whole blocks into the spare lane."""
         self._advance(blocks.cols // self.keccak.rider_rate, absorbed=blocks)
 
     def digest(self, message: View, length: int) -> View:
-        """A whole hash of a padded message."""
+        """Write the steps that hash a padded message in the spare lane, and return `length` bytes of its digest."""
         rate = self.keccak.rider_rate
         digest = self._program.scratch(1, round_up(length, rate), 1)
         with self._program.stage(GENERATE):
@@ -63,7 +74,10 @@ class Ride:
         return digest.columns(0, length)
 
     def finish(self) -> ShakeSource:
-        """A, of which the first rows are then in memory. The rider keeps its state."""
+        """Write the steps that complete the first rows of A, and return a source that reads those rows from memory.
+
+        The spare lane keeps its state.
+        """
         self._advance(self._rows // (self._lanes - 1) * self._in_a_row - self._done, rider=False)
         seed, n = self._source.seed, self._source.n
         return _PartlyStored(seed, n, first_rows=self._room.cast(2).part(slice(self._rows), slice(n)))
@@ -71,7 +85,10 @@ class Ride:
     def _advance(
         self, count: int, absorbed: View | None = None, squeezed: View | None = None, rider: bool = True
     ) -> None:
-        """The rider's output lands in the first row of the next group, which has not begun."""
+        """Write the steps for `count` permutations, and start a new group of rows whenever one is complete.
+
+        The spare lane's output is stored in the first row of the next group, which has not begun yet.
+        """
         rate, done = self.keccak.rider_rate, 0
         with self._program.stage(GENERATE):
             while done < count:

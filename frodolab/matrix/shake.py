@@ -1,4 +1,4 @@
-"""A from SHAKE128 or cSHAKE128: each row is one digest, and each Keccak lane works on a row of its own."""
+"""This module generates A with SHAKE128 or cSHAKE128. Each row is one digest, and each Keccak lane computes a row."""
 
 import math
 
@@ -11,11 +11,13 @@ from frodolab.program.view import View
 
 
 class ShakeSource(Generated):
+    """A ShakeSource generates A with SHAKE128. It can deliver only rows."""
+
     name = "shake"
     gives_columns = False
 
     def messages(self, program: Program, shake: Shake, rows: range) -> View:
-        """i ‖ seedA"""
+        """Return the padded message i ‖ seedA for each row i."""
         return shake.messages(program.constant(np.array(rows, "<u2").reshape(-1, 1)), self.seed)
 
     def row_panels(self, program: Program, height: int) -> Panels:
@@ -53,8 +55,10 @@ class ShakeSource(Generated):
 
 
 class CShakeSource(ShakeSource):
+    """A CShakeSource generates A with cSHAKE128, as FrodoKEM did in round 1 of the NIST process."""
+
     name = "cshake"
 
     def messages(self, program: Program, shake: Shake, rows: range) -> View:
-        """Round 1's: seedA, with the customisation 256 + i"""
+        """Return the padded message for each row i: seedA, with the customisation string 256 + i."""
         return shake.messages(self.seed, custom=[256 + i for i in rows])

@@ -1,4 +1,4 @@
-"""The interface through which a strategy reaches A, and its simplest form: a matrix in memory."""
+"""This module defines the interface through which a strategy reads A, and its simplest form: a matrix in memory."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -10,15 +10,18 @@ from frodolab.program.steps import Program
 from frodolab.program.view import View
 
 GENERATE = "generate A"  # the stage of a profile
-Panels: TypeAlias = Iterator[tuple[slice, View]]  # which rows or columns, and where they are until the next panel
+Panels: TypeAlias = Iterator[tuple[slice, View]]  # a range of rows or columns, and a view valid until the next panel
 
 
 class Source(ABC):
-    """Iterating over panels writes the steps that produce each one, so a strategy's own steps land in between."""
+    """A Source delivers A in panels, which are groups of whole rows or whole columns.
+
+    Iterating over the panels writes the steps that produce each one, so a strategy's own steps are placed between them.
+    """
 
     name: ClassVar[str]
-    by_columns: ClassVar[bool] = False  # its own order is column after column
-    gives_columns: ClassVar[bool] = True  # it has `column_panels` and `transposed_panels`
+    by_columns: ClassVar[bool] = False  # whether its natural order is column by column
+    gives_columns: ClassVar[bool] = True  # whether it supports `column_panels` and `transposed_panels`
 
     @property
     @abstractmethod
@@ -26,18 +29,18 @@ class Source(ABC):
 
     @abstractmethod
     def row_panels(self, program: Program, height: int) -> Panels:
-        """Whole rows, top to bottom. A source may deliver more than `height` at a time where that costs less."""
+        """Yield panels of `height` whole rows, top to bottom. A source may deliver more if that is cheaper."""
 
     def dense_row_panels(self, program: Program, height: int) -> Panels:
-        """The same, with no gaps between the rows if the source can do that at no cost."""
+        """Yield panels as `row_panels` does, with no gaps between the rows if the source can do that at no cost."""
         return self.row_panels(program, height)
 
     @abstractmethod
     def column_panels(self, program: Program) -> Panels:
-        """Whole columns, eight at a time."""
+        """Yield panels of eight whole columns, left to right."""
 
     def transposed_panels(self, program: Program, height: int) -> Panels:
-        """Whole columns, each as a row of the panel. A source may deliver eight at a time whatever the `height`."""
+        """Yield panels of whole columns, each as a row. A source may deliver eight at a time, whatever the `height`."""
         room = program.scratch(8, self.shape[0])
         for cols, panel in self.column_panels(program):
             transpose(program, room.part(slice(panel.cols)), panel)
@@ -45,14 +48,19 @@ class Source(ABC):
 
     @abstractmethod
     def lines(self, program: Program) -> Panels:
-        """Rows, or if `by_columns` transposed columns, in the least memory: one at a time, and with no tables."""
+        """Yield the rows of A, or its transposed columns if `by_columns` is set, using the least memory.
+
+        A generator delivers them one at a time, and precomputes no tables.
+        """
 
 
 @dataclass(frozen=True)
 class Stored(Source):
+    """A Stored is a source whose matrix is already in memory."""
+
     name = "stored"
     view: View
-    prepared: bool = False  # it is all of a prepared key's A, which `Program.packed` has in other forms
+    prepared: bool = False  # whether it is a prepared key's whole A, which `Program.packed` offers in other layouts
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -71,17 +79,18 @@ class Stored(Source):
 
 @dataclass(frozen=True)
 class Generated(Source):
-    """An n × n matrix that is expanded from a 16-byte seed."""
+    """A Generated is a source whose n × n matrix is expanded from a 16-byte seed."""
 
     seed: View
     n: int
-    q: int = 2**16  # entries are reduced modulo this; a product that is itself reduced modulo A's q needs none
+    q: int = 2**16  # the entries' modulus; the default skips the reduction, for a product that is reduced modulo A's q
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.n, self.n
 
     def _finish(self, program: Program, panel: View) -> View:
+        """Write the step that reduces a panel modulo q, count its entries as generated, and return it."""
         reduce(program, panel, self.q)
         program.cost.generated += panel.size
         return panel
