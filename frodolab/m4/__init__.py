@@ -1,4 +1,7 @@
-"""The products and the KEM on an emulated Cortex-M4. It needs the extra `frodolab[m4]`. Cycles are estimates."""
+"""This package runs FrodoKEM and its matrix products on an emulated Cortex-M4.
+
+It needs the extra `frodolab[m4]`. Instructions and bytes are counted, but cycles are estimated from a timing model.
+"""
 
 from frodolab.m4.cost import Cost
 from frodolab.m4.exporter import export

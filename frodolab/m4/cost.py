@@ -1,4 +1,4 @@
-"""What a whole operation costs."""
+"""This module defines the record of what KeyGen, Encaps or Decaps costs on the Cortex-M4."""
 
 import dataclasses
 
@@ -8,13 +8,29 @@ STAGES = ("generating", "multiplying", "hashing", "sampling", "packing", "other"
 
 @dataclasses.dataclass(frozen=True)
 class Cost:
-    """Of one operation. Instructions and bytes are counted. Cycles are estimated, and the last six add up to them."""
+    """A Cost holds the time and memory that one KEM operation takes on the emulated Cortex-M4.
 
-    operation: str  # "keygen", "encaps" or "decaps"
+    Instructions and bytes are counted. Cycles are estimated, and the last six attributes add up to `cycles`.
+
+    Attributes:
+        operation: "keygen", "encaps" or "decaps".
+        instructions: The number of instructions executed.
+        cycles: The estimated cycles of the whole operation.
+        stack: The bytes of stack and static data, without the keys and the ciphertext.
+        flash: The bytes of flash that the firmware for all three operations takes.
+        generating: The cycles spent generating A.
+        multiplying: The cycles spent in the matrix products. Code that is not frodolab's also counts here.
+        hashing: The cycles spent hashing, which includes expanding the seed of the noise.
+        sampling: The cycles spent sampling the noise.
+        packing: The cycles spent packing, unpacking, encoding and comparing.
+        other: All remaining cycles.
+    """
+
+    operation: str
     instructions: int
     cycles: int
-    stack: int  # bytes, with static data, and without the keys and the ciphertext
-    flash: int  # bytes, for all three operations
+    stack: int
+    flash: int
     generating: int
     multiplying: int
     hashing: int

@@ -1,4 +1,4 @@
-"""`frodolab.m4.export`: a KEM's firmware as a folder in pqm4's layout."""
+"""This module exports the firmware of a KEM as a folder of source files in pqm4's layout."""
 
 import os
 import re
@@ -30,7 +30,28 @@ def export(
     kernel: Spec | None = None,
     overwrite: bool = False,
 ) -> Path:
-    """Write the firmware that `KEM` runs with these arguments into the folder `out`, and return that."""
+    """Write the sources of the firmware that `KEM` runs with the same arguments, in pqm4's layout.
+
+    The firmware is built first, and your own kernel is self-tested, so that broken code is not exported.
+
+    Args:
+        params: A parameter set, or its name. Its n must be a multiple of 16.
+        out: The folder to write. It gets `crypto_kem/SCHEME/IMPLEMENTATION/`, a Makefile, a README and `export.json`.
+        variant: "fast", or "small" for the least RAM.
+        kernel: The code for the matrix products of "fast", as for `KEM`. The headers that your files include are
+            exported too, and must lie in the including file's folder or below it.
+        overwrite: Whether to write into a folder that has other content, and to replace an earlier export.
+
+    Returns:
+        The path of the folder `out`.
+
+    Raises:
+        InputError: An argument is invalid, the kernel does not build, or `out` has other content and `overwrite` is not
+            set.
+        UnsupportedError: The extra `m4` is missing, the firmware cannot serve the parameter set, or your kernel
+            includes a file that cannot be exported.
+        CheckError: Your kernel fails its self-test, or the firmware does not fit the board.
+    """
     extras.require("m4")
     from frodolab.m4 import variants
 
@@ -55,7 +76,10 @@ def _word(name: str) -> str:
 
 
 def _own_files(recipe: "Recipe") -> Iterator[tuple[str, str]]:
-    """pqm4 gives no flags, so each source file gets its definitions from a first line."""
+    """Yield the exported name and the text of each of the user's source files and headers.
+
+    pqm4 passes no compiler flags for them, so each source file gets its definitions from an added first line.
+    """
     from frodolab.m4.build.toolchain import included_by
 
     files = recipe.own.files if recipe.own else ()
@@ -72,6 +96,7 @@ def _own_files(recipe: "Recipe") -> Iterator[tuple[str, str]]:
 
 
 def _around(recipe: "Recipe", place: str) -> dict[str, str]:
+    """Return the Makefile and the README for the top of the export, whose sources lie in the subfolder `place`."""
     facts = [f"- Parameter set: {code_span(recipe.p.name)}", f"- Variant: `{recipe.variant}`"]
     facts += [f"- {PRODUCTS[product]}: {code_span(kernel.name)}" for product, kernel in recipe.products.items()]
     facts.append(f"- Exported by frodolab {frodolab.__version__}")

@@ -1,4 +1,4 @@
-"""`frodolab.m4.KEM`: whole operations on the emulated core, with what each costs."""
+"""This module runs whole KEM operations on the emulated Cortex-M4, and reports what each one costs."""
 
 import os
 
@@ -10,12 +10,28 @@ from frodolab.support import extras
 
 
 class KEM:
-    """FrodoKEM as firmware for the Cortex-M4. `last` is the cost of the latest operation.
+    """A KEM is FrodoKEM built as firmware for the Cortex-M4, and run on an emulator.
 
-    `variant` is "fast" or "small". `kernel` stands in for the products of "fast": a built-in kernel, "paper", or your
-    own files. Or `library` is a static library with NIST's three functions, such as a built export. A fault, or more
-    than `limit` instructions, raises CheckError with the place and the cause. So does a kernel of your own that is
-    wrong: it is tested once, here.
+    Your own kernel is self-tested once, when the KEM is created.
+
+    Args:
+        params: A parameter set, or its name. Its n must be a multiple of 16.
+        variant: "fast", which keeps whole matrices on the stack, or "small", which takes the least RAM.
+        kernel: The code for the matrix products of "fast". This is the name of a built-in kernel (see `run`), "paper"
+            for the routines of Bos et al. (2018), or the path or paths of your own C and assembly files. A product that
+            the kernel lacks stays with the default kernel, "blocked".
+        library: The path of a static library with NIST's three KEM functions, such as a built export, to run instead of
+            frodolab's firmware. It cannot be combined with `variant` or `kernel`.
+        limit: The most instructions that one operation may execute. The default is 2000 n² + 10^8.
+
+    Attributes:
+        params: The parameter set.
+        last: The `Cost` of the latest operation, or None before the first.
+
+    Raises:
+        InputError: An argument is invalid, or the kernel or the library does not build.
+        UnsupportedError: The extra `m4` is missing, or the firmware cannot serve the parameter set.
+        CheckError: Your kernel fails its self-test, or the firmware does not fit the board.
     """
 
     def __init__(
@@ -48,19 +64,47 @@ class KEM:
         warn_if_non_standard(p)
 
     def __setstate__(self, state: dict[str, object]) -> None:
-        """A pickle of frodolab 0.1 does not say whose code it holds, so it gets the checks of a foreign library."""
+        """Restore a pickled KEM.
+
+        A pickle from frodolab 0.1 does not say whose code it holds, so it gets the checks of a third-party library.
+        """
         from frodolab.m4.checks import Foreign
 
         self.__dict__.update({"_foreign": Foreign(library=True), **state})
 
     def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
-        """Return (pk, sk). `coins` is s + seedSE + z."""
+        """Generate a key pair on the emulated core, and store the cost in `last`.
+
+        Args:
+            coins: The randomness, s + seedSE + z. By default it comes from the operating system.
+
+        Returns:
+            The public key and the secret key, (pk, sk).
+
+        Raises:
+            InputError: `coins` has the wrong type or length.
+            CheckError: The firmware faults, returns an error or exceeds the limit of instructions. The message gives
+                the place and the cause.
+        """
         done = self._firmware.keygen(self._coins("keygen coins", coins))
         self.last, (pk, sk) = done.cost, done.outputs
         return pk, sk
 
     def encaps(self, pk: bytes, coins: bytes | None = None) -> tuple[bytes, bytes]:
-        """Return (ct, ss). `coins` is mu + salt."""
+        """Encapsulate a shared secret on the emulated core, and store the cost in `last`.
+
+        Args:
+            pk: The public key.
+            coins: The randomness, mu + salt. By default it comes from the operating system.
+
+        Returns:
+            The ciphertext and the shared secret, (ct, ss).
+
+        Raises:
+            InputError: An argument has the wrong type or length, or seedA is all zeros in a set with xoshiro128**.
+            CheckError: The firmware faults, returns an error or exceeds the limit of instructions. The message gives
+                the place and the cause.
+        """
         pk, coins = checked(self.params, "pk", pk), self._coins("encaps coins", coins)
         check_seed(self.params, pk[:LEN_SEED_A])
         done = self._firmware.encaps(pk, coins)
@@ -68,7 +112,21 @@ class KEM:
         return ct, ss
 
     def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        """Return ss. An invalid ciphertext of the right length gives the rejection secret, not an error."""
+        """Decapsulate a ciphertext on the emulated core, and store the cost in `last`.
+
+        Args:
+            sk: The secret key.
+            ct: The ciphertext.
+
+        Returns:
+            The shared secret. An invalid ciphertext of the right length gives the implicit-rejection secret, not an
+            error.
+
+        Raises:
+            InputError: An argument has the wrong type or length, or seedA is all zeros in a set with xoshiro128**.
+            CheckError: The firmware faults, returns an error or exceeds the limit of instructions. The message gives
+                the place and the cause.
+        """
         sk, ct = checked(self.params, "sk", sk), checked(self.params, "ct", ct)
         check_seed(self.params, sk[self.params.len_sec :][:LEN_SEED_A])
         done = self._firmware.decaps(sk, ct)
@@ -76,11 +134,20 @@ class KEM:
         return ss
 
     def check(self, *, constant_time: bool = True) -> list[Cost]:
-        """Hold the first known-answer record to the reference, and return the cost of its three operations.
+        """Test the firmware against the reference, starting with the first known-answer record.
 
-        A failure of randombytes must be reported, and a library must reject each of some thirty invalid ciphertexts.
-        With `constant_time`, extreme secrets and invalid ciphertexts must give the reference's results too, in the same
-        time. A failed check raises CheckError.
+        KeyGen and Encaps must also report a failure of `randombytes`, and a `library` must reject each of about thirty
+        invalid ciphertexts.
+
+        Args:
+            constant_time: Whether to also run extreme secrets and invalid ciphertexts. They must give the reference's
+                results, with the same branches, addresses and cycles as the known-answer record.
+
+        Returns:
+            The costs of KeyGen, Encaps and Decaps on the known-answer record, in that order.
+
+        Raises:
+            CheckError: A check fails, or the firmware faults.
         """
         from frodolab.m4.checks import check
 

@@ -1,4 +1,4 @@
-"""One kernel on one product: build it, emulate it, and hold its result to the reference."""
+"""This module builds one kernel for one matrix product, emulates it, and compares the result with the reference."""
 
 import dataclasses
 import os
@@ -18,24 +18,45 @@ DEFAULT_SET = "Round1-FrodoKEM-640-AES"
 
 @dataclasses.dataclass(frozen=True)
 class Run:
-    """A product that equalled the reference. Instructions and bytes are counted; cycles are estimated."""
+    """A Run holds the cost of one matrix product whose result equalled the reference's.
+
+    Instructions and bytes are counted, and cycles are estimated.
+
+    Attributes:
+        params: The name of the parameter set.
+        product: "as", "sa", "sb" or "bs", for AS, S'A, S'B or B'S.
+        kernel: The name of the built-in kernel, or the names of your files.
+        instructions: The number of instructions executed.
+        cycles: The estimated cycles of the whole product.
+        generate_cycles: The cycles spent generating A.
+        multiply_cycles: All other cycles.
+        peak_ram_bytes: The RAM for the operands, static data and the stack.
+        scratch_bytes: The RAM for static data and the stack.
+        stack_bytes: The RAM for the stack alone.
+        code_bytes: The size of the code that multiplies.
+        flash_bytes: The size of all code, with the generator of A, all constants and the initial values of static data.
+    """
 
     params: str
-    product: str  # "as", "sa", "sb" or "bs"
+    product: str
     kernel: str
     instructions: int
     cycles: int
     generate_cycles: int
-    multiply_cycles: int  # all that is not generating
-    peak_ram_bytes: int  # the operands, static data and the stack
-    scratch_bytes: int  # the same without the operands
+    multiply_cycles: int
+    peak_ram_bytes: int
+    scratch_bytes: int
     stack_bytes: int
-    code_bytes: int  # of the code that multiplies
-    flash_bytes: int  # with the generator, all constants, and the first values of static data
+    code_bytes: int
+    flash_bytes: int
 
 
 def pairings(specs: Sequence[str], p: Params, products: Sequence[str]) -> list[tuple[Spec, str]]:
-    """What to run, by product. The files among `specs` make one kernel, and an empty list stands for all."""
+    """Return the (kernel, product) pairs to run, ordered by product.
+
+    The files among `specs` together make one kernel, and empty `specs` stand for all built-in kernels. Empty `products`
+    stand for those that the files define or, without files, for all four.
+    """
     from frodolab.m4.build.toolchain import own_code
 
     files = tuple(filter(kernels.is_file, specs))
@@ -45,7 +66,7 @@ def pairings(specs: Sequence[str], p: Params, products: Sequence[str]) -> list[t
     offers |= {
         kernel.name: [each for each in PRODUCTS if kernel.serves(p, each)] for kernel in map(kernels.find, names)
     }
-    # A kernel that was named but serves none of the products is run all the same, so that it says why.
+    # A kernel that was named but serves none of the products is still run, so that `run` raises the reason.
     offers = {spec: served if set(served) & set(wanted) or not specs else wanted for spec, served in offers.items()}
     return [(spec, each) for each in dict.fromkeys(wanted) for spec, served in offers.items() if each in served]
 
@@ -59,10 +80,28 @@ def run(
     limit: int | None = None,
     constant_time: bool = True,
 ) -> Run:
-    """Run a built-in kernel, or your C and assembly files, on "as", "sa", "sb" or "bs". `seed` picks the operands.
+    """Run one matrix product on the emulated Cortex-M4, check it against the reference, and return its cost.
 
-    Your files also get extreme operands. With `constant_time`, their time must not depend on the secret ones. A wrong
-    result, a leak, a fault, or more than `limit` instructions raises CheckError, with the place and the cause.
+    Your own kernel is also tested on extreme operands.
+
+    Args:
+        kernel: The name of a built-in kernel ("c", "inner-product", "row-by-chunk", "least-memory" or "blocked"), or
+            the path or paths of your own C and assembly files. `frodolab m4 header` prints the functions to define.
+        params: A parameter set, or its name.
+        product: "as", "sa", "sb" or "bs", for AS, S'A, S'B or B'S.
+        seed: Any bytes, from which the operands are derived.
+        limit: The most instructions that one call may execute. The default is 1000 n² for a product with A, and 64000 n
+            for the others.
+        constant_time: Whether to check that the timing of your own kernel does not depend on the secret operands.
+
+    Returns:
+        A `Run` with the instructions, the estimated cycles and the memory.
+
+    Raises:
+        InputError: An argument is invalid, or your files do not build or do not define the product.
+        UnsupportedError: The extra `m4` is missing, or the built-in kernel does not serve this product.
+        CheckError: The kernel gives a wrong result, is not constant-time, faults, does not fit the board, or exceeds
+            `limit`. The message gives the place and the cause.
     """
     extras.require("m4")
     from frodolab.m4.build import toolchain

@@ -1,4 +1,4 @@
-"""What a whole KEM is built from: a set, a variant, and a kernel for each product."""
+"""This module chooses what a KEM's firmware is built from: a parameter set, a variant and a kernel per product."""
 
 import os
 from pathlib import Path
@@ -19,18 +19,20 @@ _DEFAULT = "blocked"
 
 
 class Recipe(NamedTuple):
+    """A Recipe holds the choices from which the firmware of a whole KEM is built."""
+
     p: Params
     variant: str
-    name: str  # for people
-    products: dict[str, Kernel]  # none for `small`
-    own: Kernel | None = None
+    name: str  # as messages show it
+    products: dict[str, Kernel]  # empty for the variant "small"
+    own: Kernel | None = None  # the user's kernel, if there is one
     own_code: OwnCode = OwnCode({})
 
     def sources(self) -> sources.Sources:
         return sources.kem(self.p, self.variant, self.products)
 
     def image(self, limit: int | None = None) -> Image:
-        """Build the firmware. A user's kernel is tested in it, and a wrong one raises CheckError."""
+        """Build the firmware, and self-test the user's kernel in it, if there is one. A wrong one raises CheckError."""
         image = toolchain.link(self.name, self.own_code, self.sources(), list(FUNCTIONS.values()))
         if self.own:
             checks.self_test(Firmware(self.p, self.name, image, limit), self.own_code)
@@ -38,6 +40,7 @@ class Recipe(NamedTuple):
 
 
 def check_set(p: Params) -> None:
+    """Raise UnsupportedError unless the firmware and the emulator can serve this parameter set."""
     check_params(p)
     if p.n % 16:
         raise UnsupportedError(f"The firmware cannot serve {p}: n must be a multiple of 16, not {p.n}.")
@@ -46,7 +49,10 @@ def check_set(p: Params) -> None:
 
 
 def recipe(p: Params, variant: str, spec: object) -> Recipe:
-    """A product that the kernel does not have stays with the default one."""
+    """Return the recipe for a variant and for the kernel `spec`, as `KEM` takes them.
+
+    A product that the kernel does not implement stays with the default kernel.
+    """
     check_set(p)
     variant, default = choice("variant", variant, sources.VARIANTS), kernels.find(_DEFAULT)
     if variant == "small":
@@ -70,6 +76,7 @@ def recipe(p: Params, variant: str, spec: object) -> Recipe:
 
 
 def library_image(library: object) -> Image:
+    """Link the static library at this path, which must define NIST's three KEM functions, into an image."""
     if not isinstance(library, str | os.PathLike):
         raise InputTypeError(f"library must be the path of a static library, got {library!r}.")
     path = Path(library)

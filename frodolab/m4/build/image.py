@@ -1,4 +1,4 @@
-"""Reading what the compiler and the linker have made, and refusing what the board could not run."""
+"""This module reads the ELF files from the compiler and the linker, and refuses what the board could not run."""
 
 import io
 from collections.abc import Iterator
@@ -12,20 +12,23 @@ from frodolab.errors import CheckError
 from frodolab.m4.build.board import FLASH, SRAM
 
 _RUNS = SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_EXECINSTR
-_FLASH_ROOM = len(FLASH) - 4  # the emulator's calls return to its last word
+_FLASH_ROOM = len(FLASH) - 4  # the last word of the flash is the return address of the emulator's calls
 
 
 @dataclass(frozen=True)
 class Image:
+    """An Image is linked firmware: the contents of the board's memories, with their symbols and sizes."""
+
     segments: dict[int, bytes]  # by address
-    entries: dict[str, int]  # the functions that other files see
+    entries: dict[str, int]  # the addresses of the global symbols
     symbols: dict[int, str]
-    code: dict[str, range]  # by the sections of stm32f407.ld, without their dots
+    code: dict[str, range]  # the addresses of each code section of stm32f407.ld, by its name without the dot
     static_bytes: int
-    flash_bytes: int  # code, constants, and the first values of static data
-    advice: str = ""  # to follow the message of a failure
+    flash_bytes: int  # code, constants, and the initial values of static data
+    advice: str = ""  # hints to append to the message of a failure
 
     def code_at(self, address: int) -> bytes:
+        """Return up to four bytes at this address, which is enough for one instruction."""
         start = max((start for start in self.segments if start <= address), default=None)
         return b"" if start is None else self.segments[start][address - start : address - start + 4]
 
@@ -33,13 +36,14 @@ class Image:
         return next((name for name, span in self.code.items() if address in span), "text")
 
     def place(self, address: int) -> str:
+        """Format an address for a message, with its symbol and offset if it lies in the flash."""
         start = max((start for start in self.symbols if start <= address), default=None)
         within = f" ({self.symbols[start]}+{address - start:#x})" if start is not None and address in FLASH else ""
         return f"{address:#010x}{within}"
 
 
 def _symbols(elf: ELFFile) -> Iterator[Any]:
-    """Those that lie in a section."""
+    """Yield the symbols that are defined in a section, which leaves out undefined and absolute ones."""
     for table in elf.iter_sections("SHT_SYMTAB"):
         yield from (each for each in table.iter_symbols() if isinstance(each["st_shndx"], int))  # type: ignore[attr-defined]
 
@@ -49,7 +53,7 @@ def _is_visible(symbol: Any) -> bool:
 
 
 def visible_in(content: bytes) -> set[str]:
-    """What other files see of an object file."""
+    """Return the names of the global and weak symbols that an object file defines."""
     return {symbol.name for symbol in _symbols(ELFFile(io.BytesIO(content))) if _is_visible(symbol)}
 
 
@@ -60,11 +64,15 @@ def has_static_data(content: bytes) -> bool:
 
 
 def doubts_about(name: str, content: bytes) -> Iterator[str]:
-    """What in a user's object file would explain a failure. A section of a new name gets no flags by itself."""
+    """Yield a hint for each mistake in a user's object file that could explain a later failure.
+
+    The mistakes are an empty function, and a section with the wrong flags. The assembler gives no flags by default to a
+    section whose name it does not know.
+    """
     elf, with_code = ELFFile(io.BytesIO(content)), set()
     for symbol in _symbols(elf):
         section = elf.get_section(symbol["st_shndx"])
-        if symbol.name.startswith("$t"):  # which marks Thumb code
+        if symbol.name.startswith("$t"):  # ARM's mapping symbol for Thumb code
             with_code.add(section.name)
         is_function = symbol.name.startswith("mul_") or section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR
         if _is_visible(symbol) and is_function and symbol["st_value"] & ~1 >= section["sh_size"]:
@@ -78,6 +86,7 @@ def doubts_about(name: str, content: bytes) -> Iterator[str]:
 
 
 def load(content: bytes, name: str) -> Image:
+    """Read a linked ELF file into an Image. Raise CheckError if it does not fit the board's SRAM or flash."""
     elf = ELFFile(io.BytesIO(content))
     sections = {s.name: s for s in elf.iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_ALLOC and s["sh_size"]}
     spans = {title: range(each["sh_addr"], each["sh_addr"] + each["sh_size"]) for title, each in sections.items()}

@@ -1,8 +1,11 @@
-"""Keccak-f[1600] as Thumb-2 assembly, with the ideas of Adomnicai, "An update on Keccak performance on ARMv7-M".
+"""This module generates Keccak-f[1600] as Thumb-2 assembly.
 
-A lane is two words, of its even and of its odd bits, so it rotates as two words. No rotation of rho is carried out: a
-word owes it, and pays in the free shifter of the instruction that next uses it. What each word owes is the same after
-every round, so the state stays in that form for good. Loads come in runs, where each but the first takes one cycle.
+It follows the ideas of Adomnicai, "An update on Keccak performance on ARMv7-M". The state is bit-interleaved: a lane is
+two 32-bit words, of its even and of its odd bits, so a 64-bit rotation becomes two 32-bit ones.
+
+The rotations of rho are lazy. Each stays pending ("owed" in the code) until the next instruction that uses the word
+applies it in the barrel shifter, at no cost. A word's pending rotation is the same after every round, so the state
+always stays in that form. Loads are grouped, because each load after the first of a group takes only one cycle.
 """
 
 import functools
@@ -12,11 +15,13 @@ from typing import NamedTuple
 from frodolab import constants
 
 _REGISTERS = (*(f"r{i}" for i in range(1, 13)), "lr")  # r0 points to the state
-_FOR_D = 7  # of them; a half of a plane takes five, and chi one more
-_SPILLS, _CONSTANT, _END, _FRAME = 200, 240, 244, 252  # on the stack, above a second state
+_FOR_D = 7  # registers for theta's D; half a plane takes another five, and chi one more
+_SPILLS, _CONSTANT, _END, _FRAME = 200, 240, 244, 252  # offsets on the stack, above a second state
 
 
 class Word(NamedTuple):
+    """A Word names the even or the odd bits of the lane (x, y)."""
+
     x: int
     y: int
     odd: int
@@ -27,14 +32,14 @@ class Word(NamedTuple):
 
 
 class Half(NamedTuple):
-    """The even or the odd bits of a column's parity, or of a plane."""
+    """A Half names the even or the odd bits of a column's parity, or of a plane."""
 
     number: int
     odd: int
 
 
 class Value(NamedTuple):
-    """What the register holds, rotated left by `owed`."""
+    """A Value is the content of a register, which must still be rotated left by `owed` bits."""
 
     register: str
     owed: int
@@ -47,7 +52,7 @@ _WORDS = [Word(x, y, odd) for x in range(5) for odd in (0, 1) for y in range(5)]
 
 
 def _sources(plane: Half) -> list[tuple[Word, int]]:
-    """The five words that rho and pi bring there, and by how much each rotates."""
+    """Return the five words that rho and pi move into this half of a plane, each with its rotation."""
     found = []
     for x in range(5):
         lane = (x + 3 * plane.number) % 5, x
@@ -61,7 +66,10 @@ def _columns(plane: Half) -> set[Half]:
 
 
 def _planes() -> list[Half]:
-    """Each shares as many words of D as it can with the one before, since not all ten fit the registers."""
+    """Return the ten halves of the planes in the order in which to compute them.
+
+    Not all ten words of D fit the registers, so each half shares as many of them as it can with the one before.
+    """
     order, left = [Half(0, 0)], [Half(y, odd) for y in range(5) for odd in (0, 1)][1:]
     while left:
         order.append(max(left, key=lambda plane: len(_columns(plane) & _columns(order[-1]))))
@@ -70,14 +78,18 @@ def _planes() -> list[Half]:
 
 
 class _Round:
-    """From the state at one base register to that at another."""
+    """A _Round holds the assembly of one round, which reads the state at `source` and writes it at `target`.
+
+    Both are base registers. `owed` and `owed_after` are the pending rotations before and after the round, and
+    `constant` is 0 or 1, for the first or the second round of the loop's body.
+    """
 
     def __init__(self, source: str, target: str, owed: dict[Word, int], constant: int) -> None:
         self.lines: list[str] = []
         self.owed_after: dict[Word, int] = {}
         self._source, self._target, self._owed, self._constant = source, target, owed, constant
         self._free = list(_REGISTERS)
-        self._spilled: dict[Half, int] = {}  # what each owes
+        self._spilled: dict[Half, int] = {}  # the pending rotation of each word of D on the stack
         self._d = self._theta(self._parities())
         planes = _planes()
         for index, plane in enumerate(planes):
@@ -85,7 +97,7 @@ class _Round:
             self._chi(plane, self._rho_and_pi(plane))
 
     def _operate(self, name: str, result: str, first: Value, second: Value) -> Value:
-        """The result owes what the first operand does."""
+        """Emit an instruction with two operands, and return its result, which has the pending rotation of `first`."""
         shift = (first.owed - second.owed) % 32
         self.lines.append(f"{name} {result}, {first.register}, {second.register}" + f", ror #{shift}" * bool(shift))
         return Value(result, first.owed)
@@ -116,14 +128,14 @@ class _Round:
             self._free += [c[each].register for each in (left, right) if each in used_once]
             used_once |= {left, right}
             value = self._operate("eor", self._free.pop(), c[left], c[right].rotated(1 - odd))
-            if x == 0 and value.owed:  # all debts follow from this one, and would otherwise grow with every round
+            if x == 0 and value.owed:  # all pending rotations derive from this one, and would drift with every round
                 self.lines.append(f"ror {value.register}, {value.register}, #{32 - value.owed}")
                 value = Value(value.register, 0)
             d[Half(x, odd)] = value
         return d
 
     def _bring_in(self, needed: set[Half], planes: list[Half]) -> None:
-        """Those words of D that are needed last make room."""
+        """Load the `needed` words of D into registers, and evict those that the remaining `planes` use last."""
 
         def next_use(column: Half) -> int:
             return next((index for index, plane in enumerate(planes) if column in _columns(plane)), len(planes))
@@ -168,7 +180,10 @@ class _Round:
 
 @functools.cache
 def _owed() -> dict[Word, int]:
-    """Each column's debts follow from those of the column before it, so they settle within a few rounds."""
+    """Return the pending rotation of each word, as the fixed point of a round.
+
+    Each column's pending rotations follow from those of the column before it, so they settle within a few rounds.
+    """
     owed = dict.fromkeys(_WORDS, 0)
     while (after := _Round("r0", "sp", owed, 0).owed_after) != owed:
         owed = after
@@ -176,7 +191,7 @@ def _owed() -> dict[Word, int]:
 
 
 def owed_rotations() -> list[tuple[int, int]]:
-    """For each lane in order, by how much its even and its odd word must still be rotated left."""
+    """Return, for each lane in order, by how many bits its even and its odd word must still be rotated left."""
     return [(_owed()[Word(x, y, 0)], _owed()[Word(x, y, 1)]) for y in range(5) for x in range(5)]
 
 
@@ -192,7 +207,7 @@ def _lines() -> Iterator[str]:
 
 @functools.cache
 def assembly() -> str:
-    """`frodo_keccak(words)`, as a loop over two rounds: to the stack, and back."""
+    """Return the source of `frodo_keccak(words)`, a loop over two rounds that move the state to the stack and back."""
     bits = (f"{lane:064b}" for lane in constants.round_constants())
     table = (f".word {int(each[1::2], 2):#010x}, {int(each[::2], 2):#010x}" for each in bits)
     return "\n".join(

@@ -1,4 +1,8 @@
-"""Which files make up a kernel, and which products it serves."""
+"""This module finds the files that make up a kernel, and says which matrix products the kernel serves.
+
+The kernels "inner-product" and "row-by-chunk" are the two routines of Bos et al. (2018), "Fly, you fool! Faster Frodo
+for the ARM Cortex-M4".
+"""
 
 import os
 from collections.abc import Sequence
@@ -20,36 +24,47 @@ _BUILT_IN = {
     "blocked": ("blocked.c", "blocked.S"),
 }
 NAMES = tuple(_BUILT_IN)
-PAPER = "paper"  # for a whole KEM: the paper's routine for each product
+PAPER = "paper"  # for a whole KEM, this name selects the routine of Bos et al. for each product
 
 
 class Kernel(NamedTuple):
+    """A Kernel is the C and assembly files, built-in or a user's, that implement one or more matrix products."""
+
     name: str
     files: tuple[Path, ...]
     built_in: bool
 
     def serves(self, p: Params, product: str) -> bool:
-        """Of the paper's two routines, each product has one. What a user's files define shows only after a build."""
+        """Return whether this kernel may be used for the product.
+
+        Each product is served by only one of the two routines of Bos et al. A user's kernel always passes, because only
+        a build shows which functions its files define.
+        """
         return (
             not self.built_in or self.name not in ("inner-product", "row-by-chunk") or self.name == papers(p, product)
         )
 
 
 def papers(p: Params, product: str) -> str:
-    """The paper's routine. xoshiro generates columns, which exchanges the roles of the two."""
+    """Return the name of the kernel that Bos et al. use for this product.
+
+    xoshiro128** generates A by columns, which swaps the two routines for AS and S'A.
+    """
     return "inner-product" if product in ("bs", "sa" if p.generator == "xoshiro" else "as") else "row-by-chunk"
 
 
 def product_named(name: object) -> str:
+    """Return the key in PRODUCTS that `name` spells, with or without primes, such as "sa" for "S'A"."""
     return choice("product", name.replace("'", "").replace("′", "") if isinstance(name, str) else name, PRODUCTS)
 
 
 def is_file(spec: object) -> bool:
+    """Return whether `spec` is meant as a path rather than as a kernel's name. The file need not exist."""
     return isinstance(spec, os.PathLike) or (isinstance(spec, str) and bool(Path(spec).suffix))
 
 
 def find(spec: object) -> Kernel:
-    """A built-in kernel's name, a user's file, or several files that are linked together."""
+    """Return the kernel for a built-in name, a user's file, or several files that are to be linked together."""
     if isinstance(spec, str) and not is_file(spec):
         name = choice("kernel", spec.replace("_", "-"), NAMES)
         return Kernel(name, tuple(FIRMWARE / file for file in _BUILT_IN[name]), built_in=True)

@@ -1,4 +1,7 @@
-"""Our own files for a build, by name. They lie in one flat folder and need no flags, so an export has the same ones."""
+"""This module collects frodolab's own source files for a build, as texts by file name.
+
+The files lie in one flat folder and need no compiler flags, so an export can consist of the same files.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
@@ -31,7 +34,7 @@ def _defines(values: Mapping[str, object]) -> str:
 
 
 def public_definitions(p: Params) -> dict[str, object]:
-    """Those that `frodo_m4.h` promises to a user's kernel."""
+    """Return the macros that `frodo_m4.h` documents for a user's kernel, with their values."""
     return {"FRODO_N": p.n, **{f"FRODO_{name.upper()}": int(name == p.generator) for name in _GENERATORS}}
 
 
@@ -69,10 +72,12 @@ def headers(p: Params) -> Sources:
 
 
 def generator(p: Params) -> Sources:
+    """Return the files that generate A for this parameter set, with the common headers."""
     return headers(p) | _read(_GENERATORS[p.generator]) | (_sponge() if "shake" in p.generator else {})
 
 
 def built_in(kernel: Kernel, product: str) -> Sources:
+    """Return the files of a built-in kernel, specialised to define `mul_<product>`."""
     which = {f"PRODUCT_{each.upper()}": int(each == product) for each in PRODUCTS}
     head = _defines({"KERNEL": f"mul_{product}", "OWN(name)": f"frodo_{product}_##name", **which})
     names = {".c": f"frodo_mul_{product}.c", ".S": f"frodo_mul_{product}_routine.S"}
@@ -81,7 +86,7 @@ def built_in(kernel: Kernel, product: str) -> Sources:
 
 
 def kem(p: Params, variant: str, products: Mapping[str, Kernel]) -> Sources:
-    """Without the products that are a user's own."""
+    """Return the files of a whole KEM, except for the products that a user's kernel implements."""
     files = generator(p) | _sponge() | _read([*_SCHEME, *_VARIANTS[variant]], "kem")
     for product, kernel in products.items():
         files |= built_in(kernel, product) if kernel.built_in else {}
@@ -89,5 +94,5 @@ def kem(p: Params, variant: str, products: Mapping[str, Kernel]) -> Sources:
 
 
 def board() -> Sources:
-    """What a board's own software would bring."""
+    """Return the files that stand in for a board's own software: `randombytes`, and `memcpy` and its relatives."""
     return _read(["string.h", "frodo_board_string.c", "frodo_board_random.c"])

@@ -1,4 +1,4 @@
-"""From C and assembly to an image of the board's memories, with the clang and lld inside the ziglang package."""
+"""This module compiles and links C and assembly into a firmware image, with the ziglang package's clang and lld."""
 
 import contextlib
 import dataclasses
@@ -32,11 +32,11 @@ _CLANG_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS")  # they a
 
 
 class OwnCode(NamedTuple):
-    """A user's files, compiled."""
+    """An OwnCode holds a user's compiled files, or a user's static library."""
 
-    objects: dict[str, bytes]  # or archives
-    products: Sequence[str] = ()  # for which they have a function
-    advice: str = ""
+    objects: dict[str, bytes]  # object files or archives, by file name
+    products: Sequence[str] = ()  # the products for which they define a function
+    advice: str = ""  # hints to append to the message of a failure
 
 
 def _tool(folder: Path, *arguments: str | Path, without: Sequence[str] = ()) -> str:
@@ -73,7 +73,10 @@ def compiler_version() -> str:
 
 @functools.lru_cache(maxsize=256)
 def _our_object(name: str, text: str, headers: tuple[tuple[str, str], ...], compiler: tuple[int, int]) -> bytes:
-    """This is the only build that is cached, and only within a process. `compiler` is there to be part of the key."""
+    """Compile one of frodolab's own files, and return the object file.
+
+    This is the only build that is cached, and only within a process. `compiler` serves only as part of the cache key.
+    """
     with _folder_with({title: content.encode() for title, content in (*headers, (name, text))}) as folder:
         flags = *_TARGET, *_OPTIONS, "-I.", f"-I{_FREESTANDING}"
         _tool(folder, "clang", *flags, "-c", name, "-o", "out.o", without=_CLANG_VARIABLES)
@@ -90,7 +93,10 @@ def _our_objects(files: Sources) -> dict[str, bytes]:
 
 
 def _compiled(file: Path, p: Params, *flags: str) -> bytes:
-    """A copy is compiled, because clang reads UTF-8 alone. Whatever lies beside the original comes before ours."""
+    """Run clang on a user's file with these further flags, and return the file that it writes.
+
+    A copy is compiled, because clang reads only UTF-8. Headers beside the original take precedence over frodolab's.
+    """
     copy = "frodolab-copy" + (".c" if file.suffix.lower() == ".c" else ".S")
     definitions = [f"-D{name}={value}" for name, value in sources.public_definitions(p).items()]
     includes = [f"-I{file.parent.resolve()}", "-isystem", str(FIRMWARE), "-isystem", str(_FREESTANDING)]
@@ -100,12 +106,13 @@ def _compiled(file: Path, p: Params, *flags: str) -> bytes:
 
 
 def included_by(file: Path, p: Params) -> list[Path]:
-    """The user's own headers."""
+    """Return the paths of the user's own headers that `file` includes, directly or not."""
     rule = os.fsdecode(_compiled(file, p, "-MM", "-MT", "rule")).replace("\\\n", " ")
     return [Path(re.sub(r"\\(.)", r"\1", word).replace("$$", "$")) for word in re.findall(r"(?:\\.|\S)+", rule)[2:]]
 
 
 def own_code(kernel: Kernel, p: Params) -> OwnCode:
+    """Compile a user's kernel. Raise InputError if it does not build, or defines none of the four products."""
     objects = {f"kernel{index}.o": _compiled(file, p, "-c") for index, file in enumerate(kernel.files)}
     names = set().union(*map(image.visible_in, objects.values()))
     doubts = itertools.chain(*map(image.doubts_about, (file.name for file in kernel.files), objects.values()))
@@ -118,7 +125,10 @@ def own_code(kernel: Kernel, p: Params) -> OwnCode:
 
 
 def link(name: str, theirs: OwnCode, ours: Sources, entries: Sequence[str]) -> Image:
-    """Whatever a user may replace is weak in ours."""
+    """Link a user's objects and frodolab's sources into an image that defines all the functions in `entries`.
+
+    The symbols that a user may replace are weak in frodolab's sources.
+    """
     objects = theirs.objects | _our_objects(ours | sources.board())
     roots = ["-e", entries[0], *(f"--undefined={entry}" for entry in entries)]
     options = "-T", FIRMWARE / "stm32f407.ld", "--gc-sections", "--nmagic", "--no-check-sections"
@@ -134,7 +144,7 @@ def link(name: str, theirs: OwnCode, ours: Sources, entries: Sequence[str]) -> I
 
 
 def build(kernel: Kernel, p: Params, product: str) -> Image:
-    """For one product."""
+    """Build the image that runs one product with this kernel."""
     entry = f"mul_{product}"
     if kernel.built_in:
         return link(kernel.name, OwnCode({}), sources.generator(p) | sources.built_in(kernel, product), [entry])

@@ -1,4 +1,4 @@
-"""A firmware against the reference, and against itself with other secrets."""
+"""This package tests firmware for correctness against the reference, and for constant time with varied secrets."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,13 +15,14 @@ from frodolab.params import Params
 
 
 class Foreign(NamedTuple):
-    """The parts of a firmware that are not ours. They are checked in more runs."""
+    """A Foreign says which parts of a firmware are not frodolab's, and therefore get more tests."""
 
     products: Sequence[str] = ()
     library: bool = False
 
 
 def _right(firmware: Firmware, case: Case) -> Done:
+    """Run a test case, and return the completed operation. Raise CheckError if an output differs from the reference."""
     done: Done = getattr(firmware, case.operation)(*case.arguments)
     for name, got, expected in zip(done.call.outputs, done.outputs, case.expected, strict=True):
         if wrong := [index for index, byte in enumerate(got) if byte != expected[index]]:
@@ -37,7 +38,10 @@ def _function(firmware: Firmware, product: str) -> Function:
 
 
 def _check_failing_source(firmware: Firmware, case: Case) -> None:
-    """Let randombytes fail at three of the coins in turn, since a library may draw them in parts."""
+    """Check that the operation returns an error, and gives no output, when `randombytes` fails.
+
+    The failure is injected at three of the random bytes in turn, since a library may draw them in several calls.
+    """
     count = len(case.arguments[-1])
     for coin in (0, firmware.p.len_sec % count, count - 1):
         done: Done = getattr(firmware, case.operation)(*case.arguments, failing_coin=coin)
@@ -49,7 +53,10 @@ def _check_failing_source(firmware: Firmware, case: Case) -> None:
 
 
 def self_test(firmware: Firmware, own: OwnCode) -> None:
-    """Test a user's kernel before it gets a key. If it may replace other functions too, test the whole KEM as well."""
+    """Test a user's kernel before it is given a key.
+
+    If the kernel has other global symbols, which may replace frodolab's functions, test the whole KEM as well.
+    """
     keeps_state = any(map(image.has_static_data, own.objects.values()))  # a board is not reset between calls
     for product in own.products:
         _function(firmware, product).self_test(call_again=keeps_state)
@@ -59,12 +66,12 @@ def self_test(firmware: Firmware, own: OwnCode) -> None:
 
 
 def invalid_ciphertexts(p: Params, *, library: bool, constant_time: bool) -> list[Case]:
-    """Return those that `check` tries."""
+    """Return the test cases with invalid ciphertexts that `check` runs with these options."""
     return ciphertexts.invalid(p, thorough=library) if library or constant_time else []
 
 
 def check(firmware: Firmware, foreign: Foreign, constant_time: bool) -> list[Cost]:
-    """Return the costs of the first known-answer record. A failed check raises CheckError."""
+    """Run the tests of `KEM.check`, and return the costs of the first known-answer record, or raise CheckError."""
     record = cases.first_record(firmware.p)
     firsts = {case.operation: _right(firmware, case) for case in record}
     for case in record[:2]:

@@ -1,4 +1,7 @@
-"""Valid inputs for whole operations, with the reference's results. All share seedA, and so A."""
+"""This module makes test cases with valid inputs for KeyGen, Encaps and Decaps, with the reference's results.
+
+All cases share seedA, and therefore A.
+"""
 
 import contextlib
 import functools
@@ -12,24 +15,27 @@ from frodolab.params import LEN_SEED_A, NBAR, Params
 from frodolab.reference.drbg import record_coins, record_seeds
 from frodolab.reference.matrices import Matrix
 
-_SEARCHED_ENTRIES = 2**20  # an end of the sampler's range is at least one in 2^16 of them
+_SEARCHED_ENTRIES = 2**20  # each end of the sampler's range has a probability of at least 2^-16 per entry
 
 
 class Case(NamedTuple):
+    """A Case holds the arguments of one KEM operation, and the outputs that the reference gives for them."""
+
     operation: str
     arguments: tuple[bytes, ...]
     expected: tuple[bytes, ...]
-    remark: str = ""  # for a message
+    remark: str = ""  # describes the case in the message of a failure
 
 
 def case(p: Params, operation: str, *arguments: bytes, remark: str = "") -> Case:
+    """Run the reference on these arguments, and return them with its outputs as a test case."""
     values = Oracle(p).run(operation, *arguments)
     return Case(operation, arguments, tuple(values[name] for name in OUTPUTS[operation]), remark)
 
 
 @functools.lru_cache(maxsize=8)
 def first_record(p: Params) -> list[Case]:
-    """Return KeyGen, Encaps and Decaps of the first known-answer record."""
+    """Return the cases for KeyGen, Encaps and Decaps of the first known-answer record."""
     keygen_coins, encaps_coins = record_coins(p, next(record_seeds()))
     keygen = case(p, "keygen", keygen_coins)
     pk, sk = keygen.expected
@@ -38,20 +44,26 @@ def first_record(p: Params) -> list[Case]:
 
 
 def coins(p: Params, operation: str, index: int) -> bytes:
-    """Return the coins of this index in an endless list. KeyGen's all end with the first record's z."""
+    """Return deterministic coins for an operation, which differ for each `index`.
+
+    KeyGen's coins all end with the first record's z, so that they give the same seedA.
+    """
     drawn = hashlib.shake_128(index.to_bytes(4, "little")).digest(p.length(f"{operation} coins"))
     return drawn[:-LEN_SEED_A] + first_record(p)[0].arguments[0][-LEN_SEED_A:] if operation == "keygen" else drawn
 
 
 def key(p: Params, sampler: Sampler, s: bytes | None = None) -> tuple[bytes, bytes]:
-    """Return (pk, sk) with S and E from `sampler`. No coins that anybody can find give such a key."""
+    """Return a key pair (pk, sk) whose S and E come from `sampler`, with the rejection secret `s` if one is given.
+
+    It is infeasible to find coins that give such a key with the real sampler.
+    """
     drawn = coins(p, "keygen", 0)
     values = Oracle(p, sampler).run("keygen", drawn if s is None else s + drawn[p.len_sec :])
     return values["pk"], values["sk"]
 
 
 class _NoiseIsKnown(Exception):
-    """It ends an algorithm before its first product."""
+    """A _NoiseIsKnown stops a reference algorithm once its noise is sampled, before its first matrix product."""
 
 
 class _EndsOfRange(Oracle):
@@ -70,7 +82,7 @@ class _EndsOfRange(Oracle):
 
 
 def _with_extreme_noise(p: Params, operation: str, arguments: Callable[[int], tuple[bytes, ...]]) -> list[Case]:
-    """Search for a few coins that, between them, put both ends of the sampler's range into both noise matrices."""
+    """Return a few cases whose coins, between them, put both ends of the sampler's range into both noise matrices."""
 
     def ends(index: int) -> set[tuple[int, int]]:
         oracle = _EndsOfRange(p)

@@ -1,8 +1,8 @@
-"""Invalid ciphertexts, each of which only one part of the comparison in Decaps can reject.
+"""This module makes invalid ciphertexts, each of which only one part of the comparison in Decaps can reject.
 
-A change that alters the decrypted mu alters the whole re-encryption, and then any part of the comparison rejects it. So
-these changes keep mu. B' is changed under a key whose S is zero, and C below its top B bits. Those bits carry mu: a
-ciphertext that is wrong in them alone fails the comparison of B' anyway.
+A change that alters the decrypted mu alters the whole re-encryption, and then any part of the comparison rejects it.
+The changes made here therefore keep mu: B' is changed under a key whose S is zero, and C only below its top B bits.
+Those top bits carry mu, so a ciphertext that is wrong in them alone fails the comparison of B' anyway.
 """
 
 import functools
@@ -15,7 +15,7 @@ from frodolab.m4.checks.cases import Case
 from frodolab.m4.checks.oracle import Oracle
 from frodolab.params import NBAR, Params
 
-_MOST_TRIES = 32  # to find a ciphertext in which a change of C keeps mu; at worst every second one does
+_MOST_TRIES = 32  # to find a ciphertext in which a change of C keeps mu; at least half of them do
 
 
 class _Bit(NamedTuple):
@@ -24,7 +24,7 @@ class _Bit(NamedTuple):
     bit: int  # 0 is the lowest
 
     def place(self, p: Params) -> int:
-        """Return its index in a ciphertext, where each byte's highest bit comes first."""
+        """Return the index of this bit in a ciphertext, counting each byte's highest bit first."""
         return (8 * p.len_c1 if self.matrix == "C" else 0) + (self.entry + 1) * p.D - 1 - self.bit
 
     def name(self, p: Params) -> str:
@@ -40,7 +40,10 @@ def _flipped(ct: bytes, *places: int) -> bytes:
 
 
 def _spread(matrix: str, entries: int, bits: int) -> list[_Bit]:
-    """Return each bit of an entry once, from the first entry to the last, in each row and each column modulo 8."""
+    """Return bits to flip that cover each of the lowest `bits` positions of an entry.
+
+    They are spread from the matrix's first entry to its last, over each row, and over each column modulo 8.
+    """
     last = max(bits - 1, NBAR)
     inner = [_Bit(matrix, k * entries // last // 8 * 8 + k % 8, k % bits) for k in range(last)]
     return [*inner, _Bit(matrix, entries - 1, bits - 1)]
@@ -52,7 +55,7 @@ def _remark(change: str) -> str:
 
 @functools.lru_cache(maxsize=8)
 def _without_secret(p: Params) -> tuple[bytes, bytes]:
-    """Return (sk, ct) with S = 0, so that B' has no say in mu."""
+    """Return a secret key with S = 0 and a valid ciphertext for it, so that the decrypted mu does not depend on B'."""
     pk, sk = cases.key(p, lambda _: 0)
     return sk, cases.case(p, "encaps", pk, cases.coins(p, "encaps", 0)).expected[0]
 
@@ -64,7 +67,10 @@ def _in_b(p: Params, *bits: _Bit) -> Case:
 
 
 def _encapsulations(p: Params, turn: int) -> Iterator[Case]:
-    """Yield some to the first record's key. Those with extreme noise take turns to come first, so Decaps meets them."""
+    """Yield an endless series of Encaps cases for the first record's key.
+
+    The first is a case with extreme secrets, selected by `turn`, so that Decaps is tested on those too.
+    """
     known = [each for each in cases.other_secrets(p) if each.operation == "encaps"]
     yield known[turn % len(known)]
     pk, _ = cases.first_record(p)[0].expected
@@ -83,7 +89,10 @@ def _in_c(p: Params, bit: _Bit) -> Case:
 
 @functools.lru_cache(maxsize=8)
 def invalid(p: Params, thorough: bool) -> list[Case]:
-    """Return Decaps of ciphertexts that are wrong all over, in B', and in C: one of each, unless `thorough`."""
+    """Return Decaps cases whose ciphertexts are wrong in every bit, in B' and in C.
+
+    There is one case of each kind, or about thirty in all with `thorough`.
+    """
     sk, ct = cases.first_record(p)[2].arguments
     in_b, in_c = _spread("B'", NBAR * p.n, p.D), _spread("C", NBAR * NBAR, p.D - p.B)
     found = [cases.case(p, "decaps", sk, _flipped(ct, *range(8 * len(ct))), remark=_remark("every bit"))]

@@ -1,7 +1,7 @@
-"""Two calls that differ only in their secrets must agree in all that decides their time.
+"""This module checks that two calls that differ only in their secrets agree in everything that affects timing.
 
-That is: the branches, the addresses, the operands of divisions, and which instructions an IT block skips, unless the
-skipped one takes as long either way.
+The calls must take the same branches, access the same addresses and divide the same operands. Their IT blocks must also
+skip the same instructions, except for those that take as long whether they are skipped or not.
 """
 
 import numpy as np
@@ -16,7 +16,10 @@ def _first_difference(one: Outcome, other: Outcome) -> int:
 
 
 def leak(calls: tuple[Call, Call], outcomes: tuple[Outcome, Outcome]) -> str | None:
-    """Say where the calls first part, if they do. The logs tell roughly when, and two more runs look closely there."""
+    """Describe where the timing of two calls first diverges, or return None if it does not.
+
+    The coarse logs of the `outcomes` narrow down the place. Both calls are then run again, logging every event there.
+    """
     if outcomes[0].trace == outcomes[1].trace:
         one, other = (sum(outcome.cycles.values()) for outcome in outcomes)
         return None if one == other else f"a secret decides whether it takes {one:,} or {other:,} cycles"

@@ -1,4 +1,4 @@
-"""Operands for one product, with the reference's result."""
+"""This module makes test operands for one matrix product, with the reference's result."""
 
 import functools
 import hashlib
@@ -13,9 +13,11 @@ from frodolab.reference.matrices import Matrix, add, reshape, transpose
 
 
 class Problem(NamedTuple):
+    """A Problem holds the operands of one matrix product, and the result that the reference gives for them."""
+
     operands: tuple[bytes, bytes, bytes]  # out, s, and the seed or the other matrix
     expected: Matrix
-    remark: str = ""  # for a message
+    remark: str = ""  # describes the operands in the message of a failure
 
 
 def _stored(matrix: Matrix) -> bytes:
@@ -23,7 +25,10 @@ def _stored(matrix: Matrix) -> bytes:
 
 
 def _problem(p: Params, product: str, seed: bytes, samplers: list[Sampler], *, full: bool = False) -> Problem:
-    """Each row of s has its own sampler, and the first one also fills out. With `full`, B or B' is all q − 1."""
+    """Return operands derived from `seed`, in which each row of s comes from its own sampler.
+
+    The first sampler also fills out. With `full`, every entry of B or B' is q − 1.
+    """
     f, size = Oracle(p, samplers[0]), 2 * NBAR * p.n
     seedA, noise, errors, other = (hashlib.shake_128(bytes([i]) + seed).digest(size) for i in range(4))
     seedA = seedA[:LEN_SEED_A]
@@ -41,7 +46,7 @@ def _problem(p: Params, product: str, seed: bytes, samplers: list[Sampler], *, f
 
 @functools.lru_cache(maxsize=4)
 def sampled(p: Params, product: str, seed: bytes) -> Problem:
-    """Return operands such as the KEM has."""
+    """Return operands with the distribution that they have in the KEM."""
     return _problem(p, product, seed, [Oracle(p).sample] * NBAR)
 
 
@@ -52,7 +57,7 @@ def extremes(p: Params, product: str, seed: bytes) -> Iterator[Problem]:
 
 
 def mixed(p: Params, product: str) -> Iterator[Problem]:
-    """Yield few operands that reveal much: half of the rows of s are sampled, and the others are extreme."""
+    """Yield one or two problems for a quick self-test, in which half of the rows of s are sampled and half extreme."""
     extreme = list(extreme_samplers(p).values())
     samplers = [Oracle(p).sample] * (NBAR - len(extreme)) + extreme
     yield _problem(p, product, b"mixed", samplers)

@@ -1,4 +1,4 @@
-"""The reference, as the checks use it: many times over with one A, and also with noise of their choosing."""
+"""This module adapts the reference for the checks, which run it many times with one A and with chosen noise."""
 
 import functools
 from collections.abc import Callable
@@ -18,7 +18,7 @@ def _matrix_a(p: Params, seedA: bytes) -> Matrix:
 
 
 class Oracle(Functions):
-    """The reference's functions and algorithms. `sampler` takes the place of the set's own."""
+    """An Oracle is the reference implementation with a cached A. A given `sampler` replaces the parameter set's."""
 
     def __init__(self, p: Params, sampler: Sampler | None = None) -> None:
         super().__init__(p)
@@ -31,13 +31,13 @@ class Oracle(Functions):
         return self._sampler(r)
 
     def run(self, operation: str, *arguments: bytes) -> Values:
-        """Return all variables of "keygen", "encaps" or "decaps"."""
+        """Run "keygen", "encaps" or "decaps", and return all of the algorithm's variables by name."""
         values: Values = getattr(algorithms(self.p), operation)(self, *arguments)
         return values
 
 
 def extreme_samplers(p: Params) -> dict[str, Sampler]:
-    """Return samplers that stay within the set's range, each by a description of the entries that it gives."""
+    """Return samplers with extreme distributions within the set's range, keyed by a description of their entries."""
     bound = Functions(p).sample(0xFFFE)
     return {
         f"uniform from {-bound} to {bound}": lambda word: word % (2 * bound + 1) - bound,

@@ -1,4 +1,4 @@
-"""A kernel's function for one product, against the reference, and against itself with other secrets."""
+"""This module tests a kernel's function for one matrix product, for correctness and for constant time."""
 
 from typing import NamedTuple
 
@@ -20,13 +20,13 @@ class Ran(NamedTuple):
 
 
 class Function(NamedTuple):
-    """One of `mul_as`, `mul_sa`, `mul_sb` and `mul_bs` in an image. A failed check raises CheckError."""
+    """A Function is one of `mul_as`, `mul_sa`, `mul_sb` and `mul_bs` in an image. Its failed tests raise CheckError."""
 
     kernel: str
     p: Params
     product: str
     image: Image
-    limit: int  # of instructions
+    limit: int  # the most instructions that a call may execute
 
     def right(self, problem: Problem, static_data: bytes = b"") -> Ran:
         """Run the function, and compare its result with the reference's."""
@@ -41,14 +41,14 @@ class Function(NamedTuple):
         return Ran(call, outcome)
 
     def check_constant_time(self, first: Ran, seed: bytes) -> None:
-        """Try extreme secrets. `first` is the run on `operands.sampled` of that seed, whose time they must take."""
+        """Check that extreme secrets give the same timing as `first`, the run on `operands.sampled` for this seed."""
         for problem in operands.extremes(self.p, self.product, seed):
             second = self.right(problem)
             if place := leak((first.call, second.call), (first.outcome, second.outcome)):
                 raise self._failure(f" is not constant-time{problem.remark}: {place}.")
 
     def self_test(self, call_again: bool) -> None:
-        """Test the function in few runs. With `call_again`, one more starts from the static data that they left."""
+        """Test the function on a few operands. With `call_again`, call it once more on the static data that it left."""
         for problem in operands.mixed(self.p, self.product):
             ran = self.right(problem)
         if call_again:

@@ -1,4 +1,4 @@
-"""One call on the emulated core: what it wrote, what it cost, or where and why it failed."""
+"""This module emulates one function call, and reports its outputs and its cost, or where and why it failed."""
 
 import contextlib
 import ctypes
@@ -20,7 +20,7 @@ from frodolab.program.view import round_up
 
 _RETURN = FLASH.stop - 2
 _GAP = 64  # between operands
-_MORE_STACK = 2**24  # for finding out how much a call needs that overruns the SRAM
+_MORE_STACK = 2**24  # bytes, to measure how much stack a call needs if it overruns the SRAM
 _OWNERS = {"generating": GENERATOR, "hashing": SHARED, "library": SHARED}
 _PRESERVED = [f"r{i}" for i in range(4, 12)] + [f"s{i}" for i in range(16, 32)]
 _EXCEPTIONS = {1: "an undefined instruction", 2: "a supervisor call", 7: "a breakpoint"}
@@ -29,36 +29,41 @@ _NOPS = {2: bytes.fromhex("00bf"), 4: bytes.fromhex("aff30080")}
 
 
 class Call(NamedTuple):
+    """A Call describes one call of a function in an image, whose arguments point to the outputs and then the inputs."""
+
     image: Image
     function: str
     outputs: dict[str, bytes]  # the first one or two arguments, by name: only they may be written
     inputs: Sequence[bytes]
-    limit: int  # of instructions
+    limit: int  # the most instructions that the call may execute
     coins: bytes | None = None  # for randombytes
-    misalignment: int = 0  # of every operand
+    misalignment: int = 0  # in bytes, added to the address of every operand
     failing_coin: int | None = None  # randombytes reports an error when it is asked for the coin of this index
     static_data: bytes = b""  # as an earlier call left it; if empty, as after a reset
 
 
 class Window(NamedTuple):
-    """Which events the log is of."""
+    """A Window selects what the probe logs: one entry for every 2^shift events, from the event `start` on."""
 
     start: int = 0
     shift: int = 16
 
 
 class Outcome(NamedTuple):
+    """An Outcome holds what a successful call wrote, what it cost, and the trace for the constant-time check."""
+
     outputs: list[bytes]
     instructions: int
     cycles: dict[str, int]  # by stage
     stack_bytes: int
-    trace: int  # a hash of every address, branch target, operand of a division, and instruction whose skipping shows
+    trace: int  # a hash of all addresses, branch targets, operands of divisions, and IT skips that affect the time
     log: Any
     status: int  # the function's result, as a C int
     static_data: bytes
 
 
 def _places(operands: Sequence[bytes], misalignment: int) -> list[range]:
+    """Return the addresses of each operand in the core-coupled RAM, or raise CheckError if they do not all fit."""
     places, address = [], CCM.start
     for operand in operands:
         address = round_up(address, 8) + _GAP + misalignment
@@ -73,7 +78,10 @@ def _places(operands: Sequence[bytes], misalignment: int) -> list[range]:
 
 
 def _sites(image: Image) -> Iterator[Site]:
-    """At every halfword, because constants lie between the instructions."""
+    """Yield the decoded instruction at every halfword of the code.
+
+    Constants lie between the instructions, so it is not known where the instructions start.
+    """
     for section, span in image.code.items():
         instructions = {pc: decode(image.code_at(pc)) for pc in span[::2]}
         for pc, instruction in instructions.items():
@@ -82,6 +90,8 @@ def _sites(image: Image) -> Iterator[Site]:
 
 
 class _Core:
+    """A _Core is a unicorn emulator that is set up for one call, with the probe attached."""
+
     def __init__(self, call: Call, window: Window, stack_floor: int = SRAM.start) -> None:
         self.call, self.image, self.entry = call, call.image, call.image.entries[call.function]
         self.stack_floor, self.stack_top = stack_floor, SRAM.stop - round_up(call.image.static_bytes, 8)
@@ -171,7 +181,10 @@ class _Core:
         self.cause = self.cause or (stopped if thumb else _LEAVES_THUMB)
 
     def _past_a_hint(self) -> int:
-        """unicorn stops at these. A core may treat them as `nop`, so they become that. Returns where to go on, or 0."""
+        """Return the address at which to resume if unicorn stopped at `yield` or `wfe`, and otherwise 0.
+
+        A real core may treat these hints as `nop`, so the instruction is overwritten with one.
+        """
         pc = int(self.probe.state["pc"])
         hint = decode(bytes(self.uc.mem_read(pc, 4)))
         if not hint.text.startswith(("yield", "wfe")):
@@ -181,7 +194,7 @@ class _Core:
         return pc + hint.size
 
     def run(self) -> None:
-        """In a thread, since Python handles no signal while the emulator runs."""
+        """Emulate the call in another thread, since Python handles no signal in a thread that runs the emulator."""
         with ThreadPoolExecutor(1) as thread:
             try:
                 thread.submit(self._emulate).result()
@@ -224,11 +237,12 @@ class _Core:
 
 
 def quoted(image: Image, pc: int) -> str:
+    """Format the address and the disassembly of the instruction at `pc` for a message."""
     return f"{image.place(pc)}, `{decode(image.code_at(pc), pc).text}`"
 
 
 def emulate(call: Call, window: Window = Window()) -> Outcome:  # noqa: B008
-    """Call the function with the operands' addresses. A failure raises CheckError."""
+    """Run a call on a fresh emulated core, and return its outcome. A failure raises CheckError."""
     core = _Core(call, window)
     core.run()
     if core.stack_overran:

@@ -1,4 +1,4 @@
-"""From the probe's counts to cycles, for each stage of the work."""
+"""This module turns the probe's counts of instructions into estimated cycles for each stage of the work."""
 
 import collections
 from typing import Any, NamedTuple
@@ -25,6 +25,8 @@ def _stage(section: str, owner: int) -> str:
 
 
 def spent(image: Image, counts: Any) -> Spent:
+    """Return the instructions and the cycles by stage that the probe's `counts` for this image amount to."""
+
     def at(pc: int) -> Instruction:
         return decode(image.code_at(pc))
 
@@ -39,7 +41,7 @@ def spent(image: Image, counts: Any) -> Spent:
         for pc in addresses:
             executed, entered, left, penalty = count(pc, owner)
             instruction, skipped, covered = at(pc), 0, pc
-            for _ in range(instruction.covers):  # one whose condition fails is not seen, but takes its cycle
+            for _ in range(instruction.covers):  # the probe misses what an IT skips, which still takes a cycle
                 covered += at(covered).size
                 skipped += executed - count(covered, owner)[0]
             in_line = (executed - entered) * timing.cycles(instruction, before.get(pc))

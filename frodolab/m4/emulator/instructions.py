@@ -1,4 +1,4 @@
-"""Thumb-2 instructions, decoded by capstone into what the cycle model and the probe need."""
+"""This module decodes Thumb-2 instructions with capstone, into what the cycle model and the probe need."""
 
 import functools
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ _FLOATING = _DOUBLES | {getattr(arm, f"ARM_REG_S{i}") for i in range(32)}
 
 
 class Access(NamedTuple):
-    """`length` bytes at base + (index << shift) + offset"""
+    """An Access describes a load or a store of `length` bytes at base + (index << shift) + offset."""
 
     base: str
     index: str  # type: ignore[assignment]  # empty if there is none
@@ -28,12 +28,14 @@ class Access(NamedTuple):
 
 
 class Instruction(NamedTuple):
+    """An Instruction holds the properties of a decoded instruction that affect its timing and its memory access."""
+
     name: str  # without its condition
     text: str
     size: int
     kind: str  # "load" and "store" (single ones), "multiple", "it", "transfer" (to or from the FPU) or "other"
     access: Access | None = None
-    results: frozenset[int] = frozenset()  # registers, without one that is only written back
+    results: frozenset[int] = frozenset()  # the registers written, except for the writeback of a base register
     address: frozenset[int] = frozenset()  # the registers that give the address
     branches: bool = False
     covers: int = 0  # the number of instructions that an IT governs
@@ -42,7 +44,7 @@ class Instruction(NamedTuple):
 
 @functools.lru_cache(maxsize=2**16)
 def decode(code: bytes, address: int = 0) -> Instruction:
-    """The first instruction of `code`. Its address matters only to its text."""
+    """Decode the first instruction of `code`. The `address` affects only its disassembled text."""
     decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
     decoder.detail = True
     found = next(decoder.disasm(code, address, 1), None)

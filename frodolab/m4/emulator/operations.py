@@ -1,4 +1,4 @@
-"""NIST's three functions, as calls on the emulated core."""
+"""This module calls the three functions of NIST's KEM API on the emulated core."""
 
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ OUTPUTS = {"keygen": ("pk", "sk"), "encaps": ("ct", "ss"), "decaps": ("ss",)}
 
 
 class Done(NamedTuple):
+    """A Done holds a completed KEM operation: the call, its outcome and its cost."""
+
     call: core.Call
     outcome: core.Outcome
     cost: Cost
@@ -25,6 +27,11 @@ class Done(NamedTuple):
 
 
 class Firmware:
+    """A Firmware runs KeyGen, Encaps and Decaps of a linked image, each on a fresh emulated core.
+
+    With `failing_coin`, `randombytes` reports an error when it is asked for the random byte of that index.
+    """
+
     def __init__(self, p: Params, name: str, image: Image, limit: int | None = None) -> None:
         self.p, self.name, self.image = p, name, image
         self.limit = 2000 * p.n**2 + 10**8 if limit is None else limit

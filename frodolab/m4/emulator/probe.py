@@ -1,6 +1,7 @@
-"""A hook that sees every instruction. It is compiled: in Python, one product would take minutes.
+"""This module has the probe: a hook that unicorn calls for every instruction, to count and to trace it.
 
-It works out each address from the registers, because unicorn's hooks on memory are twenty times slower.
+The hook is compiled with numba, because in Python one product would take minutes. It computes each memory address from
+the registers, because unicorn's memory hooks are twenty times slower.
 """
 
 import ctypes
@@ -20,15 +21,15 @@ from frodolab.m4.emulator.instructions import Access, Instruction
 from frodolab.program.view import round_up
 from frodolab.simd.compile.lock import compiling
 
-# Whom an instruction works for. Keccak and memcpy are shared: they work for whoever called them.
+# An instruction's owner says whether it counts as generating A. Keccak and memcpy are shared, and count for the caller.
 OTHERS, GENERATOR, SHARED = range(3)
 LOG_ENTRIES = 2**16
 
 _COUNTS = np.dtype(
     [
         ("executed", "i8"),
-        ("entered", "i8"),  # how often it did not follow the instruction before it in memory
-        ("left", "i8"),  # how often the one after it did not follow
+        ("entered", "i8"),  # how often it was reached other than from the instruction before it in memory
+        ("left", "i8"),  # how often it was not followed by the instruction after it in memory
         ("penalty", "i8"),  # cycles for unaligned accesses
     ]
 )
@@ -43,8 +44,8 @@ _STATE = np.dtype(
             *("register", "time", "limit", "pc", "next_pc", "address", "stack_floor", "lowest_stack"),
             *("counter", "owner", "branched"),  # of the latest instruction
             *("first_start", "first_stop", "second_start", "second_stop"),  # the operands that may be written
-            *("trace", "events", "log_start", "log_shift"),  # a hash of all that decides the time
-            *("unaligned", "stray"),  # why it stopped
+            *("trace", "events", "log_start", "log_shift"),  # the hash of all that affects timing, and its log
+            *("unaligned", "stray"),  # the faults at which the hook stops the emulator
         )
     ]
 )
@@ -63,18 +64,22 @@ _FIRST_COUNTER = _AT_COUNTS // _COUNTS.itemsize
 
 
 class Site(NamedTuple):
+    """A Site describes the instruction at one address of the flash to the probe."""
+
     pc: int
     instruction: Instruction
     owner: int
-    skipping_shows: bool  # in the time, should an IT block skip it
+    skipping_shows: bool  # whether the time changes if an IT block skips the instruction
 
 
 @functools.cache
 def register(name: str) -> int:
+    """Return unicorn's number for the register of this name."""
     return int(getattr(arm_const, f"UC_ARM_REG_{name.upper()}"))
 
 
 def _note_event(state: Any, log: Any, event: int) -> None:
+    """Mix an event that affects timing into the hash of the trace, and update its entry in the log."""
     mixed = (state.trace ^ event) * _MIXER
     state.trace = mixed ^ mixed >> 32 & 0xFFFF_FFFF
     index = state.events - state.log_start >> state.log_shift
@@ -86,6 +91,7 @@ def _note_event(state: Any, log: Any, event: int) -> None:
 
 @functools.cache
 def hook() -> Any:
+    """Compile and return the C callback that unicorn calls before each instruction."""
     if config.DISABLE_JIT:
         raise UnsupportedError("The emulator's hook must be compiled. Unset NUMBA_DISABLE_JIT.")
     stop = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(("uc_emu_stop", uclib))
@@ -142,9 +148,11 @@ def hook() -> Any:
 
 
 class Probe:
-    """`counts` has a row for each halfword of the flash, with a column for OTHERS and one for the GENERATOR.
+    """A Probe attaches the hook to an emulator, and holds what the hook records.
 
-    An entry of `log` has the trace after 2^log_shift more events, from the event `log_start` on.
+    `start` gives the initial fields of `state`. `counts` has a row for each halfword of the flash, with one column for
+    OTHERS and one for the GENERATOR. From the event `log_start` on, each entry of `log` has the hash of the trace after
+    another 2^log_shift events.
     """
 
     def __init__(self, uc: Uc, sites: Iterable[Site], **start: int) -> None:
@@ -165,7 +173,10 @@ class Probe:
 
 
 def _slot(site: Site) -> tuple[int, ...]:
-    """Return the fields of `_SLOT`. An access or a branch leaves an event anyway, so it need not be noted as well."""
+    """Return the fields of `_SLOT` for a site.
+
+    `noted` asks the hook for an extra event. Skipping an access or a branch needs none, as they have their own events.
+    """
     instruction = site.instruction
     has_event = instruction.branches or bool(instruction.access and instruction.access.base)
     noted = bool(instruction.timed_by) or (site.skipping_shows and not has_event)

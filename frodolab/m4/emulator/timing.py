@@ -1,7 +1,8 @@
-"""The cycles of an instruction, from the Cortex-M4 Technical Reference Manual (ARM DDI 0439D).
+"""This module estimates the cycles of an instruction, from the Cortex-M4 Technical Reference Manual.
 
-Tables 3-1, 3-2 and 7-1 and section 3.3.2 give the rules, for memory without wait states. Nothing is fitted to a
-measurement. Where the manual gives a range, the choice stands beside the constant.
+Tables 3-1, 3-2 and 7-1 and section 3.3.2 of that manual (ARM DDI 0439D) give the rules, for memory without wait states.
+Nothing is fitted to a measurement. Where the manual gives a range, a comment beside the constant says which value was
+chosen.
 """
 
 from frodolab.m4.emulator.instructions import Instruction
@@ -23,7 +24,10 @@ def _alone(instruction: Instruction) -> int:
 
 
 def cycles(instruction: Instruction, previous: Instruction | None) -> int:
-    """Without a refill, and for aligned data. `previous` is None if a branch led here."""
+    """Return the cycles of an instruction after `previous`, which is None if a branch led here.
+
+    The result assumes aligned data, and leaves out the pipeline refill after a taken branch.
+    """
     if previous is None:
         return _alone(instruction)
     if instruction.kind == "it":

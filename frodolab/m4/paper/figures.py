@@ -1,4 +1,4 @@
-"""Cycles against memory, and the estimates against the paper."""
+"""This module plots our estimated cycles against memory, and against the measurements of Bos et al. (2018)."""
 
 import itertools
 from typing import Any
@@ -18,6 +18,7 @@ SOURCES = {"cshake": "cSHAKE", "aes": "AES", "xoshiro": "xoshiro128** (non-stand
 
 
 def cycles_against_ram(runs: pd.DataFrame) -> Figure:
+    """Plot each kernel's cycles against its RAM, with a panel for each product with A and each generator of A."""
     runs = runs[runs["source"] != "stored"]
     looks, sources = style.looks_for(NAMES), list(runs["source"].unique())
     with mpl.rc_context(style.STYLE):
@@ -43,7 +44,10 @@ def cycles_against_ram(runs: pd.DataFrame) -> Figure:
 
 
 def cycles_against_stack(costs: pd.DataFrame, cycles: pd.DataFrame, stack: pd.DataFrame) -> Figure:
-    """A published figure is hollow and grey. Without its stack, it is a line."""
+    """Plot the cycles of whole operations at n = 640 against their stack, for our variants and the published ones.
+
+    A published result is a hollow grey marker, or a horizontal line if its stack was not published.
+    """
     costs = costs[costs["params"].str.contains("-640-")]
     theirs = cycles.merge(stack, "left", on=["source", "params", "operation"], suffixes=("_cycles", "_stack"))
     sets, looks = list(costs["params"].unique()), style.looks_for(costs["variant"].unique())
@@ -83,6 +87,7 @@ def cycles_against_stack(costs: pd.DataFrame, cycles: pd.DataFrame, stack: pd.Da
 
 
 def against_the_paper(table: pd.DataFrame) -> Figure:
+    """Plot the ratio of estimated to published cycles for the two routines of Bos et al., as bars."""
     rows = table[(table["kernel"] != "c") & (table["part"] != "total")]
     bars = pd.DataFrame(
         {"facet": rows["source"].map(SOURCES), "x": rows["product"].map(PRODUCTS), "series": rows["part"]}

@@ -1,11 +1,17 @@
-"""Figures from the two microcontroller papers (Round 1, as submitted) and from pqm4, all on an STM32F407."""
+"""This module holds the published results for FrodoKEM on the Cortex-M4, all measured on an STM32F407.
+
+"The paper" is Bos et al. (2018), "Fly, you fool! Faster Frodo for the ARM Cortex-M4". "The slides" are those of Howe et
+al. (2018), "Standard Lattice-Based Key Encapsulation on Embedded Devices". Both use Round 1 FrodoKEM as it was
+submitted. The other results are from pqm4.
+"""
 
 from typing import NamedTuple
 
 PAPER = "the Cortex-M4 paper (FrodoKEM-640 with smlad and xoshiro128**)"
 SLIDES = 'by Howe, Oder, Krausz and Güneysu, "Standard Lattice-Based Key Encapsulation on Embedded Devices"'
 
-# Table 2, n = 640 at 24 MHz: cycles in all, for generating A, and for multiplying. "c" is its column "Ref".
+# The paper's Table 2, for n = 640 at 24 MHz, by source of A, product and kernel. The values are the cycles in all, for
+# generating A, and for multiplying. The kernel "c" stands for the table's column "Ref".
 TABLE_2: dict[tuple[str, str, str], tuple[int | None, int | None, int]] = {
     ("cshake", "as", "c"): (90_053_180, 73_612_819, 16_423_218),
     ("cshake", "as", "inner-product"): (78_068_108, 71_948_659, 6_114_896),
@@ -26,7 +32,7 @@ TABLE_2: dict[tuple[str, str, str], tuple[int | None, int | None, int]] = {
 
 
 class Whole(NamedTuple):
-    """KeyGen, Encaps and Decaps, beside the variant of ours that is nearest to it."""
+    """A Whole holds published figures for KeyGen, Encaps and Decaps, and names our variant that is most alike."""
 
     source: str
     params: str
@@ -46,7 +52,7 @@ CYCLES_AT_24_MHZ = (
     Whole(OFFICIAL_C, AES, "c", (52_012_652, 56_255_552, 56_684_122)),
     Whole(THIS_WORK, AES, "paper", (41_681_042, 45_758_155, 46_720_217)),
     Whole(THIS_WORK, XOSHIRO, "paper", (14_042_899, 14_657_940, 15_456_163)),
-    # Its Table 3
+    # The paper's Table 3
     Whole(OLD_PQM4, CSHAKE, "c", (94_119_511, 106_992_266, 107_505_670)),
     Whole(HOWE, CSHAKE, "least-memory", (85_585_315, 112_103_350, 112_442_770)),
     Whole(HOWE, AES, "least-memory", (44_603_160, 47_742_966, 48_051_929)),

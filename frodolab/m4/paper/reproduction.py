@@ -1,4 +1,8 @@
-"""Every built-in kernel at n = 640, beside the matrix rows of the Cortex-M4 paper's Table 2; then whole operations."""
+"""This module builds the Cortex-M4 report.
+
+It runs every built-in kernel at n = 640, and compares the cycles with the matrix rows of Table 2 in Bos et al. (2018).
+The second half of the report, on whole operations, comes from `whole_operations`.
+"""
 
 import dataclasses
 import os
@@ -47,6 +51,7 @@ def _table2(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _gains(runs: pd.DataFrame) -> pd.DataFrame:
+    """Return the ratios of the cycles of the kernel "blocked" to those of our versions of the paper's routines."""
     theirs, ours = runs[runs["kernel"].isin(["inner-product", "row-by-chunk"])], runs[runs["kernel"] == "blocked"]
     both = theirs.merge(ours, on=["source", "product"], suffixes=("", "_blocked"))
     ratios = {f"{name}_ratio": both[f"{name}_blocked"] / both[name] for name in _PARTS.values()}
@@ -113,7 +118,24 @@ def _sections(tables: dict[str, pd.DataFrame], compiler: str) -> list[Section]:
 
 
 def reproduce(out: str | os.PathLike[str] | None = None, *, overwrite: bool = False, progress: bool = True) -> Findings:
-    """Run the kernels and whole operations, beside the papers' figures. `out` gets the tables, figures and a report."""
+    """Run the built-in kernels and whole KEM operations, and compare their costs with the published ones.
+
+    The published figures are those of Bos et al. (2018), Howe et al. (2018) and pqm4. A run takes a few minutes.
+
+    Args:
+        out: A folder for `report.html`, the figures, and the tables as `results.json`. By default nothing is written.
+        overwrite: Whether to replace an earlier report in `out`.
+        progress: Whether to print progress to stderr.
+
+    Returns:
+        An object with `tables` (DataFrames by name), `figures` (matplotlib figures by name), and `report` (the path of
+        the HTML file, or None without `out`).
+
+    Raises:
+        InputError: `out` cannot be written, or has conflicting files and `overwrite` is not set.
+        UnsupportedError: The extra `m4` is missing.
+        CheckError: A result differs from the reference's.
+    """
     extras.require("m4")
     from frodolab.m4.build.toolchain import compiler_version
 

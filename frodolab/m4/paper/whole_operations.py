@@ -1,4 +1,7 @@
-"""The reproduction's second half: KeyGen, Encaps and Decaps of each variant, beside the published ones."""
+"""This module builds the second half of the Cortex-M4 report: each variant's KeyGen, Encaps and Decaps.
+
+It compares their cycles and stack with those of Bos et al. (2018), Howe et al. (2018) and pqm4.
+"""
 
 import dataclasses
 import sys
@@ -16,7 +19,7 @@ from frodolab.report.page import Section
 from frodolab.report.tables import counted, difference
 
 _VARIANTS = ("fast", "small")
-_KERNELS = {  # that stand in for those of `fast`
+_KERNELS = {  # for each parameter set, the kernels to try in the variant "fast" besides its default
     **dict.fromkeys((published.AES, published.CSHAKE), ("paper", "c", "least-memory")),
     published.XOSHIRO: ("paper",),
     **dict.fromkeys((published.AES_976, published.CSHAKE_976), ("least-memory",)),
@@ -25,7 +28,7 @@ _KERNELS = {  # that stand in for those of `fast`
 
 
 def _set(name: str) -> Params:
-    if name == published.XOSHIRO:  # our named set with xoshiro has the revision of March 2018
+    if name == published.XOSHIRO:  # the built-in set with xoshiro follows the later revision of March 2018
         return dataclasses.replace(lookup(published.AES), name=name, generator="xoshiro")
     return lookup(name)
 
@@ -44,6 +47,7 @@ def _costs(progress: bool) -> pd.DataFrame:
 
 
 def _beside(costs: pd.DataFrame, column: str, theirs: Iterable[Whole]) -> pd.DataFrame:
+    """Return a table of each published figure beside the `column` of `costs` for our most similar variant."""
     ours = costs.set_index(["params", "variant", "operation"])[column].to_dict()
     rows = [
         (each.source, each.params, operation, figure, each.ours, ours[each.params, each.ours, operation])
@@ -54,6 +58,7 @@ def _beside(costs: pd.DataFrame, column: str, theirs: Iterable[Whole]) -> pd.Dat
 
 
 def tables(progress: bool) -> dict[str, pd.DataFrame]:
+    """Run the whole operations, and return the tables of their costs and of the comparisons, by name."""
     costs = _costs(progress)
     totals = costs.groupby(["params", "variant"])["cycles"].sum().to_dict()
     exchanges = [
@@ -84,6 +89,7 @@ def _compared(table: pd.DataFrame, how: str) -> pd.DataFrame:
 
 
 def sections(tables: dict[str, pd.DataFrame]) -> list[Section]:
+    """Return the report's sections on whole operations."""
     costs = tables["kem"]
     numbers = {"estimated cycles": "cycles", **{stage: stage for stage in STAGES}, "stack": "stack", "flash": "flash"}
     ours = _named(costs) | {"variant": costs["variant"]} | {k: costs[v].map(counted) for k, v in numbers.items()}
