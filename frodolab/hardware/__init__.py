@@ -1,4 +1,11 @@
-"""The KEM and its matrix engine in synthesisable RTL. It needs the extra `frodolab[hardware]`. Cycles are simulated."""
+"""This package simulates, synthesises and exports FrodoKEM as RTL.
+
+The "core" is the whole KEM, and the "engine" is the part of it that computes the matrix products. The engine consists
+of a matrix "unit" with T multipliers, a "feeder" that generates A with AES or SHAKE, and a sampler. The design follows
+Deshpande et al. (2026), "Accelerating FrodoKEM in Hardware".
+
+The package needs the extra `frodolab[hardware]`. All cycles are counted in simulation.
+"""
 
 from frodolab.hardware.cost import Cost
 from frodolab.hardware.exporter import export

@@ -1,4 +1,7 @@
-"""The whole core as Verilog, with a test bench and an official record."""
+"""This module writes the parts of a Verilog export that are specific to the whole KEM core.
+
+They are the description of its ports, its test bench, and test vectors from an official known-answer record.
+"""
 
 import string
 from collections.abc import Iterator
@@ -14,6 +17,7 @@ _END, _COMMAND, _INPUT, _OUTPUT = range(4)  # the test bench's actions
 
 
 def legend() -> Iterator[str]:
+    """Yield the lines of a Verilog comment that explains the bits of the core's ports."""
     for port, layout in {"command__payload": layouts.COMMAND, "activity": layouts.ACTIVITY}.items():
         yield f"// {port}: {', '.join(f'{name} [{span[-1]}:{span[0]}]' for name, span in fields(layout).items())}\n"
     for name, values in {"operation": layouts.Operation, "phase": layouts.Phase}.items():
@@ -23,6 +27,7 @@ def legend() -> Iterator[str]:
 
 
 def vectors(p: Params, record: int) -> Iterator[str]:
+    """Yield the lines of `vectors.mem` for a known-answer record: a hex digit for the action, and 16 for its data."""
     for case in cases(p, record):
         yield f"// {case.title}\n"
         yield f"{_COMMAND:x}{case.request.command():016x}\n"
@@ -32,5 +37,6 @@ def vectors(p: Params, record: int) -> Iterator[str]:
 
 
 def test_bench(actions: int) -> str:
+    """Return the Verilog of the core's test bench, for a `vectors.mem` with this number of actions."""
     template = string.Template(resources.files(__package__).joinpath("core_test_bench.v").read_text(encoding="utf-8"))
     return template.substitute(last_line=actions - 1)

@@ -1,4 +1,4 @@
-"""What is fixed when the engine is synthesised, and what a command chooses at run time."""
+"""This module defines the engine's synthesis-time parameters, and the modes that a command selects at run time."""
 
 from dataclasses import dataclass
 
@@ -8,41 +8,49 @@ from frodolab.params import NBAR, SETS, SIZES, Params, marked
 ROUNDS_FOR = {1: 1, 16: 1, 32: 2, 64: 3}  # for each T, the fewest Keccak rounds a cycle that keep up with it
 FEEDERS = ("shake", "aes")
 MODES = {"as": "AS + E", "sa": "S'A + E'", "sb": "S'B + E''", "bs": "C - B'S", "bs-masked": "C - B'S in shares"}
-TABLES = tuple(dict.fromkeys(p.table for p in SETS))  # the sampler's, for n = 640, 976 and 1344
+TABLES = tuple(dict.fromkeys(p.table for p in SETS))  # the sampler's CDF tables, for n = 640, 976 and 1344
 LARGEST_N = max(SIZES)
 BEAT = 16  # entries in one transfer to the row memories; n is a multiple of it
 
 
 @dataclass(frozen=True)
 class Design:
-    """In a cycle, `rows` rows of S each meet the same `width` entries of A."""
+    """A Design holds the parameters that are fixed when the engine or the core is synthesised.
+
+    In one cycle, each of `rows` rows of S is multiplied with the same `width` entries of A.
+    """
 
     multipliers: int
     feeder: str
-    rounds: int  # of Keccak in a cycle; 0 with AES
-    narrow: bool  # entries of S have 5 bits
+    rounds: int  # Keccak rounds per cycle in the feeder, which generates A; 0 with AES
+    narrow: bool  # whether entries of S have 5 bits instead of 16
 
     @property
     def rows(self) -> int:
+        """Return how many rows of S are multiplied at once, which is the number of banks."""
         return min(self.multipliers, NBAR)
 
     @property
     def width(self) -> int:
+        """Return how many neighbouring entries of a row are multiplied at once. They make up one memory word."""
         return self.multipliers // self.rows
 
     @property
     def turns(self) -> int:
-        """With one multiplier, the eight rows take turns in one bank."""
+        """Return how many rows of S take turns in each bank: eight with a single multiplier, and otherwise one."""
         return NBAR // self.rows
 
     @property
     def depth(self) -> int:
-        """The words in a bank's memories."""
+        """Return the number of words in each of a bank's memories."""
         return self.turns * LARGEST_N // self.width
 
     @property
     def hash_rounds(self) -> int:
-        """Of the whole KEM's hash. Beside 64 multipliers, one round a cycle would add a tenth to its time."""
+        """Return the Keccak rounds per cycle of the core's sponge, which does all hashing except generating A.
+
+        With 64 multipliers, one round per cycle would add a tenth to the core's time.
+        """
         return 2 if self.multipliers == 64 else 1
 
     @property
@@ -58,6 +66,7 @@ class Design:
 
 
 def design(multipliers: int, feeder: str, rounds: int | None = None, narrow: bool = False) -> Design:
+    """Validate a user's choices, and return them as a Design. `rounds` defaults to the fewest that keep up with T."""
     if (multipliers := integer("T", multipliers, -(2**63))) not in ROUNDS_FOR:
         raise UnsupportedError(f"T = {multipliers} is not supported. Choose 1, 16, 32 or 64 multipliers.")
     if (feeder := choice("feeder", feeder, FEEDERS)) == "aes" and rounds is not None:
@@ -67,6 +76,7 @@ def design(multipliers: int, feeder: str, rounds: int | None = None, narrow: boo
 
 
 def feeder_for(p: Params) -> str:
+    """Return "aes" or "shake", whichever generates this set's A. Raise UnsupportedError if the engine cannot."""
     if p.round1 or p.generator not in FEEDERS:
         raise UnsupportedError(
             f"The engine does not serve {marked(p)}. Choose a FrodoKEM or eFrodoKEM set with AES or SHAKE."
@@ -75,5 +85,6 @@ def feeder_for(p: Params) -> str:
 
 
 def refuse_narrow(chosen: Design) -> None:
+    """Raise UnsupportedError if the design has narrow multipliers, which the whole core cannot use."""
     if chosen.narrow:
         raise UnsupportedError("The whole core multiplies by shares of S, which have 16 bits. Leave out narrow.")

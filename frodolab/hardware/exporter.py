@@ -1,4 +1,4 @@
-"""The engine or the whole core as Verilog, with a test bench and its vectors."""
+"""This module exports the matrix engine or the whole KEM core as Verilog, with a test bench and its vectors."""
 
 import os
 import string
@@ -22,7 +22,7 @@ COMMANDS = (
     "verilator --binary --top-module test_bench test_bench.v frodo_engine.v && obj_dir/Vtest_bench",
     "iverilog -g2012 -o test_bench.vvp test_bench.v frodo_engine.v && vvp test_bench.vvp",
 )
-_WAIVED = "WIDTH", "CASEINCOMPLETE", "CASEOVERLAP", "CMPCONST"  # Verilator's remarks on the style of generated code
+_WAIVED = "WIDTH", "CASEINCOMPLETE", "CASEOVERLAP", "CMPCONST"  # Verilator's style warnings about generated code
 CORE_COMMANDS = tuple(command.replace("frodo_engine", "frodo_core") for command in COMMANDS)
 
 
@@ -103,11 +103,35 @@ def export(
     overwrite: bool = False,
     core: bool = False,
 ) -> list[Path]:
-    """Write frodo_engine.v, test_bench.v and vectors.mem into the folder `out`. The options are those of `simulate`.
+    """Write the matrix engine or the whole KEM core as Verilog, with a self-checking test bench and its vectors.
 
-    The engine serves every n, but the vectors are for n = 96 unless `n` or `kat` is given. A file with other content
-    is replaced only with `overwrite`. With `core`, it writes the whole KEM as frodo_core.v, and the vectors are the
-    official record `kat`, or else the first.
+    The files are `frodo_engine.v` (or `frodo_core.v`), `test_bench.v` and `vectors.mem`. The head of the test bench has
+    the commands that run it.
+
+    Args:
+        out: The folder to write.
+        params: A FrodoKEM or eFrodoKEM parameter set, or its name. It decides whether AES or SHAKE generates A.
+        multipliers: The number of multipliers, T: 1, 16, 32 or 64.
+        rounds: The Keccak rounds per cycle for generating A: 1, 2 or 3, and only with SHAKE. The default is the fewest
+            that keep up with the multipliers.
+        narrow: Whether the multipliers have 16 × 5 bits instead of 16 × 16. This is not available with `core`.
+        modes: The products in the vectors, as for `simulate`. The default is all that the design has.
+        n: The dimension of the vectors, a multiple of 16 up to 1344. The default is 96, unless `kat` is given. The
+            engine itself serves every such n.
+        seed: Any bytes, from which the operands in the vectors are derived.
+        kat: The number of an official known-answer record, counted from 0, to take the vectors from.
+        overwrite: Whether to replace files that have other content.
+        core: Whether to write the whole KEM instead of the engine. The vectors are then the record `kat`, or else the
+            first, and `modes`, `n` and `seed` must be left out.
+
+    Returns:
+        The paths of the three files.
+
+    Raises:
+        InputError: An argument is invalid, `out` cannot be written, or a file in it has other content and `overwrite`
+            is not set.
+        UnsupportedError: The extra `hardware` is missing, the design or the parameter set is not supported, or Yosys
+            fails.
     """
     p = lookup(params)
     chosen = design(multipliers, feeder_for(p), rounds, narrow)

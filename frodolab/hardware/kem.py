@@ -1,4 +1,4 @@
-"""`frodolab.hardware.KEM`: whole operations on the simulated core, with what each costs."""
+"""This module runs whole KEM operations on the simulated RTL core, and reports what each one costs."""
 
 import os
 
@@ -13,10 +13,27 @@ from frodolab.support import extras
 
 
 class KEM:
-    """FrodoKEM in RTL with T = `multipliers`, simulated. `last` is the cost of the latest operation.
+    """A KEM is FrodoKEM as an RTL core, run in a cycle-accurate simulator.
 
-    With `masked`, Decaps multiplies B' by two random shares of S. `back_pressure` is the share of cycles in which each
-    stream stalls at random. The first KEM of a design builds its simulator, which takes a minute or two.
+    The first KEM of a design builds the simulator, which needs a C++ compiler and takes a minute or two. The simulator
+    is then cached on disk.
+
+    Args:
+        params: One of the twelve FrodoKEM and eFrodoKEM parameter sets, or its name.
+        multipliers: The number of multipliers, T: 1, 16, 32 or 64.
+        rounds: The Keccak rounds per cycle for generating A: 1, 2 or 3, and only with SHAKE. The default is the fewest
+            that keep up with the multipliers.
+        masked: Whether Decaps multiplies B' by two random shares of S instead of by S.
+        back_pressure: The fraction of cycles, from 0 to 0.99, in which each stream stalls at random.
+
+    Attributes:
+        params: The parameter set.
+        last: The `Cost` of the latest operation, or None before the first.
+
+    Raises:
+        InputError: An argument is invalid.
+        UnsupportedError: The extra `hardware` or a working C++ compiler is missing, or the design or the parameter set
+            is not supported.
     """
 
     def __init__(
@@ -38,27 +55,70 @@ class KEM:
         self._simulator = CoreSimulator(self._design)
 
     def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
-        """Return (pk, sk). `coins` is s + seedSE + z."""
+        """Generate a key pair on the simulated core, and store the cost in `last`.
+
+        Args:
+            coins: The randomness, s + seedSE + z. By default it comes from the operating system.
+
+        Returns:
+            The public key and the secret key, (pk, sk).
+
+        Raises:
+            InputError: `coins` has the wrong type or length.
+            CheckError: The core hangs, or breaks the protocol of its ports.
+        """
         pk, sk = self._run(Request(self.params, "keygen", self._coins("keygen coins", coins)))
         return pk, sk
 
     def encaps(self, pk: bytes, coins: bytes | None = None) -> tuple[bytes, bytes]:
-        """Return (ct, ss). `coins` is mu + salt."""
+        """Encapsulate a shared secret on the simulated core, and store the cost in `last`.
+
+        Args:
+            pk: The public key.
+            coins: The randomness, mu + salt. By default it comes from the operating system.
+
+        Returns:
+            The ciphertext and the shared secret, (ct, ss).
+
+        Raises:
+            InputError: An argument has the wrong type or length.
+            CheckError: The core hangs, or breaks the protocol of its ports.
+        """
         inputs = checked(self.params, "pk", pk) + self._coins("encaps coins", coins)
         ct, ss = self._run(Request(self.params, "encaps", inputs))
         return ct, ss
 
     def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        """Return ss. An invalid ciphertext of the right length gives the rejection secret, not an error."""
+        """Decapsulate a ciphertext on the simulated core, and store the cost in `last`.
+
+        Args:
+            sk: The secret key.
+            ct: The ciphertext.
+
+        Returns:
+            The shared secret. An invalid ciphertext of the right length gives the implicit-rejection secret, not an
+            error.
+
+        Raises:
+            InputError: An argument has the wrong type or length.
+            CheckError: The core hangs, or breaks the protocol of its ports.
+        """
         inputs = checked(self.params, "sk", sk) + checked(self.params, "ct", ct)
         mask_seed = os.urandom(MASK_SEED_BYTES * self._masked)
         [ss] = self._run(Request(self.params, "decaps", inputs + mask_seed, self._masked))
         return ss
 
     def check(self) -> list[Cost]:
-        """Hold the first official record to the reference, and give the cost of each operation and masked Decaps.
+        """Test the core against the reference on the first official known-answer record.
 
-        An invalid ciphertext must also give its rejection secret, in the very same cycles. A failure raises CheckError.
+        An invalid ciphertext must also give its implicit-rejection secret, with the same units busy in the same cycles
+        as for the valid one.
+
+        Returns:
+            The costs of KeyGen, Encaps, Decaps and masked Decaps, in that order.
+
+        Raises:
+            CheckError: A result differs from the reference's, rejection changes the timing, or the simulation fails.
         """
         answers = []
         for case in cases(self.params):

@@ -1,4 +1,4 @@
-"""What goes into the whole core for an operation, and what comes out."""
+"""This module describes the command, the inputs and the outputs of one operation on the whole KEM core."""
 
 from typing import NamedTuple
 
@@ -12,9 +12,11 @@ _OUTPUTS = {"keygen": ("pk", "sk"), "encaps": ("ct", "ss"), "decaps": ("ss",)}
 
 
 class Request(NamedTuple):
+    """A Request holds one operation for the core, with the bytes to stream into it."""
+
     p: Params
     operation: str
-    inputs: bytes  # the coins; pk and the coins; or sk, ct and any mask's seed
+    inputs: bytes  # KeyGen: the coins. Encaps: pk and the coins. Decaps: sk, ct and, if masked, the mask's seed.
     masked: bool = False
 
     @property
@@ -22,12 +24,13 @@ class Request(NamedTuple):
         return [self.p.length(name) for name in _OUTPUTS[self.operation]]
 
     def command(self, size: int | None = None) -> int:
-        """The bits of `rtl.kem.layouts.COMMAND`."""
+        """Return the command word, laid out as `rtl.kem.layouts.COMMAND`. `size` overrides the field that selects n."""
         size = SIZES.index(self.p.n) if size is None else size
         return list(TITLES).index(self.operation) | size << 2 | (not self.p.len_salt) << 4 | self.masked << 5
 
 
 def feeder_of_core(p: Params) -> str:
+    """Return "aes" or "shake" for one of the core's twelve built-in sets, and raise UnsupportedError for any other."""
     feeder = feeder_for(p)
     if p not in SETS:
         raise UnsupportedError(f"The core has the twelve current sets built in, and cannot serve your own {p}.")
@@ -35,4 +38,5 @@ def feeder_of_core(p: Params) -> str:
 
 
 def words_of(data: bytes) -> list[int]:
+    """Split bytes into the little-endian 64-bit words that the core's streams carry."""
     return [int.from_bytes(data[start : start + 8], "little") for start in range(0, len(data), 8)]

@@ -1,4 +1,4 @@
-"""`simulate`: from a user's choices to jobs, and from the simulator's counts to a result for each."""
+"""This module simulates matrix products on the engine, and reports the cycles of each."""
 
 import dataclasses
 import os
@@ -17,12 +17,25 @@ DEFAULT_SET = "FrodoKEM-640-SHAKE"
 
 @dataclasses.dataclass(frozen=True)
 class Product:
-    """A product that equalled the reference. `cycles` are `startup`, `steps`, `stalls`, and five to finish."""
+    """A Product holds the simulated cycles of one matrix product whose result equalled the reference's.
+
+    Attributes:
+        design: A description of the design: its multipliers and its generator of A.
+        params: The name of the parameter set.
+        n: The dimension that was simulated.
+        operation: "KeyGen", "Encaps" or "Decaps" for a product from a known-answer record, and otherwise empty.
+        mode: "as", "sa", "sb", "bs" or "bs-masked".
+        cycles: The cycles from the command to the last busy cycle: `startup` + `steps` + `stalls`, and five to finish.
+            Loading the operands and reading the result are not counted.
+        steps: The cycles in which the multipliers work.
+        startup: The cycles before the first step, in which the first row arrives.
+        stalls: The cycles between the first and the last step in which the multipliers wait.
+    """
 
     design: str
     params: str
     n: int
-    operation: str  # in a known-answer record: "KeyGen", "Encaps" or "Decaps"
+    operation: str
     mode: str
     cycles: int
     steps: int
@@ -39,7 +52,7 @@ def checked_pressure(back_pressure: object) -> float:
 def jobs_for(
     chosen: Design, p: Params, modes: str | Iterable[str], n: int | None, seed: bytes, kat: int | None
 ) -> list[jobs.Job]:
-    """Without `modes`, all that the design has."""
+    """Validate the options of `simulate`, and return the jobs for them. Empty `modes` mean all that the design has."""
     named = [choice("mode", mode, MODES) for mode in ([modes] if isinstance(modes, str) else modes)]
     if chosen.narrow and "bs-masked" in named:
         raise UnsupportedError("Shares of S have 16 bits, so bs-masked needs the full multipliers. Leave out narrow.")
@@ -68,10 +81,35 @@ def simulate(
     vcd: str | os.PathLike[str] | None = None,
     vcd_cycles: int = 2000,
 ) -> list[Product]:
-    """Run products on the compiled engine with T = `multipliers`, and raise CheckError unless they equal the reference.
+    """Simulate matrix products on the engine, check them against the reference, and return their cycles.
 
-    The operands come from `seed`, or from the official record number `kat`. `back_pressure` is the share of cycles in
-    which each stream, and the unit, is held back at random. `vcd` gets `vcd_cycles` from the first command on.
+    The first call for a design builds the simulator, which needs a C++ compiler and takes a minute or two. The
+    simulator is then cached on disk.
+
+    Args:
+        params: A FrodoKEM or eFrodoKEM parameter set, or its name. It decides whether AES or SHAKE generates A.
+        multipliers: The number of multipliers, T: 1, 16, 32 or 64.
+        rounds: The Keccak rounds per cycle for generating A: 1, 2 or 3, and only with SHAKE. The default is the fewest
+            that keep up with the multipliers.
+        narrow: Whether the multipliers have 16 × 5 bits instead of 16 × 16. Such a design lacks "bs-masked".
+        modes: One or more of "as" (AS + E), "sa" (S'A + E'), "sb" (S'B + E''), "bs" (C − B'S) and "bs-masked" (C − B'S
+            with S in two shares). The default is all that the design has.
+        n: A dimension to use instead of the parameter set's: a multiple of 16, up to 1344.
+        seed: Any bytes, from which the operands are derived. With `kat`, it selects only the shares of S.
+        kat: The number of an official known-answer record, whose KeyGen, Encaps and Decaps supply the operands.
+        back_pressure: The fraction of cycles, from 0 to 0.99, in which each stream and the matrix unit are stalled at
+            random.
+        vcd: The path of a `.vcd` file for the waveforms. It is written even if a result is wrong.
+        vcd_cycles: The number of cycles to record in `vcd`, from the first command on.
+
+    Returns:
+        A `Product` for each product that was simulated.
+
+    Raises:
+        InputError: An argument is invalid, or `vcd` cannot be written.
+        UnsupportedError: The extra `hardware` or a working C++ compiler is missing, or the design or the parameter set
+            is not supported.
+        CheckError: A result differs from the reference's, or the simulation fails.
     """
     p = lookup(params)
     chosen = design(multipliers, feeder_for(p), rounds, narrow)

@@ -1,3 +1,3 @@
-"""This package takes the RTL through synthesis, routing and standard cells."""
+"""This package takes the RTL through FPGA synthesis, place and route, or mapping to ASIC standard cells."""
 
 __all__: list[str] = []

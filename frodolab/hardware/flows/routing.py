@@ -1,4 +1,4 @@
-"""A clock frequency and an area on Lattice's ECP5, after placing and routing with nextpnr."""
+"""This module measures clock frequency and area on Lattice's ECP5, by placing and routing with nextpnr."""
 
 import dataclasses
 import json
@@ -14,11 +14,21 @@ _CELLS = {"luts": "TRELLIS_COMB", "flip_flops": "TRELLIS_FF", "dsps": "MULT18X18
 
 @dataclasses.dataclass(frozen=True)
 class Routed:
-    """`mhz` holds from register to register. `luts` have four inputs, and `brams` are blocks of 18 Kbit."""
+    """A Routed holds the clock frequency and the area of a part after place and route on the ECP5.
+
+    Attributes:
+        part: The name of the part, as `synth` takes it.
+        design: A description of the design choices that affect this part.
+        mhz: The highest clock frequency from register to register, or None for a part without a clock.
+        luts: The number of four-input LUTs.
+        flip_flops: The number of flip-flops.
+        dsps: The number of 18 × 18 multipliers.
+        brams: The number of block RAMs of 18 Kbit.
+    """
 
     part: str
     design: str
-    mhz: float | None  # None for a part without a clock
+    mhz: float | None
     luts: int
     flip_flops: int
     dsps: int
@@ -26,6 +36,7 @@ class Routed:
 
 
 def routed(part: str, chosen: Design) -> Routed:
+    """Place and route a part of a validated design, or take the result from the cache."""
     from frodolab.hardware import tools
 
     version, netlist = tools.nextpnr_version(), netlist_of(part, chosen)
@@ -45,5 +56,23 @@ def routed(part: str, chosen: Design) -> Routed:
 def route(
     part: str = "unit", *, multipliers: int = 16, feeder: str = "shake", rounds: int | None = None, narrow: bool = False
 ) -> Routed:
-    """Place and route a part, as `synth` names them, on an ECP5 of the slowest grade. Its ports get no pins."""
+    """Place and route a part of the design on an ECP5 of the slowest speed grade, with Yosys and nextpnr.
+
+    The part's ports get no pins, so the frequency holds from register to register. The result is cached on disk.
+
+    Args:
+        part: "unit", "feeder", "core", "sampler", "engine" or "kem", as for `synth`.
+        multipliers: The number of multipliers, T: 1, 16, 32 or 64.
+        feeder: The generator of A, "shake" or "aes".
+        rounds: The Keccak rounds per cycle for generating A: 1, 2 or 3, and only with SHAKE. The default is the fewest
+            that keep up with the multipliers.
+        narrow: Whether the multipliers have 16 × 5 bits instead of 16 × 16. This is not available for "kem".
+
+    Returns:
+        A `Routed` with the clock frequency and the area.
+
+    Raises:
+        InputError: An argument is invalid.
+        UnsupportedError: The extra `hardware` or nextpnr is missing, the design is not supported, or a tool fails.
+    """
     return routed(*chosen_part(part, multipliers, feeder, rounds, narrow))

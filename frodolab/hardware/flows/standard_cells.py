@@ -1,4 +1,7 @@
-"""The area of a part's logic as an ASIC, and its critical path, for a user's liberty file. Nothing is placed."""
+"""This module maps a part to the standard cells of a user's liberty file, for its ASIC area and critical path.
+
+Nothing is placed or routed.
+"""
 
 import dataclasses
 import gzip
@@ -21,7 +24,7 @@ NO_STA = "The critical path needs OpenSTA. Install it (on Debian: apt install op
 _LARGEST_BYTES = 2**30
 _TIGHTEST_PACKING = 100  # gzip packs a library some 10 to 30 times, and one repeated character 1,000 times
 _BUFFER = re.compile(rb'\bcell\s*\(\s*"?(\w*(?<![a-z])buf\w*)', re.IGNORECASE)
-_LONG_PERIOD = 1000  # ns; the critical path is what the slack leaves of it
+_LONG_PERIOD = 1000  # ns; the critical path is this period minus the slack
 
 # RAMs become ports, since a cell library has none. Small ones and ROMs become logic.
 _MAPPING = (
@@ -50,7 +53,15 @@ report_worst_slack -digits 3
 
 @dataclasses.dataclass(frozen=True)
 class Asic:
-    """`mm2` takes the library's areas for µm², and leaves out RAMs. `mhz` needs OpenSTA, and a clock."""
+    """An Asic holds the area and the clock frequency of a part that is mapped to standard cells, but not placed.
+
+    Attributes:
+        part: The name of the part, as `synth` takes it.
+        design: A description of the design choices that affect this part.
+        liberty: The name of the liberty file.
+        mm2: The area of the logic in mm², without RAMs. The library's areas are taken to be in µm².
+        mhz: The clock frequency that the critical path allows, or None without OpenSTA or for a part without a clock.
+    """
 
     part: str
     design: str
@@ -75,7 +86,10 @@ def require_file(liberty: str | os.PathLike[str]) -> Path:
 
 
 def read_liberty(liberty: str | os.PathLike[str]) -> Liberty:
-    """It may be compressed as .gz. It is tried on a small design, so that its faults show at once."""
+    """Read a liberty file, which may be compressed as .gz, and raise InputError if it cannot be used.
+
+    The library is tried on a small design, so that a fault in it shows at once.
+    """
     from frodolab.hardware import tools
     from frodolab.hardware.rtl.regroup import Regroup
 
@@ -118,6 +132,7 @@ def _mapped(netlist: str, liberty: Liberty) -> dict[str, float | None]:
 
 
 def _mhz(folder: Path) -> float | None:
+    """Return the clock frequency that OpenSTA finds for the mapped design in `folder`, or None if no path is timed."""
     (folder / "timing.tcl").write_text(_TIMING, encoding="utf-8")
     command = ["sta", "-no_splash", "-no_init", "-exit", "timing.tcl"]
     done = subprocess.run(
@@ -130,6 +145,7 @@ def _mhz(folder: Path) -> float | None:
 
 
 def mapped(part: str, chosen: Design, liberty: Liberty) -> Asic:
+    """Map a part of a validated design to the library's cells, or take the result from the cache."""
     figures = _mapped(netlist_of(part, chosen), liberty)
     return Asic(part, name_of(part, chosen), liberty.name, figures["mm2"] or 0, figures["mhz"])
 
@@ -143,5 +159,25 @@ def asic(
     rounds: int | None = None,
     narrow: bool = False,
 ) -> Asic:
-    """Map a part, as `synth` names them, to the standard cells of a liberty file."""
+    """Map a part of the design to the standard cells of a liberty file, and return its area and clock frequency.
+
+    The frequency needs OpenSTA's `sta` on the path. Nothing is placed, so it is optimistic. The result is cached on
+    disk.
+
+    Args:
+        liberty: The path of the cell library, as `.lib` or `.lib.gz`.
+        part: "unit", "feeder", "core", "sampler", "engine" or "kem", as for `synth`.
+        multipliers: The number of multipliers, T: 1, 16, 32 or 64.
+        feeder: The generator of A, "shake" or "aes".
+        rounds: The Keccak rounds per cycle for generating A: 1, 2 or 3, and only with SHAKE. The default is the fewest
+            that keep up with the multipliers.
+        narrow: Whether the multipliers have 16 × 5 bits instead of 16 × 16. This is not available for "kem".
+
+    Returns:
+        An `Asic` with the area and the clock frequency.
+
+    Raises:
+        InputError: An argument is invalid, or the liberty file is missing, damaged or unusable.
+        UnsupportedError: The extra `hardware` is missing, the design is not supported, or a tool fails.
+    """
     return mapped(*chosen_part(part, multipliers, feeder, rounds, narrow), read_liberty(liberty))

@@ -1,4 +1,4 @@
-"""Area on AMD's UltraScale+, as Yosys maps it. Nothing is placed or routed here."""
+"""This module measures area on AMD's UltraScale+, as Yosys maps the design. Nothing is placed or routed."""
 
 import dataclasses
 import json
@@ -26,7 +26,17 @@ _WEIGHTS: dict[str, dict[str, Any]] = {
 
 @dataclasses.dataclass(frozen=True)
 class Area:
-    """`luts` includes those that serve as memory, and `brams` counts blocks of 36 Kbit. `cells` are Yosys's."""
+    """An Area holds the FPGA resources that a part takes on an UltraScale+, as Yosys maps it.
+
+    Attributes:
+        part: The name of the part, as `synth` takes it.
+        design: A description of the design choices that affect this part.
+        luts: The number of LUTs, including those that serve as memory.
+        flip_flops: The number of flip-flops.
+        dsps: The number of DSP slices.
+        brams: The number of block RAMs of 36 Kbit. One of 18 Kbit counts as a half.
+        cells: The count of each type of cell, as Yosys reports it.
+    """
 
     part: str
     design: str
@@ -38,6 +48,7 @@ class Area:
 
 
 def netlist_of(part: str, chosen: Design) -> str:
+    """Return the RTLIL netlist of one of the PARTS of a design."""
     from frodolab.hardware import tools
     from frodolab.hardware.rtl import engine, sampler, unit
     from frodolab.hardware.rtl.kem.core import Core
@@ -54,12 +65,14 @@ def netlist_of(part: str, chosen: Design) -> str:
 
 
 def name_of(part: str, chosen: Design) -> str:
+    """Describe those choices of a design that affect this part."""
     if part in ("feeder", "core"):
         return chosen.feeder_name
     return str(chosen) if part in ("engine", "kem") else chosen.unit_name
 
 
 def chosen_part(part: str, multipliers: int, feeder: str, rounds: int | None, narrow: bool) -> tuple[str, Design]:
+    """Validate the arguments that `synth`, `route` and `asic` share, and return the part's name and the design."""
     chosen, part = design(multipliers, feeder, rounds, narrow), choice("part", part, PARTS)
     if part == "kem":
         refuse_narrow(chosen)
@@ -68,6 +81,7 @@ def chosen_part(part: str, multipliers: int, feeder: str, rounds: int | None, na
 
 
 def area(part: str, chosen: Design, dsp: bool = True) -> Area:
+    """Synthesise a part of a validated design, or take the result from the cache."""
     from frodolab.hardware import tools
 
     netlist = netlist_of(part, chosen)
@@ -102,8 +116,25 @@ def synth(
     narrow: bool = False,
     dsp: bool = True,
 ) -> Area:
-    """Synthesise the matrix "unit", the "feeder", its cipher's "core", the "sampler", the "engine" or the "kem".
+    """Synthesise a part of the design for AMD's UltraScale+ with Yosys, and return its area.
 
-    Without `dsp`, the multipliers are built from LUTs.
+    Nothing is placed or routed. The result is cached on disk.
+
+    Args:
+        part: "unit" (the multipliers with their memories), "feeder" (the generator of A), "core" (the feeder's AES or
+            Keccak alone), "sampler", "engine" (the unit, the feeder and the sampler) or "kem" (the whole KEM).
+        multipliers: The number of multipliers, T: 1, 16, 32 or 64.
+        feeder: The generator of A, "shake" or "aes".
+        rounds: The Keccak rounds per cycle for generating A: 1, 2 or 3, and only with SHAKE. The default is the fewest
+            that keep up with the multipliers.
+        narrow: Whether the multipliers have 16 × 5 bits instead of 16 × 16. This is not available for "kem".
+        dsp: Whether the multipliers use DSP slices. Otherwise they are built from LUTs.
+
+    Returns:
+        An `Area` with the counts of LUTs, flip-flops, DSP slices and block RAMs.
+
+    Raises:
+        InputError: An argument is invalid.
+        UnsupportedError: The extra `hardware` is missing, the design is not supported, or Yosys fails.
     """
     return area(*chosen_part(part, multipliers, feeder, rounds, narrow), dsp)

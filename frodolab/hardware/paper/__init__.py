@@ -1,3 +1,3 @@
-"""This package reproduces the tables of the paper on FrodoKEM in hardware."""
+"""This package reproduces the tables of Deshpande et al. (2026), "Accelerating FrodoKEM in Hardware"."""
 
 __all__: list[str] = []

@@ -1,4 +1,4 @@
-"""The whole core's cycles, areas and frequencies, as tables beside the paper's Tables 4 to 6."""
+"""This module measures the whole core's cycles, area and frequency, for Tables 4 to 6 of Deshpande et al. (2026)."""
 
 import dataclasses
 import functools
@@ -39,7 +39,7 @@ def _costs(chosen: Design) -> list[dict[str, Any]]:
 
 
 def tasks(liberty: Path | None, gaps: Gaps) -> dict[Hashable, Task]:
-    """The longest come first."""
+    """Return the tasks that route, synthesise and simulate the whole core, with the longest first."""
     found: dict[Hashable, Task] = {}
     for part, chosen in ROUTED:
         found["routed", part, chosen] = Task(
@@ -57,6 +57,7 @@ def tasks(liberty: Path | None, gaps: Gaps) -> dict[Hashable, Task]:
 
 
 def _cells(liberty: Path | None, gaps: Gaps) -> standard_cells.Liberty | None:
+    """Return the cell library, or None if none is given or it is unusable. Note in `gaps` what cannot be measured."""
     if liberty is None:
         return None
     try:
@@ -70,7 +71,7 @@ def _cells(liberty: Path | None, gaps: Gaps) -> standard_cells.Liberty | None:
 
 
 def tables(results: Mapping[Hashable, Any]) -> dict[str, pd.DataFrame]:
-    """Those for which there are results."""
+    """Return the tables on the whole core by name, leaving out those for which the tasks gave no results."""
     rows: dict[str, list[dict[str, Any]]] = {
         name: [] for name in ("kem_cycles", "kem_timeline", "kem_area", "ecp5", "asic")
     }

@@ -1,4 +1,4 @@
-"""The report's sections on the whole core."""
+"""This module writes the report's sections on the whole core, which compare it with Deshpande et al. (2026)."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -73,7 +73,10 @@ def _asic(asic: pd.DataFrame) -> Section:
 
 
 def area_times_time(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """For Decaps of FrodoKEM-640-SHAKE. Without a frequency, the time is in millions of cycles."""
+    """Return the table of area × time for Decaps of FrodoKEM-640-SHAKE, for our core and the published one.
+
+    Where a flow gives no clock frequency, the time is in millions of cycles.
+    """
     decaps = tables["kem_cycles"].query("feeder == 'shake' and n == 640 and operation == 'decaps' and not masked")
     cycles = decaps.set_index("multipliers").to_dict("index")
     rows = []
@@ -114,6 +117,7 @@ def _area_times_time(table: pd.DataFrame) -> Section:
 
 
 def sections(tables: Mapping[str, pd.DataFrame]) -> Iterator[Section]:
+    """Return the report's section for each of the whole core's tables that is present."""
     makers = {
         "kem_cycles": _cycles,
         "kem_area": _area,

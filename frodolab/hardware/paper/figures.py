@@ -1,4 +1,4 @@
-"""Cycles against T and against area, with a line for each feeder."""
+"""This module plots the engine's cycles against its multipliers and its area, with a line for each generator of A."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from frodolab.report import style
 
 
 def _draw(points: pd.DataFrame, x: str, xlabel: str) -> tuple[Figure, list[Axes]]:
-    """All of T on the left, and the three large ones again on the right."""
+    """Plot cycles against the column `x` in two panels: every T on the left, and T = 16 to 64 again on the right."""
     figure, looks = style.new_figure(9.9, 4.2), style.looks_for(points["feeder"].unique())
     panels = list(figure.subplots(1, 2, width_ratios=(1, 1.4)))
     for axes, shown in zip(panels, (points, points[points["multipliers"] > 1]), strict=True):
@@ -32,6 +32,7 @@ def _finish(figure: Figure, axes: Axes, title: str) -> Figure:
 
 
 def cycles_against_t(points: pd.DataFrame) -> Figure:
+    """Plot the cycles of AS + E against the number of multipliers, T, with the published figures."""
     with mpl.rc_context(style.STYLE):
         figure, panels = _draw(points, "multipliers", "multipliers, T")
         bound = points.groupby("multipliers")[["equation_1", "published"]].max() / 1000
@@ -46,6 +47,7 @@ def cycles_against_t(points: pd.DataFrame) -> Figure:
 
 
 def cycles_against_area(points: pd.DataFrame) -> Figure:
+    """Plot the cycles of AS + E against the LUTs of the matrix unit and the generator of A."""
     with mpl.rc_context(style.STYLE):
         figure, panels = _draw(points, "luts", "LUTs of the unit and the feeder (Yosys, UltraScale+)")
         for axes, labelled in zip(panels, (points["multipliers"] == 1, points["multipliers"] > 1), strict=True):

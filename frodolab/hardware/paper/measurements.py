@@ -1,4 +1,4 @@
-"""The engine's simulations and syntheses, as tables beside the paper's figures."""
+"""This module simulates and synthesises the matrix engine, for Tables 2 and 3 of Deshpande et al. (2026)."""
 
 import functools
 import json
@@ -26,7 +26,7 @@ def _design(multipliers: int, rounds: int) -> Design:
 
 
 def _cycles(chosen: Design) -> list[dict[str, Any]]:
-    """AS and S'A at n = 640, and at every n for the pairs of Table 3."""
+    """Simulate AS and S'A, and return a row for each: at n = 640, or at every n if the design is in Table 3."""
     in_table_3 = chosen.multipliers in published.TABLE_3_CYCLES and chosen.rounds == ROUNDS_FOR[chosen.multipliers]
     sets = [lookup(f"FrodoKEM-{n}-{chosen.feeder}") for n in (SIZES if in_table_3 else SIZES[:1])]
     work = [jobs.from_seed(p, mode, b"") for p in sets for mode in ("as", "sa")]
@@ -43,7 +43,10 @@ def _cycles(chosen: Design) -> list[dict[str, Any]]:
 
 
 def _cycles_for_a_block(chosen: Design) -> int:
-    """Between two blocks of the cipher alone, when nothing holds it back. Amaranth's simulator is enough here."""
+    """Return the cycles between two output blocks of the AES or Keccak core alone, without back-pressure.
+
+    The run is short enough for Amaranth's Python simulator.
+    """
     core, times = core_of(chosen), list[int]()
 
     async def bench(ports: Any) -> None:
@@ -75,6 +78,7 @@ def _remembered_cycles(chosen: Design) -> Any:
 
 
 def tasks() -> dict[Hashable, Task]:
+    """Return the tasks that synthesise the engine's parts and simulate its products."""
     parts = [(part, chosen, True) for chosen in FEEDERS for part in ("core", "feeder")] + [("unit", *u) for u in UNITS]
     found: dict[Hashable, Task] = {}
     found |= {key: Task(f"synthesised the {key[0]}: {key[1]}", functools.partial(area, *key)) for key in parts}
@@ -85,7 +89,7 @@ def tasks() -> dict[Hashable, Task]:
 
 
 def tables(results: Mapping[Hashable, Any]) -> dict[str, pd.DataFrame]:
-    """The tables "units", "feeders", and "cycles" if every simulator could be built."""
+    """Return the tables "units" and "feeders", and also "cycles" if every simulator could be built."""
 
     def resources(key: Hashable, count: int, prefix: str = "") -> dict[str, Any]:
         return {prefix + name: getattr(results[key], name) for name in _RESOURCES[:count]}

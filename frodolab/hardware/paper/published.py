@@ -1,4 +1,7 @@
-"""Figures and equations from the hardware paper. Its areas are Vivado's, for a Zynq UltraScale+."""
+"""This module holds the figures and equations of Deshpande et al. (2026), "Accelerating FrodoKEM in Hardware".
+
+The paper's FPGA areas are from Vivado, for a Zynq UltraScale+. T is the number of multipliers.
+"""
 
 from typing import NamedTuple
 
@@ -32,7 +35,7 @@ TABLE_4 = {
     32: Core(20_012, 6_561, 32, 46, 178),
     64: Core(27_835, 8_085, 64, 87, 168),
 }
-# Table 5, by feeder, T and n: thousands of cycles for KeyGen, Encaps and Decaps. T = 1 is Howe et al.'s core.
+# Table 5, by feeder, T and n: thousands of cycles for KeyGen, Encaps and Decaps. T = 1 is Howe et al. (2018).
 _HOWE = {640: (3_276, 3_317, 3_358), 976: (7_620, 7_683, 7_745)}
 TABLE_5 = {
     ("shake", 1): _HOWE,
@@ -49,15 +52,15 @@ TABLE_6 = {16: (0.128, 438), 32: (0.159, 418), 64: (0.235, 382)}
 
 
 def equation_1(n: int, multipliers: int) -> int:
-    """Cycles for a product with A."""
+    """Return the cycles for a product with A, by the paper's equation 1."""
     return 2 + -(-n * n * NBAR // multipliers)
 
 
 def equation_2(n: int, multipliers: int) -> int:
-    """Cycles to multiply a row; a feeder that needs more for one stalls the unit."""
+    """Return the cycles to multiply one row of A. A generator that takes longer for a row stalls the multipliers."""
     return n * NBAR // multipliers
 
 
 def equation_3(n: int, rounds: int) -> int:
-    """Cycles to generate a row with SHAKE128."""
+    """Return the cycles to generate one row of A with SHAKE128, at this many Keccak rounds per cycle."""
     return -(-n * 16 // 1344) * (24 // rounds + 1)

@@ -1,4 +1,7 @@
-"""The report: our cycles and areas beside the hardware paper's Tables 2 to 6 and equations 1 to 3."""
+"""This module builds the hardware report.
+
+The report compares our cycles and areas with Tables 2 to 6 and equations 1 to 3 of Deshpande et al. (2026).
+"""
 
 import os
 from collections.abc import Iterator
@@ -26,7 +29,7 @@ _NO_LIBERTY = "It needs your cell library: pass --liberty FILE."
 
 
 def _beside(frame: pd.DataFrame, **titles: str) -> dict[str, "pd.Series[str]"]:
-    """Each column, and its published twin."""
+    """Return the named columns, formatted under these titles, each followed by its published counterpart."""
     return {
         f"{prefix}{title}".replace("_", " "): frame[prefix + name].map(
             lambda value: "" if pd.isna(value) else f"{value:,g}"
@@ -149,10 +152,26 @@ def reproduce(
     progress: bool = True,
     liberty: str | os.PathLike[str] | None = None,
 ) -> Findings:
-    """Simulate, synthesise and route the core and its parts, beside the paper. `out` gets a report and its tables.
+    """Simulate, synthesise and route the core and its parts, and compare them with Deshpande et al. (2026).
 
-    `liberty` is a cell library, for the ASIC. What a missing tool or a damaged library prevents is said once, and
-    listed in the table "not_measured".
+    Each result is cached on disk, so a run that was stopped resumes where it was. If a missing tool or a damaged cell
+    library prevents a measurement, the reason is printed once and listed in the table "not_measured".
+
+    Args:
+        out: A folder for `report.html`, the figures, and the tables as `results.json`. By default nothing is written.
+        overwrite: Whether to replace an earlier report in `out`.
+        progress: Whether to print progress to stderr.
+        liberty: The path of a standard-cell library, as `.lib` or `.lib.gz`. Without one, there are no ASIC figures.
+
+    Returns:
+        An object with `tables` (DataFrames by name), `figures` (matplotlib figures by name), and `report` (the path of
+        the HTML file, or None without `out`).
+
+    Raises:
+        InputError: `liberty` does not exist, `out` cannot be written, or `out` has conflicting files and `overwrite` is
+            not set.
+        UnsupportedError: The extra `hardware` is missing, or Yosys fails in an FPGA synthesis.
+        CheckError: A simulated result differs from the reference's.
     """
     extras.require("hardware")
     from frodolab.hardware import tools
@@ -160,7 +179,7 @@ def reproduce(
 
     cells = None if liberty is None else require_file(liberty)
     folder = None if out is None else claim(out, _FIGURES, overwrite)
-    yosys, gaps = tools.yosys_version(), Gaps()  # its first launch must not race another
+    yosys, gaps = tools.yosys_version(), Gaps()  # Yosys's first launch must end before the parallel tasks start
     results = run_all(core_measurements.tasks(cells, gaps) | measurements.tasks(), gaps, progress)
     tables = core_measurements.tables(results) | measurements.tables(results)
     if "kem_cycles" in tables:

@@ -1,4 +1,4 @@
-"""The identity of the code that drives a simulation and evaluates it."""
+"""This module hashes the code that drives and evaluates a simulation, for use in cache keys."""
 
 import hashlib
 from pathlib import Path

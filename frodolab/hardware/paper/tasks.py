@@ -1,4 +1,7 @@
-"""The reproduction's long jobs, side by side. The cache keeps each result, so a stopped run loses little."""
+"""This module runs the reproduction's long tasks in parallel.
+
+Each task caches its result, so a run that is stopped loses little.
+"""
 
 import os
 import sys
@@ -13,13 +16,15 @@ _MOST_WORKERS = 4  # each can take a gigabyte
 
 
 class Task(NamedTuple):
+    """A Task is one long measurement. If `optional` is set, the report goes on without it when a tool is unusable."""
+
     title: str
     work: Callable[[], Any]
     optional: str = ""  # what the report lacks if this cannot be done
 
 
 class Gaps:
-    """What could not be measured. Each reason is said once."""
+    """A Gaps object collects what could not be measured and why, and prints each reason once."""
 
     def __init__(self) -> None:
         self.reasons: dict[str, str] = {}
@@ -31,7 +36,10 @@ class Gaps:
 
 
 def run_all(tasks: Mapping[Hashable, Task], gaps: Gaps, progress: bool) -> dict[Hashable, Any]:
-    """The work is in other processes, and no result depends on how long it takes."""
+    """Run the tasks in parallel, and return their results by key. Optional tasks that cannot run go into `gaps`.
+
+    Threads suffice, because the work is done in other processes. No result depends on how long its task takes.
+    """
     pool, results = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS)), {}
     try:
         started = {pool.submit(task.work): key for key, task in tasks.items()}

@@ -1,3 +1,3 @@
-"""This package simulates the engine and the core, on inputs from the reference."""
+"""This package simulates the matrix engine and the whole KEM core, on inputs from the reference."""
 
 __all__: list[str] = []

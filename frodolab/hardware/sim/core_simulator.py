@@ -1,4 +1,4 @@
-"""The whole core compiled through CXXRTL, and operations run on it."""
+"""This module compiles the whole KEM core into a CXXRTL simulator, and runs operations on it."""
 
 import functools
 import subprocess
@@ -19,6 +19,8 @@ TOP = "frodo_core"
 
 
 class Answer(NamedTuple):
+    """An Answer holds the outputs and the cost of one simulated operation."""
+
     outputs: list[bytes]
     cost: Cost
     trace: int  # a hash of which units were busy in each cycle
@@ -30,14 +32,20 @@ def core_netlist(design: Design) -> str:
 
 
 class CoreSimulator:
+    """A CoreSimulator holds the compiled simulator for one design of the core, in a temporary folder."""
+
     def __init__(self, design: Design) -> None:
-        tools.compiler()  # before the netlist, which takes seconds
+        tools.compiler()  # report a missing compiler before making the netlist, which takes seconds
         self.design = design
         self._folder = tempfile.TemporaryDirectory(prefix="frodolab-")
         self._program = engine_simulator.built(core_netlist(design), "core_player.cc", Path(self._folder.name))
 
     def run(self, request: Request, pressure: float = 0, reset_at: int = 0) -> Answer:
-        """With `reset_at`, it first starts on other inputs, and is reset in that cycle."""
+        """Simulate one operation, with each stream stalled in the fraction `pressure` of the cycles.
+
+        With `reset_at`, the core first starts the operation on other inputs, and is reset in that cycle. A core that
+        hangs or breaks the protocol of its ports raises CheckError.
+        """
         script = f"{request.command()} {pressure} {reset_at}\n" + "".join(f"{w:x}\n" for w in words_of(request.inputs))
         done = subprocess.run([self._program], input=script, capture_output=True, text=True)
         lines = [line.split() for line in done.stdout.splitlines()]

@@ -1,4 +1,4 @@
-"""The engine compiled through CXXRTL, and jobs run on it."""
+"""This module compiles the matrix engine into a CXXRTL simulator, and runs jobs on it."""
 
 import functools
 import platform
@@ -24,12 +24,12 @@ TOP = "frodo_engine"
 
 
 class Timing(NamedTuple):
-    """From the cycle that takes the command to the last that is busy."""
+    """A Timing holds the cycles of one product, from the cycle that accepts the command to the last busy one."""
 
     cycles: int
-    steps: int  # cycles in which the multipliers start on something
-    startup: int  # cycles before the first of those
-    stalls: int  # cycles between the first and the last without one
+    steps: int  # cycles in which the multipliers accept new operands
+    startup: int  # cycles before the first step
+    stalls: int  # cycles without a step, between the first step and the last
 
 
 @functools.cache
@@ -38,7 +38,10 @@ def engine_netlist(design: Design) -> str:
 
 
 def built(netlist: str, player: str, folder: Path, vcd: bool = False) -> Path:
-    """The design with that C++ file around it, as a program in the folder."""
+    """Compile a netlist and its test driver into a simulator in `folder`, and return the program's path.
+
+    `player` is the name of the test driver's C++ file in this package. The program is cached on disk.
+    """
     compiler = tools.compiler()
     program = folder / "simulator.exe"  # MinGW would add this suffix, and other systems do not mind it
     source = resources.files(__package__).joinpath(player).read_text(encoding="utf-8")
@@ -71,9 +74,9 @@ def built(netlist: str, player: str, folder: Path, vcd: bool = False) -> Path:
 def run(
     design: Design, jobs: Sequence[Job], pressure: float = 0, vcd: Path | None = None, vcd_cycles: int = 0
 ) -> list[Timing]:
-    """Raises CheckError unless every result is the expected one."""
+    """Simulate the jobs in order, and return their timings. Raise CheckError unless every result is as expected."""
     with tempfile.TemporaryDirectory(prefix="frodolab-") as name:
-        tools.compiler()  # before the netlist, which takes seconds
+        tools.compiler()  # report a missing compiler before making the netlist, which takes seconds
         program = built(engine_netlist(design), "player.cc", Path(name), vcd is not None)
         command = [str(program), str(pressure), "waves.vcd", str(vcd_cycles)]
         done = subprocess.run(

@@ -1,4 +1,4 @@
-"""Products for the engine, with the reference's answers."""
+"""This module makes test jobs for the matrix engine: the operands of a product, with the reference's result."""
 
 import dataclasses
 import functools
@@ -18,7 +18,10 @@ Entries = NDArray[np.int64]
 
 
 class Operand(NamedTuple):
-    """A matrix for one of the unit's memories, or the random words from which the sampler's `table` makes it."""
+    """An Operand is a matrix to load into one of the matrix unit's memories.
+
+    If `table` is not 0, the entries are random words, which the sampler turns into noise with that CDF table.
+    """
 
     entries: Entries
     table: int = 0
@@ -26,7 +29,11 @@ class Operand(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Job:
-    """A product as the engine sees it, so with the matrices transposed as its mode says."""
+    """A Job is one product as the engine sees it, with the matrices transposed as its mode requires.
+
+    The engine multiplies `stored` with A, which it generates from `seed`, or else with the streamed `lines`. The result
+    accumulates on `addend`.
+    """
 
     name: str
     mode: str
@@ -65,7 +72,10 @@ def _bs(p: Params, name: str, ST: Matrix, Bp: Matrix, C: Matrix, M: Matrix) -> J
 
 
 def _masked(p: Params, name: str, ST: Matrix, Bp: Matrix, C: Matrix, M: Matrix, seed: bytes) -> Job:
-    """S = S0 + S1, where S0 is uniform. The two halves of the result must add up to M, and neither is M."""
+    """Return the job for C − B'S with S in two shares, S = S0 + S1, where S0 is uniform.
+
+    The two halves of the result must add up to M, and neither of them is M.
+    """
     S0 = reshape(_words(seed, "share", NBAR * p.n), p.n)
     M0 = subtract(C, Functions(p).multiply(Bp, transpose(S0)), p.q)
     addend, expected = np.hstack([C, np.zeros_like(C)]), np.hstack([M0, subtract(M, M0, p.q)])
@@ -80,6 +90,7 @@ def _words(seed: bytes, purpose: str, count: int) -> list[int]:
 
 @functools.lru_cache(maxsize=32)
 def from_seed(p: Params, mode: str, seed: bytes) -> Job:
+    """Return a job of this mode, with operands derived from `seed`."""
     f, n, q = Functions(p), p.n, p.q
     seedA, r = hashlib.shake_128(b"A" + seed).digest(LEN_SEED_A), _words(seed, "r", 2 * NBAR * n + NBAR * NBAR)
     S, noise = f.sample_matrix(r[: NBAR * n], n), r[NBAR * n : 2 * NBAR * n]
@@ -97,7 +108,7 @@ def from_seed(p: Params, mode: str, seed: bytes) -> Job:
 
 
 def from_record(p: Params, record: int, seed: bytes) -> list[Job]:
-    """Every product of KeyGen, Encaps and Decaps in an official record. `seed` picks the shares."""
+    """Return a job for each product of KeyGen, Encaps and Decaps in a known-answer record. `seed` picks the shares."""
     keygen, encaps, decaps = trace(p, record=record).values()
     decryption = [decaps[name] for name in ("ST", "Bp", "C", "M")]
     return [

@@ -1,4 +1,4 @@
-"""An official record as requests to the whole core, with the reference's answers."""
+"""This module turns an official known-answer record into requests to the core, with the reference's outputs."""
 
 import functools
 import hashlib
@@ -12,6 +12,8 @@ from frodolab.reference.drbg import record_coins, record_seeds
 
 
 class Case(NamedTuple):
+    """A Case holds a request to the core, and the outputs that the reference gives for it."""
+
     request: Request
     expected: list[bytes]
     rejected: bool = False
@@ -23,7 +25,10 @@ class Case(NamedTuple):
 
 @functools.lru_cache(maxsize=16)
 def cases(p: Params, record: int = 0) -> list[Case]:
-    """The three operations, a masked Decaps, and one of a ciphertext with its first bit flipped."""
+    """Return five cases for a record: KeyGen, Encaps, Decaps, masked Decaps, and Decaps of an invalid ciphertext.
+
+    The invalid ciphertext is the record's with its first bit flipped.
+    """
     kem, seed = reference.KEM(p), next(itertools.islice(record_seeds(), record, None))
     keygen_coins, encaps_coins = record_coins(p, seed)
     pk, sk = kem.keygen(keygen_coins)

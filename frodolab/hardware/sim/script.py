@@ -1,4 +1,7 @@
-"""Jobs as a list of actions at the engine's ports, which the simulator and the exported test bench both play."""
+"""This module turns jobs into a list of actions at the engine's ports.
+
+The simulator's test driver and the exported test bench both execute this list.
+"""
 
 import enum
 from collections.abc import Iterable, Iterator
@@ -11,7 +14,7 @@ from frodolab.hardware.rtl import layouts
 from frodolab.hardware.sim.jobs import Entries, Job
 
 PAYLOAD_BITS = 256
-RESULT_AT = 16  # in a CHECK, the place has the bits below this and the expected entries those above
+RESULT_AT = 16  # a CHECK's payload has the address to read below this bit, and the expected entries from it on
 
 
 class Action(enum.IntEnum):
@@ -27,14 +30,14 @@ Step = tuple[Action, int]
 
 
 def _words(entries: Entries, width: int) -> Iterator[tuple[int, int, int]]:
-    """The row, number and bits of each word of a matrix."""
+    """Yield the row, the index within the row, and the bits of each word of `width` entries in a matrix."""
     for row, values in enumerate(entries.astype("<u2")):
         for word, part in enumerate(values.reshape(-1, width)):
             yield row, word, int.from_bytes(part.tobytes(), "little")
 
 
 def fields(layout: Any, start: int = 0, prefix: str = "") -> dict[str, range]:
-    """The bits of each field, by its dotted name."""
+    """Return the range of bits of each field in an Amaranth layout, by the field's dotted name."""
     found: dict[str, range] = {}
     for name, field in layout:
         if isinstance(field.shape, data.StructLayout):
@@ -49,6 +52,7 @@ def _pack(bits: dict[str, range], *values: int) -> int:
 
 
 def steps(design: Design, job: Job) -> Iterator[Step]:
+    """Yield the actions, with their payloads, that load a job's operands, run it and check its result."""
     width = design.width
     load, place = fields(layouts.load(width)), fields(layouts.place(width))
     for to_result, (entries, table) in enumerate((job.stored, job.addend)):
@@ -68,7 +72,7 @@ def label(job: Job) -> str:
 
 
 def lines(design: Design, jobs: Iterable[Job]) -> Iterator[str]:
-    """For `$readmemh`: one hex digit for the action, and 64 for its payload."""
+    """Yield the jobs' actions as lines for `$readmemh`, with one hex digit for the action and 64 for its payload."""
     for job in jobs:
         yield f"// {label(job)}\n"
         yield from (f"{action:x}{payload:064x}\n" for action, payload in steps(design, job))

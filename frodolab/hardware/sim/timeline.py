@@ -1,4 +1,7 @@
-"""Which unit is busy when. The product with A is most of an operation, so only its start and its end are drawn."""
+"""This module plots when each unit of the core is busy.
+
+The product with A takes most of an operation, so only the operation's start and end are drawn.
+"""
 
 from collections.abc import Sequence
 
@@ -13,7 +16,7 @@ _LABELS = {"generating": "generating A", "packing": "packing, unpacking"}
 
 
 def _ends(costs: Sequence[Cost]) -> tuple[float, float]:
-    """The cycles to show of each end: all in which anything happens beside the product with A."""
+    """Return how many cycles to show of the start and of the end, to cover all but generating and multiplying."""
     others = [(span, cost.cycles) for cost in costs for span in cost.timeline if span.unit not in UNITS[:2]]
     head = max(span.stop for span, cycles in others if span.start < cycles / 2)
     tail = max(cycles - span.start for span, cycles in others if span.start >= cycles / 2)
@@ -21,6 +24,7 @@ def _ends(costs: Sequence[Cost]) -> tuple[float, float]:
 
 
 def timeline(costs: Sequence[Cost], title: str) -> Figure:
+    """Plot the activity of the core's units, with a row of two panels for each operation in `costs`."""
     (head, tail), looks = _ends(costs), style.looks_for(UNITS)
     with mpl.rc_context(style.STYLE):
         figure = style.new_figure(9.9, 1.7, len(costs))
