@@ -1,3 +1,3 @@
-"""Measurements as data: cells, samples, run folders, statistics and plots. Nothing here loads numba."""
+"""This package stores measurements, analyses them and plots them. None of its modules loads numba."""
 
 __all__: list[str] = []

@@ -1,4 +1,8 @@
-"""From samples to tables: times, ratios to a baseline, and crossovers."""
+"""This module turns samples into tables of times, of ratios to a baseline strategy, and of crossovers.
+
+A point is one strategy at one n and batch size, and a curve is a strategy's points over all batch sizes. The functions
+take samples as `Results._samples` returns them.
+"""
 
 import math
 from collections.abc import Iterator
@@ -12,22 +16,22 @@ from frodolab.results.crossover import Crossover, crossover
 from frodolab.results.statistics import Estimate
 from frodolab.results.timings import MIXED, Timings, timings_by
 
-VIEW = ["experiment", "operation", "source", "isa"]  # what one row of plots has in common
+VIEW = ["experiment", "operation", "source", "isa"]  # the columns that define a view, which is plotted as one strip
 
 
 def groups(frame: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    """The parts of a frame that agree in `keys`, in the order of their first appearance."""
+    """Yield each combination of values in the columns `keys` with its rows, in the order of first appearance."""
     for values, part in frame.groupby(keys, sort=False):
         yield dict(zip(keys, values, strict=True)), part
 
 
 def strategies_of(frame: pd.DataFrame) -> list[str]:
-    """In a fixed order, since that of the samples is shuffled."""
+    """Return the names of the strategies in a fixed order, since the order of the samples is shuffled."""
     return sorted(frame["strategy"].unique(), key=lambda name: (name.split("(")[0], len(name), name))
 
 
 def baseline_of(frame: pd.DataFrame, wanted: str | None) -> str:
-    """`wanted`, else RWCF, else the simplest of the strategies."""
+    """Return the baseline: `wanted` if it is given, else RWCF, else the strategy with the shortest name."""
     names = strategies_of(frame)
     if wanted is not None and wanted not in names:
         raise unknown("baseline", wanted, names)
@@ -43,13 +47,13 @@ class _Point(NamedTuple):
 
     @property
     def ratios(self) -> Timings:
-        """Within the rounds; none where the baseline was not measured."""
+        """Return the ratio to the baseline in each round. There are none if the baseline was not measured here."""
         none = self.seconds._replace(rounds=self.seconds.rounds[:0])
         return self.seconds.over(self.baseline_seconds or none)
 
 
 def _curves(frame: pd.DataFrame, baseline: str | None) -> Iterator[tuple[dict[str, Any], list[_Point]]]:
-    """For each view, n and strategy, its points by ascending batch."""
+    """Yield the labels and the points, by ascending batch size, of each view, n and strategy."""
     keys = ["n", "strategy", "batch"]
     for view, samples in groups(frame, VIEW):
         base, order = baseline_of(samples, baseline), strategies_of(samples)
@@ -69,7 +73,7 @@ def _columns(name: str, estimate: Estimate) -> dict[str, float]:
 
 
 def median_cycles(cycles: Timings) -> float:
-    """Return NaN for a run that has no cycles on record."""
+    """Return the median number of cycles, or NaN if the run did not record cycles."""
     return cycles.estimate().value if cycles.values.all() else math.nan
 
 
@@ -80,12 +84,12 @@ def choices(samples: pd.DataFrame, keys: list[str]) -> dict[Any, str]:
 
 
 def cycles_from(samples: pd.DataFrame) -> str:
-    """Where the column `cycles` comes from."""
+    """Return "counted" if the cycles come from a hardware counter, "estimated" if from the clock, or "" if unknown."""
     return "counted" if (samples["counted_cycles"] > 0).any() else "estimated" if samples["cycles"].any() else ""
 
 
 def summary(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
-    """Return a row for each point. Its time and its cycles are those of the baseline times its ratio."""
+    """Return a row for each point. Its time and its cycles are those of the baseline, multiplied by its ratio."""
     rows, origin, keys = [], cycles_from(frame), [*VIEW, "n", "strategy"]
     chosen = choices(frame, [*keys, "batch"])
     for curve, points in _curves(frame, baseline):
@@ -115,6 +119,7 @@ def _described(found: Crossover | None, batches: list[int], last_ratio: float) -
 
 
 def crossovers(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
+    """Return a row for each curve other than the baseline's, with the batch size at which it overtakes the baseline."""
     rows = []
     for curve, points in _curves(frame, baseline):
         paired = [point for point in points if len(point.ratios.values)]
@@ -129,7 +134,7 @@ def crossovers(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
 
 
 def preparation(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
-    """For each strategy that packs A ahead: that time, and its crossover if every batch had to pay it."""
+    """Return how long each strategy takes to pack A in advance, and its crossover if every batch paid that cost."""
     keys, apart = [*VIEW, "n", "strategy"], frame["preparing"] / 1e9
     seconds = apart[apart > 0].groupby([frame[key] for key in keys]).median().rename("seconds").reset_index()
     overtaking = crossovers(frame.assign(seconds=frame["seconds"] + apart), baseline)

@@ -1,20 +1,28 @@
-"""A cell: the contenders that an experiment compares at one size and batch. They are timed on the same operands."""
+"""This module defines the cell, which is the unit in which a benchmark is planned.
+
+A cell holds the candidates that an experiment compares at one n and batch size. They are timed on the same operands.
+"""
 
 from typing import NamedTuple, TypeAlias
 
-Row: TypeAlias = dict[str, str | int]  # a sample, by the columns of its file
+Row: TypeAlias = dict[str, str | int]  # one sample, keyed by the columns of samples.csv
 
 ECB = "ecb"
 
 
 class Contender(NamedTuple):
+    """A Contender is a candidate in a benchmark: an operation, and the strategy that performs it."""
+
     operation: str
     strategy: str
-    generation: str = ""  # ECB if AES generates A as it did in the paper, whatever the strategy would do itself
+    generation: str = ""  # ECB makes AES generate A as in Bos et al. (2021), whatever the strategy would do itself
 
 
 class Place(NamedTuple):
-    """Cells of several experiments may have the same place. A contender there is then measured once for all."""
+    """A Place is a benchmark configuration: the source of A, the instruction set, n and the batch size.
+
+    Cells of several experiments may have the same place. A candidate that they share is then measured once for all.
+    """
 
     source: str
     isa: str
@@ -26,6 +34,8 @@ class Place(NamedTuple):
 
 
 class Cell(NamedTuple):
+    """A Cell lists the candidates that one experiment times at one place, and the number of rounds planned for them."""
+
     experiment: str
     source: str
     isa: str
@@ -36,6 +46,7 @@ class Cell(NamedTuple):
 
     @property
     def key(self) -> tuple[str, str, str, int, int]:
+        """Return the fields that identify this cell, in the order of the columns `samples.CELL`."""
         return self.experiment, self.source, self.isa, self.n, self.batch
 
     @property

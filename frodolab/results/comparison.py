@@ -1,4 +1,4 @@
-"""Saved runs side by side."""
+"""This module compares saved runs side by side."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from frodolab.results.run import Results
 from frodolab.results.statistics import Estimate
 from frodolab.results.timings import UNKNOWN
 
-_POINT = ["operation", "source", "n", "batch", "strategy"]  # what two runs can have in common
+_POINT = ["operation", "source", "n", "batch", "strategy"]  # the columns that match points across runs
 
 
 def _changed_sources(runs: dict[str, Results]) -> Iterator[str]:
@@ -34,6 +34,8 @@ def _changed_sources(runs: dict[str, Results]) -> Iterator[str]:
 
 
 def _notes(runs: dict[str, Results], frame: pd.DataFrame) -> list[str]:
+    """Return sentences on the differences between the runs that affect a comparison."""
+
     def differing(what: str, values: Iterable[object], consequence: str = "") -> list[str]:
         named = dict(zip(runs, map(str, values), strict=True))
         listed = "; ".join(f"{run}: {value}" for run, value in named.items())
@@ -68,10 +70,12 @@ def _notes(runs: dict[str, Results], frame: pd.DataFrame) -> list[str]:
 
 
 def _in_common(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows of the points that more than one run has measured."""
     return frame[frame.groupby(_POINT)["run"].transform("nunique") > 1]
 
 
 def _summary(results: Results, baseline: str | None, like: Results) -> pd.DataFrame:
+    """Return the summary of a run, with its strategies named as the run `like` would name them."""
     summary = results.summary(baseline)
     names = list(summary["strategy"].unique())
     if not results.record:
@@ -81,11 +85,27 @@ def _summary(results: Results, baseline: str | None, like: Results) -> pd.DataFr
 
 
 def compare(*runs: Results | str | os.PathLike[str], baseline: str | None = None) -> pd.DataFrame:
-    """The summaries of several runs in one frame, with the columns `run` and `cpu` added.
+    """Return the summaries of several runs in one DataFrame.
 
-    Each ratio is to the baseline within its own run, so ratios compare across machines. `frame.attrs["notes"]` lists
-    what differs between the runs. A strategy has one name in all: beside a newer run, the `strassen` of frodolab 0.1 is
-    `strassen(fused=False)`.
+    Each ratio is to the baseline within its own run, so ratios can be compared across machines. A strategy has the same
+    name in all runs: beside a newer run, the `strassen` of frodolab 0.1 is called `strassen(fused=False)`.
+
+    Args:
+        *runs: The runs. Each is a `Results`, or the path of a run's folder or of a CSV file of samples.
+        baseline: The strategy that ratios refer to. By default, each run uses its own baseline.
+
+    Returns:
+        The rows of `Results.summary` for every run, with the columns `run` and `cpu` added. `run` is the path, or a
+        name such as "run 1" for a `Results`. `attrs["notes"]` lists what differs between the runs.
+
+    Raises:
+        InputError: No run is given, a run cannot be read or has no samples, or a run lacks the baseline.
+
+    Example:
+        >>> import frodolab
+        >>> results = frodolab.sweep("rwcf", n=32, batches=1, rounds=6, progress=False)
+        >>> list(frodolab.compare(results, results)["run"])
+        ['run 1', 'run 2']
     """
     if not runs:
         raise InputError("Name at least one run to compare.")
@@ -102,9 +122,9 @@ def compare(*runs: Results | str | os.PathLike[str], baseline: str | None = None
 
 
 def side_by_side(frame: pd.DataFrame) -> pd.DataFrame:
-    """Lay the frame out for reading, with a column of times and one of ratios for each run and instruction set.
+    """Lay out the result of `compare` for reading, with times and ratios for each run and instruction set.
 
-    Beside a sweep, a reproduction shows only the points that another run has too, each once.
+    When a reproduction is compared with a sweep, only the points that several runs share are shown, each once.
     """
     is_swept = frame["experiment"] == "sweep"
     if is_swept.any() and not is_swept.all():

@@ -1,4 +1,4 @@
-"""What a reader must know of the machine's state during a run, in plain sentences."""
+"""This module describes, in plain sentences, the state of the machine during a run."""
 
 from collections.abc import Iterator
 
@@ -9,11 +9,15 @@ from frodolab.results.samples import CELL
 from frodolab.results.timings import Timings, timings_by
 from frodolab.terms import ALONE, SHARED
 
-_BUSY = 0.05  # of the time spent waiting for the core
+_BUSY = 0.05  # the machine counts as busy if more than this share of the time was spent waiting for the core
 _MOST_EXAMPLES = 3
 
 
 def notes(samples: pd.DataFrame, winners: bool = True) -> Iterator[str]:
+    """Yield sentences on SMT contention and on load from other programs.
+
+    With `winners`, a further sentence names the cells in which the fastest strategy depends on SMT contention.
+    """
     for key, part in analysis.groups(samples[samples["core"].isin([ALONE, SHARED])], ["isa", "described"]):
         share = (part["core"] == key["described"]).mean()
         state = "that was ours alone" if key["described"] == ALONE else "that was shared with another hardware thread"
@@ -30,6 +34,7 @@ def notes(samples: pd.DataFrame, winners: bool = True) -> Iterator[str]:
 
 
 def _changed_winners(samples: pd.DataFrame) -> Iterator[str]:
+    """Yield a phrase for each cell that has one clear winner with SMT contention and another without it."""
     cells: dict[tuple[object, ...], dict[str, Timings]] = {}
     for (*cell, strategy), timings in timings_by(samples, [*CELL, "operation", "strategy"]).items():
         cells.setdefault(tuple(cell), {})[strategy] = timings
@@ -40,6 +45,7 @@ def _changed_winners(samples: pd.DataFrame) -> Iterator[str]:
 
 
 def _clear_winner(contenders: dict[str, Timings], state: str) -> str | None:
+    """Return the strategy that is significantly the fastest in this state of the core, or None if there is none."""
     in_state = {name: timings._replace(wanted=state) for name, timings in contenders.items()}
     if len(in_state) < 2 or any(timings.core != state for timings in in_state.values()):
         return None

@@ -1,7 +1,8 @@
-"""The batch size from which one strategy is faster than another, from a fit to all the batches.
+"""This module finds the crossover, which is the batch size from which one strategy is faster than another.
 
-Each takes a fixed time and a time for each operation, so their difference is a line in the batch size. The crossover is
-where that line passes zero.
+Each strategy takes a fixed time plus a time for each operation, so the difference between two is linear in the batch
+size. That line is fitted to all batch sizes, and the crossover is its zero. A bootstrap over the processes gives the
+confidence interval.
 """
 
 import math
@@ -15,26 +16,30 @@ from frodolab.results.statistics import TIE, Floats, estimate_over, medians_by, 
 from frodolab.results.timings import Timings
 
 _RESAMPLES = 1000
-_DRIFT = TIE / 2  # by which a whole curve moves between runs, which no resampling within one run can see
-_MOST_GROUPS = 32  # more processes are pooled, which bounds the time
+_DRIFT = TIE / 2  # how far a whole curve moves between runs, which a bootstrap within one run cannot see
+_MOST_GROUPS = 32  # more processes than this are pooled into groups, which bounds the time of the bootstrap
 
 
 class Crossover(NamedTuple):
-    """The first batch size at which a strategy is faster lies in [low, high]."""
+    """A Crossover is the interval [low, high] that holds the first batch size at which a strategy is faster."""
 
     low: int
     high: int
 
 
 def crossover(batches: Sequence[int], ratios: Sequence[Timings], baseline_seconds: Sequence[float]) -> Crossover | None:
-    """For each ascending batch size: the strategy's ratios to the baseline, and the baseline's time."""
+    """Return the crossover of a strategy, or None if it is not significantly faster at the largest batch sizes.
+
+    The batch sizes are in ascending order. For each, `ratios` has the strategy's ratios to the baseline, and
+    `baseline_seconds` has the baseline's time.
+    """
     if not _ends_ahead(ratios):
         return None
     if len(batches) == 1:
         return Crossover(batches[0], batches[0])
     table = _by_group(ratios)
     picks = np.random.default_rng(0).integers(len(table), size=(_RESAMPLES, len(table)))
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a resampling may lack a batch
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a resample may lack a batch size
         resampled = np.nanmedian(table[picks], axis=1)
     earliest, latest = (
         _roots(np.array(batches, float), resampled - 1 + drift, np.array(baseline_seconds))
@@ -45,7 +50,10 @@ def crossover(batches: Sequence[int], ratios: Sequence[Timings], baseline_second
 
 
 def _ends_ahead(ratios: Sequence[Timings]) -> bool:
-    """Significantly, at the largest size or, if that is a tie, over the largest quarter of them."""
+    """Return whether the strategy is significantly faster at the largest batch size.
+
+    If that size shows a tie, the largest quarter of the batch sizes are pooled and decide.
+    """
     quarter = ratios[-math.ceil(len(ratios) / 4) :]
     pooled = estimate_over(np.concatenate([r.values for r in quarter]), np.concatenate([r.processes for r in quarter]))
     last = ratios[-1].estimate()
@@ -53,7 +61,10 @@ def _ends_ahead(ratios: Sequence[Timings]) -> bool:
 
 
 def _by_group(ratios: Sequence[Timings]) -> Floats:
-    """A row for each process and a column for each batch; NaN where it has no sample."""
+    """Return the median ratios, with a row for each process or group of processes, and a column for each batch size.
+
+    An entry without samples is NaN.
+    """
     processes = np.unique(np.concatenate([each.processes for each in ratios]))
     count = min(len(processes), _MOST_GROUPS)
     table = np.full((count, len(ratios)), np.nan)
@@ -64,10 +75,11 @@ def _by_group(ratios: Sequence[Timings]) -> Floats:
 
 
 def _roots(batches: Floats, excess: Floats, baseline_seconds: Floats) -> Floats:
-    """For each row of `excess`, which has the ratios less 1, where its line passes zero; within the range of batches.
+    """Fit a line to each row of `excess`, and return its zero, clipped to the range of the batch sizes.
 
-    Errors are in proportion to the time. Caches bend the line over a wide range, so after a first fit each batch counts
-    the less, the more octaves it lies from the root.
+    `excess` holds the ratios minus 1. The fit is by weighted least squares, with errors in proportion to the time.
+    Caches bend the line over a wide range, so after a first fit, a batch size gets less weight the more octaves it lies
+    from the zero.
     """
     known = ~np.isnan(excess)
     excess, nearness = np.where(known, excess, 0), np.ones_like(excess)
@@ -77,7 +89,7 @@ def _roots(batches: Floats, excess: Floats, baseline_seconds: Floats) -> Floats:
         weights = known * nearness
         ff, fg, gg = (weights @ terms for terms in (fixed * fixed, fixed * growing, growing * growing))
         fe, ge = (weights * excess) @ fixed, (weights * excess) @ growing
-        intercept, slope = gg * fe - fg * ge, ff * ge - fg * fe  # both times the same positive number
+        intercept, slope = gg * fe - fg * ge, ff * ge - fg * fe  # both are scaled by the same positive factor
         ahead_at_first = intercept + slope * batches[0] < 0
         with np.errstate(divide="ignore", invalid="ignore"):
             roots = np.where(ahead_at_first, batches[0], np.where(slope < 0, -intercept / slope, batches[-1]))

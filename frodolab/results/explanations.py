@@ -1,4 +1,8 @@
-"""Figures that explain a sweep: who wins where, how near the core's limit, and at what cost in memory."""
+"""This module draws the figures that explain a sweep.
+
+They show which strategy is fastest at each n and batch size, how near each comes to the core's peak rate of
+multiply-adds (its "limit"), and how much workspace each needs.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -21,6 +25,7 @@ _MOST_SIZES = 4
 
 
 def _winners(panel: SubFigure, samples: pd.DataFrame, looks: Looks) -> None:
+    """Draw a map over n and batch size of the fastest strategy, and of its lead over the second fastest."""
     axes = panel.subplots()
     sizes, batches = sorted(samples["n"].unique()), sorted(samples["batch"].unique())
     roomy = len(batches) <= 9 and len(sizes) <= 12
@@ -51,6 +56,7 @@ def _by_size(panel: SubFigure, samples: pd.DataFrame, label: str) -> list[tuple[
 
 
 def _limit(panel: SubFigure, samples: pd.DataFrame, looks: Looks) -> None:
+    """Draw each strategy's rate of multiply-adds, as a percentage of the peak rate, against the batch size."""
     rate = NBAR * samples["batch"] * samples["n"] ** 2 / samples["seconds"] / 1e6
     limit = samples["unit_limit"].where(samples["unit_limit"] > 0, samples["limit"])
     shares = samples.assign(share=100 * rate / limit)
@@ -68,6 +74,7 @@ def _limit(panel: SubFigure, samples: pd.DataFrame, looks: Looks) -> None:
 
 
 def _memory(panel: SubFigure, samples: pd.DataFrame, looks: Looks) -> None:
+    """Draw each strategy's time against its workspace, at the largest batch size."""
     batch = samples["batch"].max()
     for axes, part in _by_size(panel, samples[samples["batch"] == batch], f"ms at batch {batch}"):
         for (name, scratch_bytes), timings in timings_by(part, ["strategy", "scratch_bytes"]).items():
@@ -89,12 +96,15 @@ KINDS: dict[str, Callable[[SubFigure, pd.DataFrame, Looks], None]] = {
 
 
 def can_draw(kind: str, samples: pd.DataFrame) -> bool:
-    """Whole operations have no limit or workspace on record."""
+    """Return whether the samples allow this kind of figure. Whole KEM operations record no peak rate or workspace."""
     return kind == "winners" or bool((samples["limit"] > 0).all())
 
 
 def _keys(kind: str, samples: pd.DataFrame, looks: Looks) -> dict[str, Any]:
-    """The matrix unit's limit is far above that of the vectors, so a smaller share of it may be the higher speed."""
+    """Return the entries of the legend. The "limit" figure marks the strategies that use the matrix unit.
+
+    The matrix unit's peak rate is far above that of the vector units, so a smaller share of it may be the higher speed.
+    """
     on_the_unit = {plots.label(name, samples) for name in set(samples["strategy"][samples["unit_limit"] > 0])}
     on_the_unit = on_the_unit if kind == "limit" else set()
     keys = plots.keys_for(samples, looks)
@@ -102,6 +112,7 @@ def _keys(kind: str, samples: pd.DataFrame, looks: Looks) -> dict[str, Any]:
 
 
 def explanation(kind: str, frame: pd.DataFrame, cpu: str) -> Figure:
+    """Draw a figure of one of the `KINDS`, with a strip for each view of the samples."""
     if not can_draw(kind, frame):
         raise InputError(f"The {kind} plot needs samples of the products sa or as, with their limit and scratch_bytes.")
     views, looks = list(analysis.groups(frame, analysis.VIEW)), plots.looks_of(frame)

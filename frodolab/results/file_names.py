@@ -1,4 +1,7 @@
-"""The names of the files that are drawn from a run. They follow from its plan, so they are known before it starts."""
+"""This module names the files of a run's figures and report.
+
+The names follow from the run's plan, so they are known before it starts.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -11,7 +14,7 @@ REPORT_FILES = (REPORT, TABLE_2, METHOD)  # of a reproduction
 
 
 class View(NamedTuple):
-    """The samples in one row of plots have these in common."""
+    """A View holds what the samples in one strip of plots have in common."""
 
     experiment: str
     operation: str

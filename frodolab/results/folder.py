@@ -1,6 +1,7 @@
-"""A run on disk: `run.json` says what is measured and where, and `samples.csv` grows by a round at a time.
+"""This module reads and writes the folder of a run.
 
-A hidden manifest lists the figures and the report that were drawn from it, which tells them from a user's files.
+`run.json` records what is measured and on which machine, and `samples.csv` grows by one round at a time. A hidden
+manifest lists the figures and the report that were drawn from the run, so that they can be told from a user's files.
 """
 
 import contextlib
@@ -31,7 +32,10 @@ def _samples_of(path: Path) -> Path:
 
 
 def read(path: Path) -> tuple[pd.DataFrame, Record]:
-    """Open a run's folder or either of its files. Samples without a record beside them get an empty one."""
+    """Return the samples and the record of a run, given its folder or either of its two files.
+
+    The record is empty if the samples have no `run.json` beside them.
+    """
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     table = _samples_of(path)
@@ -47,13 +51,16 @@ def read(path: Path) -> tuple[pd.DataFrame, Record]:
     planned = {cell.key: cell.rounds for cell in cells_of(record)}
     keys = list(frame[samples.CELL].itertuples(index=False, name=None))
     counts = frame.groupby([*samples.CELL, "round"])["round"].transform("size")
-    # An added round may have only the contenders that the cell shares with another experiment.
+    # An added round may have only the candidates that the cell shares with another experiment.
     is_whole = (counts >= [sizes.get(key, 0) for key in keys]) | (frame["round"] >= [planned.get(k, 0) for k in keys])
     return frame[is_whole].reset_index(drop=True), record
 
 
 def claim(out: str | os.PathLike[str], drawn: Collection[str], overwrite: bool, advice: str) -> Path:
-    """Create the folder for a new run, from which files named `drawn` will be drawn, or refuse it before the work."""
+    """Create the folder for a new run, or refuse it before the work starts.
+
+    `drawn` has the names that the run's figures and report can take. `advice` ends the message of a refusal.
+    """
     return report_folder.claim(out, [RECORD, SAMPLES, *drawn], overwrite, advice)
 
 
@@ -65,9 +72,10 @@ def claim_again(folder: Path, drawn: Collection[str]) -> None:
 
 
 def write(folder: Path, frame: pd.DataFrame, record: Record, overwrite: bool, drawn: Collection[str] = ()) -> None:
-    """Put a run in the folder. With `overwrite`, the older run goes in the same step, with its unedited figures.
+    """Write a run's samples and record to the folder.
 
-    So does an older report of which the new run will write its own, according to the names in `drawn`.
+    With `overwrite`, the same step removes the older run and its unedited figures. It also removes any older report
+    file that the new run will write again, according to the names in `drawn`.
     """
     files = {SAMPLES: _encode_samples(frame), MANIFEST: manifests.encode({})}
     if record:
@@ -82,7 +90,7 @@ def rewrite_samples(folder: Path, frame: pd.DataFrame) -> None:
 
 
 def append(folder: Path, rows: list[Row]) -> None:
-    """Put a finished round safely on disk."""
+    """Append the samples of a finished round, and flush them to the disk."""
     with errors_naming(folder / SAMPLES), (folder / SAMPLES).open("r+b") as file:
         file.seek(0, os.SEEK_END)
         file.write(samples.encode(rows))
@@ -96,13 +104,19 @@ def finish(folder: Path, record: Record) -> None:
 
 
 def publish(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> list[Path]:
-    """Write what was drawn from the run in this folder. Without `overwrite`, only its unedited files are replaced."""
+    """Write the figures and the report of the run in this folder, and return their paths.
+
+    Without `overwrite`, only the run's own unedited files are replaced.
+    """
     replaceable = files if overwrite else _unedited(folder)
     return manifests.write(folder / MANIFEST, files.items(), replaceable=replaceable, advice=_NOT_THE_RUNS)
 
 
 def redraw(run: Path, out: Path, files: Mapping[str, bytes], overwrite: bool) -> list[Path]:
-    """Write into `out` what was drawn from `run`. Without `overwrite`, only that run's own files are replaced."""
+    """Write the figures and the report of `run` into `out`, and return their paths.
+
+    Without `overwrite`, only that run's own files are replaced.
+    """
     table = _samples_of(run)
     if table.name != SAMPLES or followed(table.parent) != followed(out):
         return folders.write(out, files.items(), overwrite=overwrite)
@@ -111,11 +125,15 @@ def redraw(run: Path, out: Path, files: Mapping[str, bytes], overwrite: bool) ->
 
 
 def _unedited(folder: Path) -> Collection[str]:
+    """Return the names of the run's figures and report files, except those that the manifest shows to be edited."""
     return manifests.untouched(folder / MANIFEST) if (folder / MANIFEST).exists() else _drawn_by_name(folder)
 
 
 def _removable(folder: Path) -> Collection[str]:
-    """Without a manifest, the texts for a paper stay, since nothing tells whether a user has edited them."""
+    """Return the names of the figures and report files that are removed when the run is overwritten.
+
+    Without a manifest, the LaTeX table and the paragraph on method stay, since a user may have edited them.
+    """
     return _unedited(folder) if (folder / MANIFEST).exists() else _drawn_by_name(folder) - {TABLE_2, METHOD}
 
 
@@ -143,7 +161,7 @@ def _encode_record(record: Record) -> bytes:
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Keep a second process from measuring into the same folder."""
+    """Lock the folder, so that a second process cannot measure into it at the same time."""
     if sys.platform == "win32":
         yield
         return

@@ -1,4 +1,4 @@
-"""Time and ratio against the batch size, or against n. Every figure is as wide as a column of a paper."""
+"""This module plots times and ratios against the batch size or n. Every figure is as wide as a column of a paper."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -17,7 +17,7 @@ from frodolab.results.analysis import VIEW, groups, strategies_of
 from frodolab.terms import PRODUCTS, SOURCES, WHOLE
 
 _FORMS = ("-winograd(", "-winograd(levels=2, ", "(")
-# Each of these has the same look in every figure. The gaps are for users' strategies.
+# A strategy's index ("seat") here gives it the same style in every figure. The gaps are for users' strategies.
 _SEATED = ["rwcf", "x64", "strassen", "tiled", "auto", "transpose", "", "", "", "", "strassen(products=8)"]
 _SEATED += ["mixed", "columns", "strassen(levels=2)", "strassen(levels=3)", "fused-strassen"]
 _SEATED += [f"strassen{form}leaf={leaf})" for form in _FORMS for leaf in ("tiled", "mixed")]
@@ -26,24 +26,26 @@ _SEATED += ["strassen(leaf=amx)", *(f"strassen(levels={levels}, leaf=amx)" for l
 SEATS = {name: seat for seat, name in enumerate(_SEATED) if name} | {"rwcf(panel=8)": 0}
 
 _LABELS = {"strassen(products=8)": "control: 8 products"}
-_NEAR = 1.3  # a curve that comes below this ratio may leave its plot at the top, so that a small gain stays visible
+_NEAR = 1.3  # a curve that falls below this ratio may be cut off at the top, so that a small gain stays visible
 _MOST_ROWS = 6  # of plots in a strip
 _ROW_HEIGHT = 1.2  # inches
-_IN_A_TITLE = 18  # letters in a name that fits there
-_SHORT = 12  # letters in a name that fits beside a plot
+_IN_A_TITLE = 18  # the most letters in a name that fits in a title
+_SHORT = 12  # the most letters in a name that fits in an axis label
 
 
 def looks_of(frame: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """Return the matplotlib line style of each strategy in the frame."""
     return looks_for(strategies_of(frame), SEATS)
 
 
 def label(name: str, frame: pd.DataFrame) -> str:
-    """Return the strategy's name for a legend. That of `auto` says what it chose."""
+    """Return the strategy's label for a legend. The label of `auto` says which strategies it chose."""
     chosen = frame[frame["strategy"] == name].sort_values("batch")["chosen"].unique()
     return f"{name}, which chose {'; '.join(filter(None, chosen))}" if any(chosen) else _LABELS.get(name, name)
 
 
 def keys_for(frame: pd.DataFrame, looks: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a legend handle for each strategy in the frame, keyed by its label."""
     return {label(name, frame): Line2D([], [], **looks[name]) for name in strategies_of(frame)}
 
 
@@ -53,13 +55,13 @@ def caption(view: Mapping[str, Any], cpu: str) -> str:
 
 
 def spread(values: "pd.Series[int]", most: int) -> list[int]:
-    """At most that many of the distinct values, from the least to the greatest."""
+    """Return at most `most` of the distinct values, evenly picked from the least to the greatest."""
     distinct = sorted(values.unique())
     return [distinct[i] for i in sorted({round(x) for x in np.linspace(0, len(distinct) - 1, most)})]
 
 
 def counting_axis(axes: Axes, counts: "pd.Series[int]", most: int = 4) -> None:
-    """A logarithmic x axis for whole numbers, with ticks at powers of two if it holds enough of them."""
+    """Make the x axis logarithmic, with ticks at powers of two if the range of `counts` holds enough of them."""
     axes.set_xscale("log", base=2)
     powers = [2**i for i in range(int(counts.max()).bit_length()) if 2**i >= counts.min()]
     ticks = powers[:: -(-len(powers) // most)] if len(powers) >= 3 else spread(counts, 3)
@@ -68,7 +70,7 @@ def counting_axis(axes: Axes, counts: "pd.Series[int]", most: int = 4) -> None:
 
 
 def _plots(panel: SubFigure, rows: int) -> list[tuple[Axes, Axes]]:
-    """Return that many plots of times, each with one of ratios beside it."""
+    """Return `rows` pairs of axes, each with one for times and one beside it for ratios."""
     grid = panel.add_gridspec(rows, 2)
     times = [panel.add_subplot(grid[row, 0]) for row in range(rows)]
     return [(time, panel.add_subplot(grid[row, 1])) for row, time in enumerate(times)]
@@ -85,6 +87,10 @@ def _draw_times(axes: Axes, points: pd.DataFrame, x: str, looks: Mapping[str, An
 
 
 def draw_ratios(axes: Axes, points: pd.DataFrame, x: str, looks: Mapping[str, Any], including: float = 1) -> None:
+    """Draw each strategy's ratio to the baseline, with its confidence band, against the column `x`.
+
+    The y axis reaches down to `including` at least.
+    """
     for key, curve in groups(points, ["strategy"]):
         look, band = looks[key["strategy"]], (curve[x], curve["ratio_low"], curve["ratio_high"])
         axes.plot(curve[x], curve["ratio"], **look)
@@ -101,7 +107,7 @@ def draw_ratios(axes: Axes, points: pd.DataFrame, x: str, looks: Mapping[str, An
 
 
 def draw_crossover(axes: Axes, low: int, high: int, look: Mapping[str, Any]) -> str:
-    """Draw the interval of a crossover as an upright band, and return it in words."""
+    """Draw the interval of a crossover as a vertical band, and return the interval as text."""
     axes.axvspan(low, high, color=look["color"], alpha=0.22, linewidth=0.8)
     return f"{low}" if low == high else f"{low}–{high}"
 
@@ -114,9 +120,10 @@ def paired_plots(
     draw: Callable[[Axes, Axes, pd.DataFrame, Mapping[str, Any]], str],
     xlabel: str,
 ) -> Figure:
-    """Draw a strip for each view, with a row of plots for each value of the column `by`, or for some of many.
+    """Draw a strip for each view, with a row of two plots for each value of the column `by`.
 
-    `draw` fills the two plots of a row, and returns what they show in words, for the title.
+    If there are many values, only some are shown. `draw` fills the two plots of a row, and returns their finding in
+    words, for the title.
     """
     views, looks = list(groups(summary, VIEW)), looks_of(summary)
     strips = []
@@ -141,7 +148,7 @@ def paired_plots(
 
 def batching_figure(summary: pd.DataFrame, crossovers: pd.DataFrame, cpu: str) -> Figure:
     """Draw for each n the time or the throughput on the left, and the ratio to the baseline on the right."""
-    # `auto` changes its strategy with the batch, so no one line describes it.
+    # `auto` changes its strategy with the batch, so no single fitted line describes it.
     drawn = crossovers[
         (crossovers["batch_high"].fillna(0) > summary["batch"].min()) & (crossovers["strategy"] != "auto")
     ]
@@ -166,7 +173,7 @@ def batching_figure(summary: pd.DataFrame, crossovers: pd.DataFrame, cpu: str) -
 
 
 def sizes_figure(summary: pd.DataFrame, cpu: str) -> Figure:
-    """The same against n, for each batch size."""
+    """Draw for each batch size the time or the throughput against n, and beside it the ratio to the baseline."""
 
     def draw(time: Axes, ratio: Axes, points: pd.DataFrame, looks: Mapping[str, Any]) -> str:
         _draw_times(time, points.sort_values("n", kind="stable"), "n", looks)

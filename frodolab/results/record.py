@@ -1,4 +1,4 @@
-"""The record of a run: what is measured, when, and on which machine."""
+"""This module reads and validates a run's record, `run.json`: what is measured, when, and on which machine."""
 
 import json
 import math
@@ -40,6 +40,7 @@ _OPTIONAL_FIELDS: dict[str, Callable[[Any], bool]] = {
 
 
 def cells_of(record: Record) -> list[Cell]:
+    """Return the cells that the record plans to measure."""
     return [
         Cell(**{**cell, "contenders": tuple(Contender(*each) for each in cell["contenders"])})
         for cell in record["cells"]
@@ -47,12 +48,13 @@ def cells_of(record: Record) -> list[Cell]:
 
 
 def generates_as_published(record: Mapping[str, Any], isa: str) -> bool:
-    """Return whether the paper's routines generated A with the paper's slower AES on that instruction set."""
+    """Return whether, on this instruction set, the routines of Bos et al. (2021) generated A with their slower AES."""
     cells = cells_of({"cells": record.get("cells", [])})
     return any(who.generation == ECB for cell in cells if cell.isa == isa for who in cell.contenders)
 
 
 def read_record(path: Path) -> Record:
+    """Return the record in this file. Raise InputError if it is damaged, or of an unknown format or version."""
     try:
         record = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
@@ -68,7 +70,10 @@ def read_record(path: Path) -> Record:
 
 
 def _damaged(record: Record) -> Iterator[str]:
-    """The places that would fail whoever reads them. Only the first counts, so a test may rely on those before it."""
+    """Yield the name of each field that is missing or malformed.
+
+    The caller takes only the first, so each test may assume that the earlier ones have passed.
+    """
     yield from (name for name, kind in _FIELDS.items() if not isinstance(record.get(name), kind))
     for name, value in record["machine"].items():
         facts = value.values() if isinstance(value, dict) else [value]

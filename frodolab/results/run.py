@@ -1,4 +1,4 @@
-"""Measurements, and what users do with them."""
+"""This module defines `Results`, through which users select, summarise, plot and save measurements."""
 
 import os
 from pathlib import Path
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _in_order(frame: pd.DataFrame, record: dict[str, Any]) -> pd.DataFrame:
-    """Samples are taken in a shuffled order. Tables and figures follow that of the run's plan."""
+    """Sort the samples, which were taken in a shuffled order, into the order of the run's plan."""
 
     def ranks(column: pd.Series) -> pd.Series:
         if column.name in ("n", "batch"):
@@ -31,18 +31,48 @@ def _in_order(frame: pd.DataFrame, record: dict[str, Any]) -> pd.DataFrame:
 
 
 class Results:
-    """`frame` has a row for each sample. `record` says what was measured, when, and on which machine.
+    """A Results object holds the timing samples of a run, and computes tables and figures from them.
 
-    Ratios are to `baseline`: by default the run's own, else rwcf, else the strategy with the shortest name.
+    `frodolab.sweep` and `frodolab.load` return one. A ratio is a strategy's time divided by that of the baseline in the
+    same round. The default baseline is the one that the run recorded, else rwcf, else the strategy with the shortest
+    name.
+
+    Args:
+        frame: The samples.
+        record: The description of the run, which may be empty.
+
+    Attributes:
+        frame: A DataFrame with a row for each sample. Its columns include `source`, `isa`, `n`, `batch`, `operation`,
+            `strategy`, `round`, and the `seconds` of one call.
+        record: A dictionary that says what was measured, when, and on which machine.
+
+    Example:
+        >>> import frodolab
+        >>> results = frodolab.sweep(["rwcf", "tiled"], n=32, batches=1, rounds=6, progress=False)
+        >>> results.summary()[["n", "strategy", "baseline"]].values.tolist()
+        [[32, 'rwcf', 'rwcf'], [32, 'tiled', 'rwcf']]
+        >>> len(results.select(strategy="tiled").frame)
+        6
     """
 
-    _states: dict[str, str] | None = None  # those that the whole run describes, if this is a selection of it
+    _states: dict[str, str] | None = None  # in a selection, the whole run's reported core state for each ISA
 
     def __init__(self, frame: pd.DataFrame, record: dict[str, Any]) -> None:
         self.frame, self.record = frame, record
 
     def select(self, **values: object) -> "Results":
-        """The samples with these values in their columns, such as `n=640` or `source=["aes", "shake"]`."""
+        """Return the samples that have the given values in their columns.
+
+        Args:
+            **values: For each column of `frame`, the value to keep, or a list, tuple, set or range of values. Examples
+                are `n=640` and `source=["aes", "shake"]`.
+
+        Returns:
+            A `Results` with the matching samples, which may be none, and the same record.
+
+        Raises:
+            InputError: A keyword is not the name of a column.
+        """
         frame = self.frame
         for column, wanted in values.items():
             if column not in frame:
@@ -53,44 +83,105 @@ class Results:
         return selection
 
     def summary(self, baseline: str | None = None) -> pd.DataFrame:
-        """Return the seconds of a call and the median ratio to the baseline, each with a 95% interval.
+        """Return the time of one call and the median ratio to the baseline, each with a 95% confidence interval.
 
-        The baseline's time is its median, and any other is that times its ratio. `core` is the state of the core that a
-        row describes. `cycles` are "counted" or "estimated", by `cycles_from`. `chosen` is what `auto` took.
+        The baseline's time is its median. Any other strategy's time is that median multiplied by the strategy's ratio.
+
+        Args:
+            baseline: The strategy that ratios refer to, or None for the default.
+
+        Returns:
+            A DataFrame with a row for each experiment, operation, source of A, instruction set, n, strategy and batch
+            size. `seconds` and `ratio` have their intervals in the columns that end in `_low` and `_high`.
+            `cycles_from` says whether the `cycles` were "counted" or "estimated". `core` says which samples the row
+            describes: "alone" (without SMT contention), "shared" (with it), "mixed" or "unknown". `chosen` is the
+            strategy that `auto` selected.
+
+        Raises:
+            InputError: There are no samples, or the baseline was not measured.
         """
         return analysis.summary(self._samples(), self._spelling(baseline))
 
     def crossovers(self, baseline: str | None = None) -> pd.DataFrame:
         """Return for each strategy the interval of batch sizes in which it overtakes the baseline.
 
-        Without one, `crossover` says "none in range" if it ends behind, or that it ends ahead but within noise.
+        Args:
+            baseline: The strategy to overtake, or None for the default.
+
+        Returns:
+            A DataFrame with a row for each experiment, operation, source of A, instruction set, n and strategy other
+            than the baseline. `batch_low` and `batch_high` bound the crossover, and `crossover` states it in words. If
+            there is none, the bounds are missing, and `crossover` says either "none in range" or that the strategy is
+            ahead at the largest batch size, but within noise.
+
+        Raises:
+            InputError: There are no samples, or the baseline was not measured.
         """
         return analysis.crossovers(self._samples(), self._spelling(baseline))
 
     def winners(self, baseline: str | None = None) -> pd.DataFrame:
-        """Return the fastest strategy for each instruction set, source of A, n and range of batches.
+        """Return the fastest strategy for each instruction set, source of A, n and range of batch sizes.
 
-        `speedup` is the median over that range of the baseline's time divided by the winner's, with a 95% interval. A
-        range goes on until its winner is 3% behind another, or clearly over 1%. A reproduction answers from Figure 2.
+        A range continues until its winner is more than 3% slower than another strategy, or significantly more than 1%
+        slower. A reproduction uses its samples for Figure 2 of Bos et al. (2021).
+
+        Args:
+            baseline: The strategy that speed-ups refer to, or None for the default.
+
+        Returns:
+            A DataFrame with the columns `isa`, `source`, `n`, `batch_from`, `batch_to`, `strategy`, `speedup`,
+            `speedup_low` and `speedup_high`. The speed-up is the median over the range of the baseline's time divided
+            by the winner's, with a 95% confidence interval.
+
+        Raises:
+            InputError: There are no samples, or the baseline was not measured.
         """
         return winners.winners(self._samples(), self._spelling(baseline))
 
     def preparation(self, baseline: str | None = None) -> pd.DataFrame:
-        """For each strategy with `prepare`: the `seconds` that this takes, which its other times leave out.
+        """Return the cost of preparing A, for each strategy that does so in advance. Other tables leave this cost out.
 
-        `pays_from` is the batch from which it beats the baseline even if a key serves that one batch alone.
+        Args:
+            baseline: The strategy to overtake, or None for the default.
+
+        Returns:
+            A DataFrame with a row for each such strategy, source of A, instruction set and n. `seconds` is the time to
+            prepare A once. `pays_from` says from which batch size the strategy beats the baseline even if a key serves
+            only that one batch.
+
+        Raises:
+            InputError: There are no samples, or the baseline was not measured.
         """
         return analysis.preparation(self._samples(), self._spelling(baseline))
 
     def notes(self) -> list[str]:
-        """Sentences on the machine during the run: whose the core was, whether it was busy, and what that changed."""
+        """Describe the state of the machine during the run.
+
+        Returns:
+            Sentences that say whether there was SMT contention, whether other programs kept the core busy, and where
+            contention changed which strategy is fastest.
+
+        Raises:
+            InputError: There are no samples.
+        """
         return list(conditions.notes(self._samples()))
 
     def plot(self, baseline: str | None = None, *, kind: str = "batching") -> "Figure":
-        """By default, time and ratio against batch size, with confidence bands and crossovers.
+        """Draw the results, by default as time and ratio against batch size, with confidence bands and crossovers.
 
-        "sizes" is the same against n, and takes its place if there is only one batch size. "winners" is a map over n
-        and batch size, "limit" is speed against the core's limit, and "memory" is time against workspace.
+        Args:
+            baseline: The strategy that the ratios of "batching" and "sizes" refer to, or None for the default.
+            kind: The figure to draw. "batching" is the default. "sizes" shows time and ratio against n, and replaces
+                "batching" if there is one batch size and several n. "winners" is a map of the fastest strategy over n
+                and batch size. "limit" shows speed as a share of the core's peak rate of multiply-adds. "memory" shows
+                time against workspace.
+
+        Returns:
+            A matplotlib figure that is as wide as a column of a paper.
+
+        Raises:
+            InputError: There are no samples, the kind is unknown, or the baseline was not measured. It is also raised
+                for "limit" and "memory" if the samples record no peak rate, as with whole KEM operations.
         """
         from frodolab.results import explanations, plots
 
@@ -102,17 +193,26 @@ class Results:
         return plots.batching_figure(self.summary(baseline), self.crossovers(baseline), self._cpu)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the samples and the record to a folder that `frodolab.load` reopens."""
+        """Write the samples and the record to a folder that `frodolab.load` reopens.
+
+        Args:
+            path: The folder, which is created if necessary.
+            overwrite: Whether to replace a run that the folder already holds.
+
+        Raises:
+            InputError: The folder already holds results and `overwrite` is false, or another run is writing to it.
+            OSError: A file cannot be written.
+        """
         place = folder.claim(path, (), overwrite, "Choose another folder, or pass overwrite=True.")
         with folder.locked(place):
             folder.write(place, self.frame, self.record, overwrite)
 
     def _publish(self, out: Path, baseline: str | None = None, overwrite: bool = False) -> list[Path]:
-        """Draw these results into the folder that holds their samples."""
+        """Write the figures of these results into the folder that holds their samples, and return the paths."""
         return folder.publish(out, self._drawn(baseline), overwrite)
 
     def _drawn(self, baseline: str | None = None) -> dict[str, bytes]:
-        """Return the figures of each view of the samples, by the names of their files."""
+        """Return the contents of the figure files for each view of the samples, keyed by file name."""
         from frodolab.report import style
         from frodolab.results import explanations
 
@@ -132,14 +232,18 @@ class Results:
         return f"{machine['cpu']} ({machine.get('microarchitecture')})" if "cpu" in machine else "an unrecorded machine"
 
     def _whole_frame(self) -> pd.DataFrame:
-        """With the columns that an earlier release, or a user's own frame, did not have."""
+        """Return the samples, with defaults in the columns that an earlier release or a user's own frame lacks."""
         return self.frame.assign(**{name: value for name, value in samples.OPTIONAL.items() if name not in self.frame})
 
     def _described_states(self) -> dict[str, str]:
         return self._states or described_states(self._whole_frame())
 
     def _samples(self) -> pd.DataFrame:
-        """For analysis: with the `cycles` of a call, and the state of the core that results have `described`."""
+        """Return the samples for analysis: sorted, and with two more columns.
+
+        `cycles` has the cycles of one call. `described` has the state of the core, with or without SMT contention, that
+        the results report for the sample's instruction set.
+        """
         if self.frame.empty:
             raise InputError("There are no samples: the run has finished no measurement, or the selection is empty.")
         frame = _in_order(self._whole_frame(), self.record)
@@ -148,6 +252,7 @@ class Results:
         return frame.assign(cycles=cycles, described=frame["isa"].map(self._described_states()))
 
     def _spelling(self, baseline: str | None) -> str | None:
+        """Return the baseline's name as the samples spell it, or None to let the analysis choose a baseline."""
         names = self.frame["strategy"].unique()
         if baseline is None:
             return self.record["baseline"] if self.record.get("baseline") in set(names) else None

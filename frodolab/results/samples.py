@@ -1,6 +1,6 @@
-"""The samples file: tidy CSV, read back even after a spreadsheet has saved it again.
+"""This module writes and reads `samples.csv`, a tidy CSV file that stays readable after a spreadsheet has saved it.
 
-Every number in it is a whole number, so no locale's decimal mark can change a value.
+Every number in the file is an integer, so no locale's decimal mark can change a value.
 """
 
 import csv
@@ -25,7 +25,7 @@ _NUMBERS += ["unit_limit"]
 OPTIONAL: dict[str, Any] = {**dict.fromkeys(_NUMBERS, 0), "core": UNKNOWN, "chosen": ""}  # 0 stands for unknown
 _LEAST = {"n": 1, "batch": 1, "round": 0, "calls": 1, "nanoseconds": 1, **dict.fromkeys(_NUMBERS, 0)}
 
-# Digits, perhaps in groups of three, perhaps with a fraction of zeros.
+# An integer may have thousands separators, and a fractional part of zeros.
 _WHOLE = re.compile(r"(\d+|\d{1,3}([.,'’\s])\d{3}(?:\2\d{3})*)(?:[.,]0{1,2})?")
 
 
@@ -34,6 +34,7 @@ def header() -> bytes:
 
 
 def encode(rows: Iterable[Mapping[Any, Any]]) -> bytes:
+    """Return the samples as lines of CSV, without the header."""
     text = io.StringIO()
     fields = ([defused(str(row.get(column, OPTIONAL.get(column)))) for column in (*COLUMNS, *OPTIONAL)] for row in rows)
     csv.writer(text, lineterminator="\n").writerows(fields)
@@ -41,7 +42,7 @@ def encode(rows: Iterable[Mapping[Any, Any]]) -> bytes:
 
 
 def to_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
-    """The samples, with the `rows` of S' and the `seconds` of one call worked out."""
+    """Return the samples as a DataFrame, with two derived columns: the `rows` of S' and the `seconds` of one call."""
     frame = pd.DataFrame([{**OPTIONAL, **row} for row in rows], columns=[*COLUMNS, *OPTIONAL]).astype(
         dict.fromkeys(_LEAST, "int64")
     )
@@ -49,7 +50,7 @@ def to_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
 
 
 def decode(text: str, name: str) -> pd.DataFrame:
-    """`name` is the file's, for messages."""
+    """Parse the text of a samples file into a DataFrame. Error messages call the file `name`."""
     try:
         frame = to_frame(_rows(io.StringIO(text, newline=None).readlines(), name))
     except csv.Error as error:
@@ -64,12 +65,12 @@ def decode(text: str, name: str) -> pd.DataFrame:
 
 
 def _names(fields: list[str]) -> list[str]:
-    """A heading such as "Unit Limit" stands for the column unit_limit."""
+    """Return the column names that the headings stand for, such as unit_limit for "Unit Limit"."""
     return ["_".join(field.lower().split()) for field in fields]
 
 
 def _find_header(lines: list[str], name: str) -> tuple[int, str, list[str]]:
-    """The header's index, delimiter and names. Titles and notes may stand above it."""
+    """Return the header's line index, its delimiter and its column names. Titles and notes may stand above it."""
     missing = COLUMNS
     for index, line in enumerate(lines[:50]):
         for delimiter in ",;\t|":
@@ -83,6 +84,7 @@ def _find_header(lines: list[str], name: str) -> tuple[int, str, list[str]]:
 
 
 def _whole(text: str) -> int | None:
+    """Return the integer that a spreadsheet wrote as this text, or None if the text is not an integer."""
     if found := _WHOLE.fullmatch(text):
         return int(re.sub(r"\D", "", found[1]))
     if re.fullmatch(r"\d([.,]\d+)?[eE]\+?\d\d?", text):  # a spreadsheet's form for long numbers

@@ -1,6 +1,6 @@
-"""Which of a run's strategies a string means: `rwcf(panel=8)` was recorded as `rwcf`.
+"""This module matches strategy strings to the names in a run. For example, `rwcf(panel=8)` was recorded as `rwcf`.
 
-A run records the defaults that the options had, so no strategy needs to be loaded, and a default may change.
+A run records the defaults of all options, so no strategy needs to be loaded, and a later release may change a default.
 """
 
 import contextlib
@@ -14,7 +14,7 @@ from frodolab.errors import InputError
 from frodolab.specs import Kinds, Spec
 
 _RWCF = Spec("rwcf", {"panel": 8})
-# For samples that come without defaults. These are the first release's, which recorded none.
+# Samples that come without defaults get those of the first release, which recorded none.
 _FIRST_DEFAULTS: Kinds = {
     "rwcf": _RWCF.options,
     "tiled": {},
@@ -27,7 +27,7 @@ _BEFORE_THEY_EXISTED: Kinds = {"strassen": {"fused": False, "products": 7}, "sch
 
 
 def to_record(kinds: Kinds) -> dict[str, Any]:
-    """The strategies that have options, for JSON."""
+    """Return the defaults of the strategies that have options, in a form that can be stored as JSON."""
     return {name: _encoded(options) for name, options in kinds.items() if options}
 
 
@@ -46,7 +46,7 @@ def _decoded(options: Mapping[str, Any]) -> dict[str, object]:
 
 
 def from_record(record: Mapping[str, Any]) -> Kinds:
-    """Return the defaults that the options had in that run, also of those that did not exist yet."""
+    """Return the defaults that the options had in this run, including options that did not exist yet."""
     recorded = {name: _decoded(options) for name, options in record.get("defaults", {}).items()}
     kinds = recorded if "defaults" in record else _FIRST_DEFAULTS
     return {name: {**options, **_missing(name, options)} for name, options in kinds.items()}
@@ -57,16 +57,17 @@ def _missing(name: str, options: Mapping[str, object]) -> dict[str, object]:
 
 
 def knows_fusing(record: Mapping[str, Any]) -> bool:
+    """Return whether the run was made by a release in which `strassen` has the option `fused`."""
     return "fused" in record.get("defaults", {}).get("strassen", {})
 
 
 def is_textbook(record: Mapping[str, Any]) -> bool:
-    """Return whether plain `strassen` is not fused in that run. Samples without a record do not tell."""
+    """Return whether plain `strassen` was the unfused, textbook form in this run. Without a record, return False."""
     return "cells" in record and not knows_fusing(record)
 
 
 def respelled(name: str, names: Collection[str], record: Mapping[str, Any], like: Mapping[str, Any]) -> str:
-    """Return a name of one run as the run `like` would have written it, whose defaults may differ."""
+    """Return a strategy's name from one run as the run `like`, whose defaults may differ, would have written it."""
     theirs = from_record(like)
     try:
         spec = specs.parse(name, _kinds(names, record))
@@ -76,6 +77,7 @@ def respelled(name: str, names: Collection[str], record: Mapping[str, Any], like
 
 
 def _written(spec: Spec, kinds: Kinds) -> str:
+    """Return the strategy's string, without the options that are at their defaults."""
     defaults = kinds.get(spec.name, {})
     changed = {option: value for option, value in spec.options.items() if value != defaults.get(option)}
     listed = ", ".join(f"{option}={_argument(value, kinds)}" for option, value in changed.items())
@@ -89,13 +91,13 @@ def _argument(value: object, kinds: Kinds) -> str:
 
 
 def _kinds(names: Collection[str], record: Mapping[str, Any]) -> Kinds:
-    """Any word that the record does not know stands for a strategy without options."""
+    """Return the defaults for parsing a run's names. A word that the record lacks is a strategy without options."""
     words = re.findall(r"[\w-]+", " ".join([*names, *_FIRST_DEFAULTS]))
     return {**{word: {} for word in (*words, *names) if "(" not in word}, **from_record(record)}
 
 
 def recorded_name(text: str, names: Collection[str], record: Mapping[str, Any]) -> str:
-    """The one of `names` that means the same as `text`; if there is none, `text` itself."""
+    """Return the member of `names` that means the same strategy as `text`, or `text` itself if there is none."""
     if not isinstance(text, str) or text in names:
         return str(text)
     kinds = _kinds(names, record)

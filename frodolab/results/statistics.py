@@ -1,7 +1,7 @@
-"""Intervals from paired samples.
+"""This module computes medians and their confidence intervals from timing samples.
 
 Timings have long tails, so all values are medians. Rounds in one process share its memory layout and are not
-independent, so an interval is taken over the processes, each with the median of its rounds.
+independent, so an interval is taken over the processes, each represented by the median of its rounds.
 """
 
 import functools
@@ -17,12 +17,12 @@ Floats: TypeAlias = NDArray[np.float64]
 MIN_ROUNDS = 6  # the fewest samples whose extremes enclose their median with 95% confidence
 MOST_ROUNDS = 10_000
 TAIL = 0.025
-TIE = 0.01  # a smaller difference comes and goes between runs
-_STUDENT = {2: 12.71, 3: 4.30, 4: 3.18, 5: 2.78, 6: 2.57, 7: 2.45, 8: 2.36}  # t for 95%, by the number of samples
+TIE = 0.01  # a smaller relative difference does not reproduce between runs
+_STUDENT = {2: 12.71, 3: 4.30, 4: 3.18, 5: 2.78, 6: 2.57, 7: 2.45, 8: 2.36}  # t for 95%, by sample size
 
 
 class Estimate(NamedTuple):
-    """A median and its 95% confidence interval."""
+    """An Estimate is a median with its 95% confidence interval."""
 
     value: float
     low: float
@@ -39,8 +39,8 @@ class Estimate(NamedTuple):
 
 @functools.cache
 def _rank(count: int) -> int:
-    """The sign test's interval runs from this rank, counted from either end; 0 if there is none."""
-    rank, chance, total = 0, -count * math.log(2), 0.0  # the logarithm of the chance that just `rank` lie below
+    """Return the rank, counted from either end, of the bounds of the sign test's interval, or 0 if it has none."""
+    rank, chance, total = 0, -count * math.log(2), 0.0  # chance = log P(exactly `rank` lie below the median)
     while (total := total + math.exp(chance)) <= TAIL:
         rank += 1
         chance += math.log((count - rank + 1) / rank)
@@ -48,7 +48,7 @@ def _rank(count: int) -> int:
 
 
 def estimate(samples: ArrayLike) -> Estimate:
-    """For independent samples: the interval of the sign test. With too few it is unbounded."""
+    """Return the median of independent samples, with the sign test's interval. Too few samples leave it unbounded."""
     ordered = np.sort(np.asarray(samples, float))
     rank = _rank(len(ordered))
     low, high = (ordered[rank - 1], ordered[-rank]) if rank else (0, math.inf)
@@ -56,7 +56,7 @@ def estimate(samples: ArrayLike) -> Estimate:
 
 
 def medians_by(values: Floats, groups: NDArray[np.int64]) -> tuple[NDArray[np.int64], Floats]:
-    """The distinct groups, and the median of each."""
+    """Return the distinct groups, and the median of the values in each."""
     ordered = values[np.lexsort((values, groups))]
     names, counts = np.unique(groups, return_counts=True)
     starts = np.cumsum(counts) - counts
@@ -64,10 +64,10 @@ def medians_by(values: Floats, groups: NDArray[np.int64]) -> tuple[NDArray[np.in
 
 
 def estimate_over(values: Floats, processes: NDArray[np.int64]) -> Estimate:
-    """For positive samples from several processes.
+    """Return the median over the processes of positive samples, with its confidence interval.
 
-    From nine processes on, the sign test can set an unlucky one aside. For fewer it would give their whole range or
-    nothing, so there the interval is Student's, of the logarithms.
+    With nine or more processes, the sign test can discard an outlier. With fewer, it would give their whole range or no
+    interval, so Student's t interval of the logarithms is used instead.
     """
     _, medians = medians_by(values, processes)
     if len(medians) not in _STUDENT or len(medians) == len(values) >= MIN_ROUNDS:
@@ -79,6 +79,9 @@ def estimate_over(values: Floats, processes: NDArray[np.int64]) -> Estimate:
 
 
 def resampling_tail(count: int) -> float:
-    """The tail to cut from resamplings of that many samples. Those of a few spread too little, so it is smaller."""
+    """Return the probability to cut from each tail of a bootstrap distribution over `count` samples.
+
+    A bootstrap of few samples spreads too little, so the tail is smaller than 2.5%.
+    """
     student = _STUDENT.get(count, 1.96 + 2.8 / count)
     return NormalDist().cdf(-student * math.sqrt(count / max(count - 1, 1)))

@@ -12,13 +12,13 @@ from frodolab.results.timings import Timings, timings_by
 from frodolab.terms import SOURCES
 
 COLUMNS = ["isa", "source", "n", "batch_from", "batch_to", "strategy", "speedup", "speedup_low", "speedup_high"]
-_MOST_BEHIND = 0.03  # for a tie, however wide the interval
+_MOST_BEHIND = 0.03  # a strategy that is further behind does not tie, however wide its interval
 
 Times = Mapping[int, Mapping[str, Timings]]  # by batch, and then by strategy
 
 
 def winners(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
-    """Return a row for each instruction set, source of A, n and range of batches."""
+    """Return a row with the fastest strategy for each instruction set, source of A, n and range of batch sizes."""
     rows = []
     for place, samples in analysis.groups(frame, ["isa", "source"]):
         widest = _widest_comparison(samples)
@@ -28,13 +28,16 @@ def winners(frame: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
 
 
 def _widest_comparison(samples: pd.DataFrame) -> pd.DataFrame:
-    """Of a reproduction's experiments, return Figure 2, or else the one with the most points."""
+    """Return the samples for Figure 2 of Bos et al. (2021), or else those of the experiment with the most points."""
     parts = [part for _, part in analysis.groups(samples, ["experiment", "operation"])]
     return max(parts, key=lambda p: (p["experiment"].iloc[0] == "figure2", p.groupby(["batch", "strategy"]).ngroups))
 
 
 def _ranges(samples: pd.DataFrame, baseline: str) -> Iterator[dict[str, Any]]:
-    """A range goes on while one strategy stays level with the fastest, so that noise does not cut it into pieces."""
+    """Yield the winner of each range of batch sizes.
+
+    A range continues while one strategy keeps tying with the fastest, so that noise does not cut it into pieces.
+    """
     times: dict[int, dict[str, Timings]] = {}
     for (batch, strategy), timings in sorted(timings_by(samples, ["batch", "strategy"]).items()):
         times.setdefault(int(batch), {})[strategy] = timings
@@ -52,7 +55,7 @@ def _ranges(samples: pd.DataFrame, baseline: str) -> Iterator[dict[str, Any]]:
 
 
 def _level_with_the_fastest(times: Mapping[str, Timings], baseline: str) -> set[str]:
-    """Return the strategies that tie with the fastest. `auto` stands for another, so it counts only if none ties."""
+    """Return the strategies that tie with the fastest. `auto` runs another one, so it counts only if no other ties."""
     ratios = {name: timings.over(times[baseline]).estimate().value for name, timings in times.items()}
     paired = [name for name in times if ratios[name] > 0]
     fastest = times[min(paired, key=ratios.__getitem__)]
@@ -62,6 +65,8 @@ def _level_with_the_fastest(times: Mapping[str, Timings], baseline: str) -> set[
 
 
 def _winner(times: Times, batches: list[int], leaders: set[str], baseline: str) -> dict[str, Any]:
+    """Return the row for one range: the leader with the best geometric mean of speed-ups, and its pooled speed-up."""
+
     def speedups(name: str) -> list[Timings]:
         return [times[batch][baseline].over(times[batch][name]).described() for batch in batches]
 
@@ -89,4 +94,5 @@ def by_size(found: pd.DataFrame) -> pd.DataFrame:
 
 
 def span(low: int, high: int) -> str:
+    """Return a range of batch sizes as text."""
     return f"{low}" if low == high else f"{low}–{high}"
