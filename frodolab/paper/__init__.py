@@ -1,3 +1,3 @@
-"""The reproduction of "The Matrix Reloaded": what it published, what we measure, and how the two compare."""
+"""This package reproduces "The Matrix Reloaded" (Bos et al., 2021), and compares our measurements with theirs."""
 
 __all__: list[str] = []

@@ -1,4 +1,7 @@
-"""This module says a reproduction's result in one screen: whether to use Strassen, from which batch, and what else."""
+"""This module summarises a reproduction of Bos et al. (2021) in one screen.
+
+The summary says whether to use Strassen, from which batch size, and which strategy is fastest on this CPU.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -19,21 +22,24 @@ from frodolab.results.timings import timings_by
 
 _SOURCES = {"stored": "stored", "aes": "generated"}
 _SAVED_BY_A_LEVEL = 1 / 8
-_MULTIPLIES_DIFFERENTLY = 1.1  # by this factor in RWCF's cycles
+_MULTIPLIES_DIFFERENTLY = 1.1  # the report remarks on RWCF's cycles if they differ from the paper's by this factor
 _MOST_ANSWERS = 12  # beyond that, only those for the smallest n fit the screen
-_LANES = 16  # in the paper
+_LANES = 16  # 16-bit lanes in the paper's AVX2 vectors
 
 
 class _Case(NamedTuple):
-    """A case is Figure 2 for one n and one source of A. Ratios are to RWCF, or to the control if that is faster."""
+    """A _Case holds the result of Figure 2 for one n and one source of A.
+
+    The control is Strassen's blocking with all eight products instead of seven.
+    """
 
     n: int
     source: str
     crossover: str
     batches: tuple[int, int] | None  # the interval of the crossover
-    single: Estimate | None  # the ratio for one operation
-    large: Estimate  # and at batch 128
-    control: Estimate | None  # the control's ratio to RWCF there
+    single: Estimate | None  # Strassen's ratio to RWCF for one operation
+    large: Estimate  # its ratio at batch 128 to RWCF, or to the control if that is faster
+    control: Estimate | None  # the control's ratio to RWCF at batch 128
 
 
 def _cases(samples: pd.DataFrame) -> Iterator[_Case]:
@@ -89,7 +95,7 @@ def _beside_the_paper(cases: list[_Case]) -> pd.DataFrame:
 
 
 def _credit(cases: list[_Case]) -> Iterator[str]:
-    """Yield sentences on whether the gain is Strassen's own."""
+    """Yield sentences on whether the gain comes from Strassen's algorithm, or only from its blocking."""
     controls = [case.control for case in cases if case.control]
     if controls:
         ratios = _from_to((control.value for control in controls), ".2f")

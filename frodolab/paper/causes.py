@@ -1,4 +1,4 @@
-"""What the profiles say of a claim that does not hold."""
+"""This module uses the recorded profiles to explain why a claim of Bos et al. (2021) does not hold here."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -18,12 +18,15 @@ _LEAST_SHARE = 0.02
 
 
 def key(place: Place, strategy: str) -> str:
-    """Of a profile in the run's record."""
+    """Return the key of a strategy's profile in the run's record."""
     return f"{strategy}, {place}"
 
 
 def causes(failed: pd.DataFrame, record: Mapping[str, Any]) -> Iterator[str]:
-    """A sentence for each pair of strategies and batch size among these claims, from its first case."""
+    """Yield a sentence on where the time goes, for each pair of strategies and batch size among the failed claims.
+
+    The sentence describes the first claim with that pair and batch size.
+    """
     profiles = record.get("profiles", {})
     for claim in failed.drop_duplicates(["strategies", "batch"]).to_dict("records"):
         place = Place(claim["source"], claim["isa"], claim["n"], claim["batch"])

@@ -1,4 +1,7 @@
-"""Each claim of the paper beside our measurement. A figure that the paper only restates is no second claim."""
+"""This module judges each claim of Bos et al. (2021) against our measurements.
+
+A number that the paper only restates in another form does not count as a second claim.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -33,6 +36,8 @@ COLUMNS = ["isa", "experiment", "source", "n", "claim", "published", "measured",
 
 
 class Who(NamedTuple):
+    """A Who names one routine of the paper, by its operation and its strategy."""
+
     operation: str
     strategy: str  # by the paper's name
 
@@ -42,23 +47,29 @@ AS, CONTROLLED = Who("as", SHARED_AS), Who("sa", CONTROL)
 
 
 class Claim(NamedTuple):
+    """A Claim holds one statement of the paper, its published and measured values, and our verdict on it."""
+
     claim: str
     published: str
     measured: str
     verdict: str
     kind: str
     batch: int
-    strategies: tuple[str, ...]  # that it compares
+    strategies: tuple[str, ...]  # those that the claim compares
 
 
 class Judge:
-    """A judge holds the samples of one experiment, instruction set, source and n."""
+    """A Judge tests the paper's claims on the samples of one experiment, instruction set, source of A and n.
+
+    The methods `table2`, `figure2`, `shake` and `panel` each yield the claims for the experiment of that name.
+    """
 
     def __init__(self, samples: pd.DataFrame, source: str, n: int) -> None:
         self.samples, self.source, self.n = samples, source, n
         self._timings, self._x64 = timings_by(samples, ["operation", "strategy", "batch"]), baseline_in(samples)
 
     def ratios(self, batch: int, top: Who, bottom: Who) -> Timings | None:
+        """Return the time of `top` divided by that of `bottom` in each round, or None if they share no round."""
         above, below = (
             self._timings.get((who.operation, self._x64 if who.strategy == "x64" else who.strategy, batch))
             for who in (top, bottom)
@@ -69,15 +80,20 @@ class Judge:
         return ratios.estimate() if (ratios := self.ratios(batch, top, bottom)) else None
 
     def rival(self) -> Who:
-        """Return RWCF, or the control if that is faster: what mere blocking gains is not credited to Strassen."""
+        """Return the routine that Strassen is compared with: RWCF, or the eight-product control if that is faster.
+
+        A gain from blocking alone is thus not credited to Strassen.
+        """
         control = self.estimate(LARGE, CONTROLLED, RWCF)
         return CONTROLLED if control and verdict(control, FASTER) == CONFIRMED else RWCF
 
     def crossover(self) -> "pd.Series[Any]":
+        """Return the row of `analysis.crossovers` for Strassen against RWCF."""
         pair = self.samples[self.samples["strategy"].isin([STRASSEN.strategy, RWCF.strategy])]
         return analysis.crossovers(pair, RWCF.strategy).iloc[0]
 
     def judge(self, claim: str, theirs: str, batch: int, top: Who, bottom: Who, claimed: Range) -> Iterator[Claim]:
+        """Yield the verdict on the claim that `top` ÷ `bottom` lies in the range `claimed`, if both were measured."""
         if ours := self.estimate(batch, top, bottom):
             measured = f"{ours:.3f}" + ", to the control" * (bottom == CONTROLLED)
             compared = top.strategy, bottom.strategy
@@ -150,7 +166,7 @@ _BY_EXPERIMENT = {"table2": Judge.table2, "figure2": Judge.figure2, "shake": Jud
 def claims(samples: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each claim, source of A and n, with the `COLUMNS` and the other fields of Claim.
 
-    Only the first pass is judged, since the second does not share the paper's conditions.
+    Only the first pass is judged, since the second does not run under the paper's conditions.
     """
     keys, judged = ["isa", "experiment", "source", "n"], first_pass(samples)
     rows = [

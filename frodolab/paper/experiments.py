@@ -1,4 +1,4 @@
-"""This module lists the cells that the reproduction measures."""
+"""This module lists the cells that the reproduction of Bos et al. (2021) measures."""
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -10,11 +10,11 @@ from frodolab.results.cells import ECB, Cell, Contender, Place
 
 PAPER_ISA = "avx2"
 EXPERIMENTS = ("table2", "figure2", "decaps", "levels", "shake", "panel", "amx")
-PEERS = "peers"  # the experiment that users' libraries join
+PEERS = "peers"  # the experiment that times users' builds of the official code
 SHARED_AS = "rwcf"  # the one routine for AS + E behind all three columns of Table 2
 CONTROL = "strassen(products=8)"
-OURS = ("transpose", "tiled", "auto")  # in Table 2
-CUBIC = ("rwcf", "tiled", "mixed")  # the kernels of which one is the best leaf on each CPU
+OURS = ("transpose", "tiled", "auto")  # the strategies that we add to Table 2
+CUBIC = ("rwcf", "tiled", "mixed")  # the schoolbook kernels; on each CPU, one of them is the best leaf
 _RECURSIONS = (
     "fused-strassen",
     *(f"strassen(leaf={leaf})" for leaf in CUBIC[1:]),
@@ -25,14 +25,14 @@ _FINE = (1, 2, 3, 4, 6, 8, 11, 15, 19, 24, 32, 48, 64, 96, 128)  # has the paper
 _COARSE = (1, 2, 4, 8, 16, 32, 64, 128)
 _QUICK = (1, 4, 8, 32, 128)
 _SKETCH = (1, 8, 128)
-_MOST_FOR_COLUMNS = 4  # operations; that kernel generates A once for each few rows
+_MOST_FOR_COLUMNS = 4  # the largest batch for `columns`, which generates A again for every few rows
 
 
 class Pass(NamedTuple):
-    """A pass is all experiments on one instruction set."""
+    """A Pass is the set of all experiments on one instruction set."""
 
     isa: str
-    as_published: bool  # it has all the paper's strategies, and they generate A as its routines did
+    as_published: bool  # all the paper's strategies are timed, and they generate A as its routines did
     with_ours: bool
     quick: bool
     with_matrix_unit: bool = False
@@ -47,18 +47,21 @@ class Pass(NamedTuple):
 
     @property
     def fine(self) -> tuple[int, ...]:
-        """Return the batches of Figure 2. An experiment with the same ones shares its samples, and its crossover."""
+        """Return the batch sizes of Figure 2. An experiment that uses them shares its samples, and its crossover."""
         return _QUICK if self.quick else _FINE if self.as_published else _COARSE
 
     def contenders(self, operation: str, strategies: Iterable[str], ours: Iterable[str] = ()) -> list[Contender]:
+        """Return the candidates for an operation: the paper's `strategies`, and `ours` if this pass includes ours."""
         theirs = [Contender(operation, name, ECB if self.as_published else "") for name in strategies]
         return theirs + [Contender(operation, name) for name in ours if self.with_ours]
 
     def grid(self, name: str, sources: Iterable[str], batches: Iterable[int], *who: Contender) -> Iterator[Cell]:
+        """Yield a cell of the experiment `name` for each source of A, each of FrodoKEM's n, and each batch size."""
         for source, n, batch in itertools.product(sources, SIZES, batches):
             yield Cell(name, source, self.isa, n, batch, self.rounds, who)
 
     def cells(self) -> Iterator[Cell]:
+        """Yield the cells of all experiments in this pass, except those with users' libraries."""
         grid, each = self.grid, self.contenders
         batched = STRATEGIES if self.as_published else ("strassen", "rwcf")
         panels = (4, 8, 16) if self.quick else (1, 2, 4, 8, 16, 32)
@@ -85,7 +88,10 @@ class Pass(NamedTuple):
             yield cell._replace(contenders=(*everywhere, *columns))
 
     def _levels(self) -> Iterator[Cell]:
-        """A third level is slow to plan and far behind, so it gets only a few batches."""
+        """Yield the cells that compare depths of Strassen's recursion, and its leaves.
+
+        A third level is slow to plan and far behind, so it is measured at only a few batch sizes.
+        """
         if self.as_published:
             two = self.contenders("sa", ["rwcf", _strassen(1), _strassen(2)])
             three = two + self.contenders("sa", [_strassen(3)])
@@ -96,13 +102,14 @@ class Pass(NamedTuple):
             yield from self.grid("levels-tiled", ["stored"], self.fine, *over_each_leaf)
 
     def _on_the_matrix_unit(self) -> Iterator[Cell]:
-        """After up to three levels of Strassen, the sums of samples still fit in a byte."""
+        """Yield the cells for AMX. Up to three levels of Strassen keep the sums of entries of S' within a byte."""
         batches, depths = ((1, 2, 8, 128), (1, 2)) if self.quick else (_COARSE, (1, 2, 3))
         yield from self.grid("amx", ["stored", "aes"], batches, *self.contenders("sa", [], ["rwcf", "tiled", "amx"]))
         over_amx = self.contenders("sa", [], ["amx", *(_strassen(depth, "amx") for depth in depths)])
         yield from self.grid("amx-levels", ["stored"], self.coarse, *over_amx)
 
     def peer_cells(self, peers: Mapping[str, Place]) -> Iterator[Cell]:
+        """Yield the cells that time users' builds of the official code beside our versions of the same routines."""
         for place in dict.fromkeys(peers.values()):
             ours = self.contenders("sa", ["x64", "rwcf"] if place.source == "aes" else ["rwcf"])
             theirs = [Contender("sa", name) for name in peers if peers[name] == place]
@@ -120,9 +127,10 @@ def _rwcf(panel: int) -> str:
 
 
 def passes(asked: str, resolved: str, available: Collection[str], quick: bool, matrix_unit: bool = False) -> list[Pass]:
-    """Return a pass under the paper's conditions, and then one with our generation and our strategies.
+    """Return a pass under the paper's conditions, and then one with our generation of A and our strategies.
 
-    Asking for AVX2 gives the first alone. A CPU with nothing beyond AVX2, or without it, has one pass for both.
+    `asked` is the instruction set as the user named it, and `resolved` is the one that this name selects. Asking for
+    AVX2 gives only the first pass. A CPU with nothing beyond AVX2, or without AVX2, gets one pass that serves as both.
     """
     if resolved == PAPER_ISA or PAPER_ISA not in available:
         return [Pass(resolved, as_published=True, with_ours=asked.lower() != PAPER_ISA, quick=quick)]
@@ -133,7 +141,7 @@ def passes(asked: str, resolved: str, available: Collection[str], quick: bool, m
 
 
 def cells(chosen: list[Pass], only: Collection[str], peers: Mapping[str, Place]) -> list[Cell]:
-    """Return the cells of the experiments that `only` names. The peers join the first pass."""
+    """Return the cells of the experiments that `only` names. Users' libraries (`peers`) are timed in the first pass."""
     found = []
     for each in chosen:
         found += [cell for cell in each.cells() if cell.experiment.split("-")[0] in only]

@@ -1,4 +1,4 @@
-"""This module draws the figures of a reproduction."""
+"""This module draws the figures for a reproduction of Bos et al. (2021)."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -43,7 +43,10 @@ def figures(frame: pd.DataFrame, cpu: str) -> Named:
 
 
 def _batches(samples: pd.DataFrame, cpu: str, is_judged: bool) -> Named:
-    """Figure 2 has the paper's strategies alone. Where ours were measured too, a second one has the winners."""
+    """Yield the figures of one experiment over batch sizes, for one source of A.
+
+    Figure 2 shows only the paper's strategies. If ours were measured too, a second figure shows the fastest.
+    """
     experiment, isa, source = samples[["experiment", "isa", "source"]].iloc[0]
     stem = reproduction_stem(experiment, isa, source)
     if experiment == "figure2":
@@ -72,7 +75,10 @@ def _curves(samples: pd.DataFrame, cpu: str, baseline: str | None = None, *, cro
 
 
 def _figure2(samples: pd.DataFrame, cpu: str) -> Figure:
-    """The left plots have the paper's axes. The right ones leave x64 out, which would dwarf Strassen's gain."""
+    """Draw Figure 2, with the paper's axes on the left and the ratios to RWCF on the right.
+
+    The ratios leave out x64, which would dwarf Strassen's gain.
+    """
     crossovers = analysis.crossovers(samples, None).query("strategy == 'strassen'").set_index("n")
 
     def draw(time: Axes, ratio: Axes, points: pd.DataFrame, looks: Mapping[str, Any]) -> str:
@@ -100,7 +106,7 @@ def _figure2(samples: pd.DataFrame, cpu: str) -> Figure:
 
 
 def _draw_cycles(axes: Axes, points: pd.DataFrame, looks: Mapping[str, Any]) -> None:
-    """Runs of the first release have only times."""
+    """Plot cycles against the rows of S'. Runs of the first release have no cycles, so their times are plotted."""
     counted = points["cycles"].notna().all()
     for key, curve in analysis.groups(points, ["strategy"]):
         axes.plot(curve["rows"], curve["cycles"] / 1e6 if counted else curve["seconds"] * 1e3, **looks[key["strategy"]])

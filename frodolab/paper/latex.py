@@ -1,4 +1,4 @@
-"""Table 2 in the paper's own layout."""
+"""This module writes our measurements as LaTeX, in the layout of Table 2 of Bos et al. (2021)."""
 
 from collections.abc import Iterator
 
@@ -30,7 +30,7 @@ _CAPTION = (
 
 
 def table2_tex(table: pd.DataFrame, cpu: str) -> str:
-    """From the entries of one instruction set."""
+    """Return the LaTeX source of Table 2, given the rows of `table2` for one instruction set."""
     (column, _), baseline = unit_of(table), baseline_in(table)
     unit = r"$\mu$s" if column == "microseconds" else f"$10^3$ cycles ({table['cycles_from'].iloc[0]})"
     caption = _CAPTION.format(unit=unit, baseline=baseline, isa=latex_text(table["isa"].iloc[0]), cpu=latex_text(cpu))

@@ -1,4 +1,4 @@
-"""This module words the verdicts, and the paragraph of method."""
+"""This module writes the sentences on the verdicts and on the method, for a reproduction of Bos et al. (2021)."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -16,7 +16,7 @@ _MOST_CAUSES = 3
 
 
 def generation(record: Mapping[str, Any], isa: str) -> str:
-    """How A was generated in the pass on that instruction set."""
+    """Return a description of how A was generated in the pass on this instruction set."""
     ours = "our faster AES, which takes two of the ten rounds from tables"
     if not generates_as_published(record, isa):
         exception = " Only x64 keeps the paper's way, so a gain over it includes that of the AES."
@@ -43,13 +43,13 @@ def _where(cases: pd.DataFrame, all_cases: pd.DataFrame) -> str:
 
 
 def tally(judged: pd.DataFrame, kind: str) -> str:
-    """Return the counts of the verdicts on the claims of that kind."""
+    """Return, as text, how many claims of this kind got each verdict."""
     counts = judged[judged["kind"] == kind]["verdict"].value_counts()
     return ", ".join(f"{counts.get(each, 0)} {SIZE_WORDS[each] if kind == SIZE else each}" for each in VERDICTS)
 
 
 def exceptions(judged: pd.DataFrame, record: Mapping[str, Any]) -> Iterator[str]:
-    """Yield a sentence for each direction that does not hold, and then what the profiles say of the differences."""
+    """Yield a sentence for each claimed direction that does not hold, and then what the profiles show of the causes."""
     for key, cases in analysis.groups(judged[judged["kind"] == DIRECTION], ["claim"]):
         if len(failed := cases[cases["verdict"] == NOT_CONFIRMED]):
             yield f"It does not hold here that {_statement(key['claim'])}{_where(failed, cases)}."
@@ -59,7 +59,7 @@ def exceptions(judged: pd.DataFrame, record: Mapping[str, Any]) -> Iterator[str]
 
 
 def method(samples: pd.DataFrame, record: Mapping[str, Any], cpu: str) -> str:
-    """Of one pass, to paste into a paper."""
+    """Return a paragraph on how one pass was measured, ready to paste into a paper."""
     machine, isa = record.get("machine", {}), samples["isa"].iloc[0]
     versions = ", ".join(f"{name} {version}" for name, version in machine.get("versions", {}).items())
     by_point = samples.groupby(["experiment", "source", "n", "batch", "operation", "strategy"])

@@ -1,4 +1,7 @@
-"""Figures from the paper. None of them is measured here, and no measurement depends on them."""
+"""This module holds the numbers that Bos et al. (2021) published.
+
+None of them is measured here, and no measurement depends on them.
+"""
 
 CITATION = (
     "J. W. Bos, M. Ofner, J. Renes, T. Schneider and C. van Vredendaal, "
@@ -6,9 +9,9 @@ CITATION = (
 )
 MACHINE = "one core of an AMD Ryzen 9 3900XT, in C with AVX2"
 
-STRATEGIES = ("x64", "strassen", "rwcf")  # its columns
+STRATEGIES = ("x64", "strassen", "rwcf")  # the columns of Table 2
 
-# Table 2, in thousands of cycles, by n, operation and source of A. "stored" is its "pre".
+# Table 2, in thousands of cycles, by n, operation and source of A. The paper calls a stored A "pre".
 TABLE2 = {
     (640, "as", "stored"): (208, 212, 212),
     (640, "sa", "stored"): (396, 282, 202),
@@ -37,8 +40,9 @@ TABLE2 = {
 CROSSOVER_ROWS = {640: 120, 976: 152, 1344: 64}
 GAIN_OVER_RWCF = {640: 9, 976: 5, 1344: 10}  # percent, at batch 128
 GAIN_OVER_X64 = {640: 26, 976: 16, 1344: 16}
-# Its "5 to 11%" and "19 to 35%" restate these gains as speed-ups: 1 / 0.95 = 1.05, and so on.
+# The paper's "5 to 11%" and "19 to 35%" restate these gains as speed-ups: 1 / 0.95 = 1.05, and so on.
 
 
 def kilocycles(n: int, operation: str, source: str, strategy: str) -> int:
+    """Return an entry of the published Table 2, in thousands of cycles."""
     return TABLE2[n, operation, source][STRATEGIES.index(strategy)]

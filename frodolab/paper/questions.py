@@ -1,4 +1,4 @@
-"""Answers to what the paper leaves open."""
+"""This module answers, from our measurements, the questions that Bos et al. (2021) leave open."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,7 +21,7 @@ QUESTIONS = {
 
 
 def _ratios(samples: pd.DataFrame, batch: int, baseline: str | None = None) -> dict[str, Estimate]:
-    """To the baseline, which is itself left out."""
+    """Return the ratio to the baseline of every other strategy at this batch size."""
     rows = analysis.summary(samples[samples["batch"] == batch], baseline).query("strategy != baseline")
     return {r["strategy"]: Estimate(r["ratio"], r["ratio_low"], r["ratio_high"]) for r in rows.to_dict("records")}
 
@@ -31,7 +31,7 @@ def _crossover(samples: pd.DataFrame, strategy: str, baseline: str) -> Any:
 
 
 def _levels(samples: pd.DataFrame) -> str:
-    """One answer: the best depth is the one that is clearly fastest at the largest batch, or else none."""
+    """Say which depths of recursion pay. The best is the fastest at the largest batch, if its gain is significant."""
     base, batch = analysis.baseline_of(samples, None), samples["batch"].max()
     ratios = _ratios(samples, batch)  # by ascending depth
     ladder, best = [base, *ratios], min(ratios, key=ratios.__getitem__)
@@ -44,7 +44,7 @@ def _levels(samples: pd.DataFrame) -> str:
 
 
 def best_leaf_and_recursions(samples: pd.DataFrame) -> tuple[str, list[str]]:
-    """Return the fastest cubic kernel at the largest batch, and the recursions from the fastest on."""
+    """Return the fastest cubic kernel at the largest batch size, and the recursive strategies, fastest first."""
     last = analysis.summary(samples[samples["batch"] == samples["batch"].max()], None)
     names = list(last.sort_values("ratio")["strategy"])
     leaf = next((name for name in names if name in CUBIC), names[0])
@@ -97,6 +97,8 @@ _ANSWERS = {
 
 
 def answers(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a row with the question and its answer for each experiment, instruction set, source of A and n."""
+
     def rows() -> Iterator[dict[str, Any]]:
         for key, samples in analysis.groups(frame, ["experiment", "isa", "source", "n"]):
             if (experiment := key["experiment"]) in _ANSWERS and samples["strategy"].nunique() > 1:

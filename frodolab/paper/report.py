@@ -1,4 +1,4 @@
-"""This module puts the reproduction's report together: the answer, Figure 2, and then the details."""
+"""This module assembles the report on a reproduction of Bos et al. (2021): summary, Figure 2, and then details."""
 
 from collections.abc import Iterator, Sequence
 
@@ -80,6 +80,7 @@ def _choices(samples: pd.DataFrame) -> pd.DataFrame:
 
 
 def _pass(samples: pd.DataFrame, results: Results, figures: Sequence[str], is_first: bool) -> Iterator[Section]:
+    """Yield the sections on the experiments of one instruction set."""
     isa = samples["isa"].iloc[0]
 
     def drawn(experiment: str, *, with_ours: bool = False) -> list[str]:
@@ -106,6 +107,7 @@ def _pass(samples: pd.DataFrame, results: Results, figures: Sequence[str], is_fi
 
 
 def _drawn(figures: Sequence[str], experiment: str, isa: str, with_ours: bool = False) -> list[str]:
+    """Return the stems among `figures` that belong to this experiment and instruction set."""
     stems = {reproduction_stem(experiment, isa, source, with_ours=with_ours) for source in SOURCES}
     return [stem for stem in figures if stem in stems]
 
@@ -126,7 +128,7 @@ def _warnings(results: Results) -> Iterator[str]:
 
 
 def opening(results: Results) -> list[Section]:
-    """Return the answer, with what a reader must know of the run before trusting it."""
+    """Return the summary, with what a reader must know of the run before trusting it."""
     samples = results._samples()
     state = " ".join(conditions.notes(first_pass(samples), winners=False))
     return [*answer.sections(samples), Section("", state, warnings=list(_warnings(results)))]
@@ -141,7 +143,7 @@ def _machine(results: Results) -> pd.DataFrame:
 
 
 def sections(results: Results, figures: Sequence[str]) -> Iterator[Section]:
-    """`figures` are the stems of those that were drawn."""
+    """Yield all sections of the report. `figures` has the file stems of the figures that were drawn."""
     samples, started = results._samples(), results.record.get("started", "at an unrecorded time")
     about = _ABOUT.format(
         citation=published.CITATION, cpu=results._cpu, started=started, their_machine=published.MACHINE

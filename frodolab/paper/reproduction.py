@@ -1,4 +1,7 @@
-"""A saved reproduction, and what can be read from it. Nothing here measures, so nothing loads numba."""
+"""This module loads saved runs, and holds the results of a reproduction of Bos et al. (2021).
+
+Nothing here measures, so the module does not load numba.
+"""
 
 import os
 from pathlib import Path
@@ -19,25 +22,61 @@ from frodolab.results.run import Results
 
 
 class Reproduction(Results):
-    """The results of `reproduce`, which can be set beside the paper."""
+    """A Reproduction holds the results of `frodolab.reproduce`, and compares them with those of Bos et al. (2021).
+
+    It has all the methods of `Results`. `frodolab.load` returns one for a saved reproduction.
+
+    Args:
+        frame: The samples.
+        record: The description of the run.
+
+    Attributes:
+        frame: A DataFrame with a row for each sample.
+        record: A dictionary that says what was measured, when, and on which machine.
+    """
 
     def table2(self) -> pd.DataFrame:
-        """A row for each entry of Table 2: measured time, cycles and ratio, and the published ones."""
+        """Return the paper's Table 2 as measured here, beside the published numbers.
+
+        Returns:
+            A DataFrame with a row for each instruction set, n, operation, source of A and strategy. The measurements
+            are `microseconds`, `kilocycles`, and the `ratio` to x64 with its 95% confidence interval.
+            `published_kilocycles` and `published_ratio` are NaN for a strategy that the paper does not have. The frame
+            is empty if the experiment "table2" was not run.
+
+        Raises:
+            InputError: There are no samples.
+        """
         return table2(self._samples())
 
     def claims(self) -> pd.DataFrame:
-        """Each claim with the published and the measured figure: "confirmed", "not confirmed" or "within noise".
+        """Return each claim of the paper with the published value, the measured value and a verdict.
 
-        For a size, such as "by 9%", that only says whether ours is about the same. Only the first pass is judged.
+        Only the first pass, which runs under the paper's conditions, is judged. For a claim about the size of a gain,
+        such as "by 9%", the verdict says only whether our gain is about the same.
+
+        Returns:
+            A DataFrame with the columns `isa`, `experiment`, `source`, `n`, `claim`, `published`, `measured` and
+            `verdict`. A verdict is "confirmed", "not confirmed" or "within noise".
+
+        Raises:
+            InputError: There are no samples.
         """
         return claims(self._samples())[COLUMNS]
 
     def answers(self) -> pd.DataFrame:
-        """The answers to the questions that the paper leaves open."""
+        """Return our answers to the questions that the paper leaves open, such as whether more levels of Strassen pay.
+
+        Returns:
+            A DataFrame with the columns `experiment`, `isa`, `source`, `n`, `question` and `answer`.
+
+        Raises:
+            InputError: There are no samples.
+        """
         return answers(self._samples())
 
     def _drawn(self, baseline: str | None = None) -> dict[str, bytes]:
-        """Return the figures, the table and the paragraph for a paper, and the report, by the names of their files."""
+        """Return the figures, the LaTeX table, the paragraph on method and the report, keyed by file name."""
         if baseline is not None:
             raise InputError("A reproduction is drawn against the paper's baselines. For another, use Results.plot.")
         from frodolab.paper.figures import figures
@@ -58,6 +97,26 @@ class Reproduction(Results):
 
 
 def load(path: str | os.PathLike[str]) -> Results:
-    """Open a saved run: its folder, or a CSV file of its samples."""
+    """Open a saved run.
+
+    Args:
+        path: The run's folder, its `run.json`, or a CSV file of samples.
+
+    Returns:
+        A `Reproduction` if `frodolab.reproduce` made the run, and otherwise a `Results`. An interrupted run has the
+        rounds that were finished.
+
+    Raises:
+        InputError: The path does not exist or holds no results, or a file is damaged or of a newer format.
+
+    Example:
+        >>> import tempfile
+        >>> import frodolab
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     frodolab.sweep("rwcf", n=32, batches=1, rounds=6, progress=False).save(folder)
+        ...     results = frodolab.load(folder)
+        >>> results.record["kind"], len(results.frame)
+        ('sweep', 6)
+    """
     frame, record = folder.read(Path(path))
     return Reproduction(frame, record) if record.get("kind") == "reproduce" else Results(frame, record)

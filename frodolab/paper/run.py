@@ -1,4 +1,4 @@
-"""Reproduce "The Matrix Reloaded" on this machine."""
+"""This module runs the experiments of "The Matrix Reloaded" (Bos et al., 2021) on this machine."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -35,12 +35,35 @@ def reproduce(
     peer: Library | Iterable[Library] = (),
     budget: float | None = None,
 ) -> Reproduction:
-    """Measure Table 2, Figure 2 and the paper's open questions: under the paper's conditions, and then with `isa`.
+    """Measure Table 2 and Figure 2 of Bos et al. (2021), and the questions that their paper leaves open.
 
-    With `out`, that folder gets the samples as they are finished, and then the figures and the report. `resume` goes on
-    with the run in it, under the settings that it was started with. `only` picks from "table2", "figure2", "decaps",
-    "levels", "shake", "panel" and, on a CPU with a matrix unit, "amx". Each `peer` is a build of the official code to
-    time beside ours. For up to `budget` seconds, rounds are added where intervals are wide.
+    The first pass runs under the paper's conditions: with AVX2, its strategies and its way of generating A. A second
+    pass uses `isa`, with frodolab's own strategies and faster generation. A CPU with nothing beyond AVX2, or without
+    AVX2, gets one pass that serves as both.
+
+    Args:
+        out: A folder that gets the samples as they are finished, and then the figures and the report. With None, the
+            results stay in memory.
+        quick: Whether to measure fewer batch sizes, in fewer rounds.
+        only: The experiment or experiments to run, out of "table2", "figure2", "decaps", "levels", "shake", "panel"
+            and, on a CPU with a matrix unit, "amx".
+        isa: The instruction set of the second pass. "auto" is the best that this CPU runs, and "avx2" gives only the
+            first pass.
+        resume: Whether to continue the run in `out`, under the settings that it was started with.
+        overwrite: Whether to replace the results that `out` already holds.
+        progress: Whether to show progress on stderr.
+        peer: The path, or paths, of shared libraries built from the official code. The function
+            `frodo_mul_add_sa_plus_e` of each is checked, and timed beside our routines.
+        budget: The most seconds to spend on extra rounds where confidence intervals are wide. The default is 60, or 15
+            with `quick`.
+
+    Returns:
+        The samples as a `Reproduction`, which compares them with the paper.
+
+    Raises:
+        InputError: An argument is invalid, `out` already holds results, or the run in `out` cannot be resumed.
+        UnsupportedError: This CPU does not run `isa`, or "amx" is the only experiment and AMX is not available.
+        CheckError: A strategy or a peer library gave a wrong result.
     """
     peers = product_peers([peer] if isinstance(peer, str | os.PathLike) else peer)
     if resume:
@@ -64,7 +87,10 @@ def reproduce(
 
 
 def _can_measure_amx(isa: Isa, required: bool) -> bool:
-    """Where it cannot, the other experiments go on without it."""
+    """Return whether AMX can be measured, so that the other experiments can go on without it if it cannot.
+
+    If AMX is `required`, raise UnsupportedError where it is not available.
+    """
     reason = Amx().refusal(Problem(isa, "sa", "stored", 1, 1, 1))
     if reason and required:
         raise UnsupportedError(reason)
@@ -72,7 +98,7 @@ def _can_measure_amx(isa: Isa, required: bool) -> bool:
 
 
 def _profiles(cells: Sequence[Cell]) -> dict[str, dict[str, float]]:
-    """Where the time of the paper's strategies goes, in the first pass, for one operation and for the largest batch."""
+    """Return profiles of the paper's strategies in the first pass, for one operation and for the largest batch."""
     wanted = {
         (cell.place, who)
         for cell in cells

@@ -1,4 +1,4 @@
-"""Table 2, measured and published side by side."""
+"""This module builds Table 2 of Bos et al. (2021), with the measured and the published numbers side by side."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -26,19 +26,19 @@ THEIR_NAMES = dict(zip(published.STRATEGIES, ("x64", "Strassen", "RWCF"), strict
 
 
 def first_pass(samples: pd.DataFrame) -> pd.DataFrame:
-    """Return the samples under the paper's conditions, or else those that there are."""
+    """Return the samples on AVX2, the paper's instruction set, or else those on the run's first instruction set."""
     isa = PAPER_ISA if PAPER_ISA in set(samples["isa"]) else samples["isa"].iloc[0]
     return samples[samples["isa"] == isa]
 
 
 def baseline_in(samples: pd.DataFrame) -> str:
-    """The first release had no x64, and measured `transpose` in its place."""
+    """Return the table's baseline: "x64", or "transpose" for a run of the first release, which had no x64."""
     names = set(samples["strategy"])
     return "transpose" if "transpose" in names and "x64" not in names else "x64"
 
 
 def table2(samples: pd.DataFrame) -> pd.DataFrame:
-    """Return a row for each entry of the table. Its time and its cycles are those of x64 times its ratio."""
+    """Return a row for each entry of the table. Its time and its cycles are those of x64, multiplied by its ratio."""
     parts = groups(samples[samples["experiment"] == "table2"], ["isa", "n"])
     return pd.DataFrame(key | entry for key, part in parts for entry in _entries(part, key["n"]))
 
@@ -46,7 +46,7 @@ def table2(samples: pd.DataFrame) -> pd.DataFrame:
 def _entries(samples: pd.DataFrame, n: int) -> Iterator[dict[str, Any]]:
     keys, baseline = ["operation", "source", "strategy"], baseline_in(samples)
     seconds, cycles = timings_by(samples, keys), timings_by(samples, keys, "cycles")
-    columns = {baseline if name == "x64" else name: name for name in published.STRATEGIES}  # the paper's, by our names
+    columns = {baseline if name == "x64" else name: name for name in published.STRATEGIES}  # our name: the paper's
     for operation, source in LABELS:
         shared = operation in ("as", "keygen")
         measured = {name: (operation, source, SHARED_AS if shared else name) for name in columns}
@@ -77,14 +77,14 @@ def _entries(samples: pd.DataFrame, n: int) -> Iterator[dict[str, Any]]:
 
 
 def unit_of(table: pd.DataFrame) -> tuple[str, str]:
-    """The column to show, and its name: cycles, if the run has them."""
+    """Return the column to show and the name of its unit: cycles if the run has them, and otherwise microseconds."""
     if table["kilocycles"].isna().any():
         return "microseconds", "µs"
     return "kilocycles", f"{table['cycles_from'].iloc[0]} kcycles"
 
 
 def laid_out(table: pd.DataFrame, *, beside_the_paper: bool = True) -> pd.DataFrame:
-    """One instruction set's entries as the paper arranges them, as text."""
+    """Return the entries of one instruction set as a table of text, arranged as in the paper."""
     (column, unit), baseline = unit_of(table), baseline_in(table)
 
     def text(value: float, ratio: float, strategy: str) -> str:
@@ -106,7 +106,10 @@ def laid_out(table: pd.DataFrame, *, beside_the_paper: bool = True) -> pd.DataFr
 
 
 def beside_peers(samples: pd.DataFrame) -> pd.DataFrame:
-    """As text. Ours are in proportion to one another as theirs are, if the ratios within each pair agree."""
+    """Return a table of text that compares our routines with users' builds of the official code.
+
+    Our x64 and RWCF are faithful to those builds if the ratio between ours agrees with the ratio between theirs.
+    """
     rows = []
     for key, cell in groups(
         samples[samples["experiment"] == PEERS].sort_values(["n", "batch"]), ["n", "rows", "source"]

@@ -1,4 +1,4 @@
-"""This module has the rule by which a measurement confirms a claim, and the words in which the report prints it.
+"""This module has the rule by which a measurement confirms a claim of Bos et al. (2021), and the report's words for it.
 
 A direction, such as "faster", can be confirmed or refuted on any CPU. A size, such as "by 9%", belongs to the paper's
 CPU, and is only set beside ours. Either says that a ratio lies in a range.
@@ -13,7 +13,7 @@ CONFIRMED, NOT_CONFIRMED, WITHIN_NOISE = VERDICTS = "confirmed", "not confirmed"
 DIRECTION, SIZE = "direction", "size"
 SIZE_WORDS = {CONFIRMED: "about the same", NOT_CONFIRMED: "different", WITHIN_NOISE: WITHIN_NOISE}
 
-MARGIN = 0.03  # by which a ratio moves between runs, beyond its interval
+MARGIN = 0.03  # how far a ratio moves between runs, beyond its confidence interval
 GAIN_TOLERANCE, LEAST_TOLERANCE = 1 / 3, 0.025  # a share of the published gain, but at least this share of the time
 ABOUT_EQUAL = 0.1
 CROSSOVER_FACTOR, CROSSOVER_MARGIN = 1.5, 1 / 3
@@ -32,6 +32,8 @@ another hardware thread, every size is within noise."""
 
 
 class Range(NamedTuple):
+    """A Range holds the values that agree with a claim. A measurement refutes it by missing them by `margin`."""
+
     kind: str
     low: float
     high: float
@@ -47,7 +49,7 @@ def about_this_gain(published_ratio: float) -> Range:
 
 
 def about_equal(published_ratio: float) -> Range:
-    """The paper calls it a tie, so there is no gain to take a share of."""
+    """Return the range for a ratio that the paper calls a tie. Its width is fixed, as there is no gain to scale."""
     return Range(SIZE, published_ratio - ABOUT_EQUAL, published_ratio + ABOUT_EQUAL)
 
 
@@ -56,6 +58,7 @@ def about_this_batch(published: int) -> Range:
 
 
 def verdict(measured: Estimate, claimed: Range) -> str:
+    """Return whether the measured interval confirms the claim, does not confirm it, or leaves it within noise."""
     if claimed.low <= measured.low and measured.high <= claimed.high:
         return CONFIRMED
     beyond = 1 + claimed.margin
