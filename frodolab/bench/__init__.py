@@ -1,3 +1,3 @@
-"""Measuring: the runner, sweeps, the tuner, and whole operations beside a C library."""
+"""This package holds the benchmarks: `sweep`, `tune`, `explain`, and `benchmark` for whole KEM operations."""
 
 __all__: list[str] = []

@@ -1,4 +1,8 @@
-"""Why a strategy takes the time that it does: its parts, their limits, its counts and its hottest loop."""
+"""This module profiles a strategy, to explain why it takes the time that it does.
+
+It splits the time into parts, and compares each with its limit: a loop of only the instructions that the part needs. It
+also counts the operations, and disassembles the hottest loop.
+"""
 
 import dataclasses
 import functools
@@ -31,14 +35,16 @@ from frodolab.terms import PRODUCTS, SOURCES
 from frodolab.timing.rounds import Call, race, seconds
 
 _MOST_STRATEGIES, _ROUNDS = 4, 21
-_REPEATS = {"packing": 32, "adding": 32}  # of the limits that are so short that the call itself would count
+_REPEATS = {"packing": 32, "adding": 32}  # these limit loops are repeated, or call overhead would distort them
 _PART_OF = {"transposing": "packing", "copying": "packing"}  # any other job is a part of its own
 
 
 class _Subject(NamedTuple):
+    """A _Subject is a strategy to be explained, with its program."""
+
     name: str
     program: Program
-    parts: list[str]  # of each step
+    parts: list[str]  # the part that each step belongs to
 
     def steps_of(self, *parts: str) -> list[Step]:
         return [step for step, part in zip(self.program.steps, self.parts, strict=True) if part in parts]
@@ -51,7 +57,7 @@ def _subject(place: Place, who: Contender) -> _Subject:
 
 
 def _limit(subject: _Subject, part: str, source: str) -> Call | None:
-    """A loop of only the instructions that this part cannot do without."""
+    """Return a loop of only the instructions that this part cannot do without, or None if it has no such loop."""
     loop, cost = Program(subject.program.isa), subject.program.cost
     if part in (shares.GENERATING, shares.BOTH):
         if source == "xoshiro" or (part == shares.GENERATING and shares.BOTH in subject.parts):
@@ -72,6 +78,7 @@ def _limit(subject: _Subject, part: str, source: str) -> Call | None:
 
 
 def _multiplying_loop(subject: _Subject, example: Example) -> Loop | None:
+    """Return the hottest loop among the steps that multiply, which are sampled in a child process."""
     steps = subject.steps_of(shares.MULTIPLYING, shares.BOTH, shares.PYTHON)
     run = link(dataclasses.replace(subject.program, steps=steps)).run
     return isolated(hottest_loop, functools.partial(run, **example.addresses(subject.program.packing)))
@@ -92,6 +99,7 @@ def _notes(subjects: list[_Subject]) -> Iterator[str]:
 
 
 def _measured(place: Place, subjects: list[_Subject]) -> Explanation:
+    """Time the strategies and their limit loops in interleaved rounds, and then profile each strategy."""
     examples = {subject.name: Example(place) for subject in subjects}
     calls: dict[tuple[str, str], Call] = {}
     for subject in subjects:
@@ -125,9 +133,34 @@ def explain(
     operation: str = "sa",
     isa: str = "auto",
 ) -> Explanation:
-    """Check a strategy, then show where the time of one product goes. Several are set side by side.
+    """Check a strategy, and then show where the time of one product goes. Several strategies are shown side by side.
 
-    The times come from one process. For intervals, use `sweep`.
+    The times come from one process. For confidence intervals, use `sweep`.
+
+    Args:
+        strategy: A strategy, such as "rwcf" or "strassen(levels=2)", or several. A list of values for an option, as in
+            "rwcf(panel=[4, 8])", stands for one strategy with each value.
+        *others: Further strategies. There may be at most four in all.
+        n: The dimension of A.
+        batch: The number of KEM operations in the product. Each adds eight rows to S', or eight columns to S.
+        source: Where A comes from: "stored", "aes", "shake", "cshake" or "xoshiro".
+        operation: "sa" for S'A + E', or "as" for AS + E.
+        isa: The instruction set. "auto" is the best that this CPU runs.
+
+    Returns:
+        An `Explanation`, which prints as a table. Its DataFrame `parts` has the time of each part of the work, and
+        `totals` has each strategy's time and operation counts. `loops` has each strategy's hottest multiplying loop.
+
+    Raises:
+        InputError: An argument is invalid, or there are more than four strategies.
+        UnsupportedError: A strategy or this machine cannot serve the problem.
+        CheckError: A strategy gave a wrong result, crashed or hung.
+
+    Example:
+        >>> import frodolab
+        >>> explanation = frodolab.explain("rwcf", n=32, source="stored")
+        >>> explanation.totals[["strategy", "multiplications"]].values.tolist()
+        [['rwcf', 8192]]
     """
     operation = choice("operation", operation, PRODUCTS)
     names = all_named([*several("strategy", strategy), *others])

@@ -1,4 +1,4 @@
-"""What `explain` found, and its form as text."""
+"""This module holds the result of `explain`, and formats it as text."""
 
 import itertools
 from collections.abc import Iterator
@@ -26,10 +26,16 @@ _COUNTS = {
 
 @dataclass(repr=False)
 class Explanation:
-    """Print it, or read its attributes.
+    """An Explanation shows where the time of a product goes, for one or more strategies. It prints as a table.
 
-    `parts` has a row for each strategy and part of its work: its `seconds`, their `share` of the whole, and its speed
-    as a share `of_limit`. `totals` has a row for each strategy. `loops` has each one's hottest multiplying loop.
+    Attributes:
+        problem: A description of the product that was measured.
+        parts: A row for each strategy and part of its work, such as generating or multiplying. It has the part's
+            `seconds`, its `share` of the whole time, and its speed as a fraction of the core's peak (`of_limit`).
+        totals: A row for each strategy, with its `seconds`, its `ratio` to the first strategy, and its counts of
+            operations, of workspace and of steps.
+        loops: The hottest multiplying loop of each strategy, or None if none was found. Finding it needs Linux.
+        notes: Sentences on how to read the numbers.
     """
 
     problem: str

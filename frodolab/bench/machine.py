@@ -1,4 +1,4 @@
-"""The record of where a measurement was made."""
+"""This module describes the machine on which a measurement is made."""
 
 import importlib.metadata
 import os
@@ -12,11 +12,23 @@ _PACKAGES = ("numba", "llvmlite", "numpy", "pycryptodome")
 
 
 def cores() -> int:
+    """Return the number of logical CPUs that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def info() -> dict[str, Any]:
-    """The CPU, the instruction sets that it runs (best first), and the versions that shape the compiled code."""
+    """Describe this machine, and the software versions that affect the compiled code.
+
+    Returns:
+        A dictionary. "cpu", "microarchitecture" and "system" are names, and "cores" is the number of logical CPUs that
+        this process may use. "instruction_sets" describes each instruction set that the CPU runs, best first.
+        "versions" has the versions of frodolab, Python and the main dependencies.
+
+    Example:
+        >>> import frodolab
+        >>> list(frodolab.info())
+        ['cpu', 'microarchitecture', 'cores', 'system', 'instruction_sets', 'versions']
+    """
     return {
         "cpu": isa.cpu_name(),
         "microarchitecture": isa.microarchitecture(),

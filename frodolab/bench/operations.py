@@ -1,4 +1,4 @@
-"""Time whole KEM operations, beside a C library, and show where the time goes."""
+"""This module times whole KEM operations, optionally beside a C library, and shows where the time goes."""
 
 import collections
 import os
@@ -53,6 +53,8 @@ class _Load(NamedTuple):
 
 
 class _ProfiledKEM(KEM):
+    """A _ProfiledKEM is a KEM whose programs record the time of each stage."""
+
     def __init__(self, p: Params, options: _Options) -> None:
         super().__init__(p, options.strategy, isa=options.isa)
         self._profiles: dict[tuple[object, ...], Profile] = {}
@@ -63,7 +65,7 @@ class _ProfiledKEM(KEM):
         return self._profiles[write, options]
 
     def shares(self, call: Callable[[], object], repeats: int) -> dict[str, float]:
-        """Each stage's median share of the compiled part of a call."""
+        """Return each stage's median share of the time that the call spends in compiled code."""
 
         def once() -> list[float]:
             call()
@@ -77,7 +79,10 @@ class _ProfiledKEM(KEM):
 
 
 class _BareLoop(NamedTuple):
-    """A loop on registers, whole or shared out: what the machine gives to threads that have nothing in common."""
+    """A _BareLoop is a loop of multiply-adds on registers, run on one thread or divided among several.
+
+    It shows the speed-up that this machine gives to threads that share no data.
+    """
 
     multiplications: int
     threads: int
@@ -96,7 +101,7 @@ class _BareLoop(NamedTuple):
 
 
 class _Race(NamedTuple):
-    """One operation of one set: all that is timed side by side, and checked already."""
+    """A _Race is the interleaved benchmark of one operation and parameter set. Its candidates are already checked."""
 
     p: Params
     operation: str
@@ -114,7 +119,11 @@ class _Race(NamedTuple):
 
 
 def _race(p: Params, operation: str, peer: Peer | None, options: _Options) -> _Race:
-    """One operation; and unless it is KeyGen, the batch on one thread and on all. Or many keys, likewise."""
+    """Check and profile the candidates for one operation of one parameter set.
+
+    They are a single call and, for Encaps and Decaps, the batch on one thread and on all. An operation on many keys has
+    only its batch, again on one thread and on all.
+    """
     kem, profiled = KEM(p, options.strategy, isa=options.isa), _ProfiledKEM(p, options)
     loads = [_Load(1, 1)]
     if operation in ("encaps", "decaps") and options.batch > 1:
@@ -136,6 +145,7 @@ def _race(p: Params, operation: str, peer: Peer | None, options: _Options) -> _R
 
 
 def _races(sets: list[Params], library: str | None, symbols: str | None, options: _Options) -> list[_Race]:
+    """Return a benchmark for each parameter set and operation. With a library, keep to those that it implements."""
     peers = find_peers(library, symbols) if library else {}
     if peers:
         sets = list(dict.fromkeys(_counterpart(p, peers) for p in sets or peers))
@@ -186,7 +196,7 @@ def _timed(races: list[_Race], options: _Options, budget: float) -> pd.DataFrame
 
 
 def _counterpart(wanted: Params, offered: Iterable[Params]) -> Params:
-    """The set itself, or its salted or ephemeral twin if the library has only that."""
+    """Return the wanted parameter set, or its salted or ephemeral variant if the library offers only that."""
     matches = [p for p in offered if (p.n, p.generator, p.round1) == (wanted.n, wanted.generator, wanted.round1)]
     if not matches:
         raise InputError(f"The library lacks {wanted}. It has: {', '.join(map(str, offered))}.")
@@ -207,12 +217,36 @@ def benchmark(
     budget: float = 0,
     keys: int = 0,
 ) -> pd.DataFrame:
-    """A row for each set, operation and batch size: microseconds for one operation, and each stage's share of them.
+    """Check and time KeyGen, Encaps and Decaps, singly and in batches, and show each stage's share of the time.
 
-    `peer` is a shared library to time in the same rounds; `symbols` is a pattern for its names if they are unusual.
-    The sets default to the library's, or else to the six salted ones. For up to `budget` seconds, rounds are added
-    while intervals are wide. `frame.attrs["notes"]` tells the state of the machine. With `keys`, it also times
-    `keygen_batch`, `encaps_each` and `decaps_each` on that many.
+    Args:
+        params: A parameter set or its name, or several. The default is the sets that `peer` implements, or else the six
+            salted ones.
+        strategy: The multiplication strategy of the KEM.
+        isa: The instruction set. "auto" is the best that this CPU runs.
+        batch: The number of operations in a batch of Encaps or Decaps. With 1, only single calls are timed.
+        threads: If this is more than 1, each batch is also timed on this many threads. The most is 256.
+        prepared: Whether Encaps and Decaps get a key from `KEM.prepare` instead of the key's bytes.
+        rounds: The number of interleaved rounds, from 6 to 10,000.
+        peer: The path of a shared library with another implementation, which is checked and then timed in the same
+            rounds.
+        symbols: A pattern for the names of the peer's functions if they are unusual, such as "mylib_{n}_{gen}_{op}".
+        budget: The most seconds to spend on extra rounds while confidence intervals are wide.
+        keys: If this is not 0, `keygen_batch`, `encaps_each` and `decaps_each` are also timed, on this many keys. The
+            most is 10,000.
+
+    Returns:
+        A DataFrame with a row for each parameter set, operation, batch size and number of threads. `microseconds` and
+        `cycles` are for one operation. Rows for one thread have a column for each stage, such as "generate A" or
+        "hash", with its share of the time. A peer adds `peer_microseconds` and our `speedup` over it. Threads add
+        `thread_speedup`, and `machine_speedup` for a loop whose threads share no data. Each speed-up has a 95%
+        confidence interval. `attrs["notes"]` describes the state of the machine.
+
+    Raises:
+        InputError: An argument is invalid, `symbols` is given without `peer`, or the peer cannot be loaded or lacks a
+            parameter set.
+        UnsupportedError: The strategy or this machine cannot serve the request.
+        CheckError: The KEM or the peer gave a wrong result.
     """
     sets = [lookup(p) for p in ([params] if isinstance(params, str | Params) else params)]
     counts = integer("batch", batch, 1), integer("threads", threads, 1, 256)

@@ -1,4 +1,4 @@
-"""Measure a list of cells as a run, keeping each round on disk as soon as it is finished."""
+"""This module measures a list of cells as one run. It saves each finished round, so that a run can be resumed."""
 
 import datetime
 import os
@@ -27,15 +27,18 @@ Out: TypeAlias = str | os.PathLike[str]
 
 
 class Job(NamedTuple):
+    """A Job is the plan of a run: its kind ("sweep" or "reproduce"), its cells, and any libraries to time."""
+
     kind: str
     cells: Sequence[Cell]
-    peers: Mapping[str, ProductPeer] = {}  # the contenders that are no strategies, by name
+    peers: Mapping[str, ProductPeer] = {}  # the candidates that are users' libraries, by name
 
     def strategies(self) -> list[Strategy]:
         names = {who.strategy for cell in self.cells for who in cell.contenders} - self.peers.keys()
         return list(map(registry.parse, names))
 
     def digests(self) -> dict[str, str]:
+        """Return the digests of the code, and the compilers and flags, that the candidates are built from."""
         libraries, isas = (peer.path for peer in self.peers.values()), {cell.isa for cell in self.cells}
         return sources.digests(self.strategies(), libraries, isas)
 
@@ -49,6 +52,7 @@ class Job(NamedTuple):
         return file_names.drawn_from(self.kind, views)
 
     def defaults(self) -> Kinds:
+        """Return the default options of the registered strategies, and of the user's own strategies in this job."""
         own = {part.label: part.option_defaults for strategy in self.strategies() for part in own_parts(strategy)}
         return {**registry.kinds(), **{label: options for label, options in own.items() if options}}
 
@@ -56,7 +60,10 @@ class Job(NamedTuple):
 def run(
     job: Job, effort: Effort, out: Out | None, overwrite: bool, progress: bool, **more: Callable[[], object]
 ) -> Results:
-    """Start a run. Without `out` it stays in memory. `more` gives further fields of its record."""
+    """Measure the job as a new run, and return its results. Without `out`, the samples stay in memory.
+
+    Each keyword in `more` adds a field to the run's record, and is a function that returns the field's value.
+    """
     validate(job.cells, job.peers)
     advice = "Resume that run (--resume), replace it (--overwrite), or choose another folder."
     path = None if out is None else folder.claim(out, job.drawn(), overwrite, advice)
@@ -81,7 +88,7 @@ def run(
 
 
 def resume(job: Job, out: Out | None, progress: bool) -> Results:
-    """Go on with the run in `out`. If the job has cells, they must be that run's."""
+    """Continue the run in `out`, and return its results. If the job has cells, they must be those of that run."""
     if out is None or not (Path(out) / folder.RECORD).is_file():
         raise InputError(f"There is no run to resume in {out}." if out else "Say which folder to resume with `out`.")
     path = Path(out)
@@ -106,7 +113,7 @@ def resume(job: Job, out: Out | None, progress: bool) -> Results:
 
 
 def _trusted(cells: list[Cell], peers: Mapping[str, ProductPeer]) -> list[Cell]:
-    """A record is data, so it must not be able to name a file to run."""
+    """Return the cells of a record, unless one names a file. A record is data, and must not make us run any code."""
     for name in {who.strategy for cell in cells for who in cell.contenders} - peers.keys():
         if not re.fullmatch(r"[\w(),=. -]+", name):
             raise InputError(
@@ -117,7 +124,7 @@ def _trusted(cells: list[Cell], peers: Mapping[str, ProductPeer]) -> list[Cell]:
 
 def _continue(path: Path, job: Job, progress: bool) -> Results:
     frame, record = folder.read(path)
-    folder.rewrite_samples(path, frame)  # without whatever a kill cut short
+    folder.rewrite_samples(path, frame)  # drops any round that was cut short when the process was killed
     done: list[Any] = frame.to_dict("records")
     _measure(job, record, done, lambda rows: folder.append(path, rows), progress)
     folder.finish(path, record)
@@ -125,7 +132,7 @@ def _continue(path: Path, job: Job, progress: bool) -> Results:
 
 
 def _measure(job: Job, record: Record, done: list[Row], keep: Callable[[list[Row]], None], shown: bool) -> None:
-    """One instruction set after the other. Each has an equal share of the budget."""
+    """Measure the rounds that are not `done`, one instruction set at a time, each with an equal share of the budget."""
     effort, isas = Effort(**record.get("effort", {})), list(dict.fromkeys(cell.isa for cell in job.cells))
     unfinished = isas[max((isas.index(str(row["isa"])) for row in done if row["isa"] in isas), default=0) :]
 

@@ -1,4 +1,4 @@
-"""Measure chosen strategies over sizes and batches."""
+"""This module times chosen strategies over a grid of matrix sizes and batch sizes."""
 
 import itertools
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ _MOST_CELLS = 50_000
 
 
 def several(name: str, value: Any) -> list[Any]:
-    """One value or many, as a list."""
+    """Return an argument that may be one value or an iterable of values as a list. Error messages call it `name`."""
     many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
     values = list(itertools.islice(value, _MOST_VALUES + 1)) if many else [value]
     if not 0 < len(values) <= _MOST_VALUES:
@@ -34,6 +34,7 @@ def several(name: str, value: Any) -> list[Any]:
 
 
 def grid(contenders: tuple[Contender, ...], n: Any, batches: Any, source: Any, isa: str, rounds: int) -> list[Cell]:
+    """Validate the arguments of a sweep, and return a cell for each source of A, n and batch size."""
     isa, rounds = resolve(isa).name, integer("rounds", rounds, MIN_ROUNDS, MOST_ROUNDS)
     sources = list(dict.fromkeys(choice("source", kind, SOURCES) for kind in several("source", source)))
     sizes = sorted({integer("n", size, 1, MAX_N) for size in several("n", n)})
@@ -64,15 +65,41 @@ def sweep(
     budget: float = 0,
     baseline: str | Strategy | None = None,
 ) -> Results:
-    """Check and then time the strategies, on one thread, for each n, batch size and source of A.
+    """Check the strategies, and then time them on one thread, for each n, batch size and source of A.
 
-    A list of values for an option, as in "rwcf(panel=[4, 8])", makes a grid. `source` is "stored", "aes" or "shake".
-    `operation` is "sa" for S'A + E', "as" for AS + E, or a whole "keygen", "encaps" or "decaps"; with a key for each
-    operation, "keygen_batch", "encaps_each" or "decaps_each".
+    Every round times all strategies in a shuffled order, and the rounds are spread over several processes.
 
-    With `out`, every finished round is kept in that folder, and the same call with `resume=True` goes on after an
-    interruption. For up to `budget` seconds, rounds are added while intervals are wide. `baseline` is what the ratios
-    refer to by default.
+    Args:
+        strategies: A strategy, such as "rwcf" or "strassen(levels=2)", or several. A list of values for an option, as
+            in "rwcf(panel=[4, 8])", stands for one strategy with each value.
+        n: The dimension of A, or several. Whole KEM operations need 640, 976 or 1344.
+        batches: The number of KEM operations in a batch, or several. Each operation adds eight rows to S'.
+        source: Where A comes from: "stored", "aes", "shake", "cshake" or "xoshiro", or several of these.
+        operation: "sa" for S'A + E', "as" for AS + E, or a whole "keygen", "encaps" or "decaps". In "keygen_batch",
+            "encaps_each" and "decaps_each", every operation of a batch has its own key.
+        isa: The instruction set. "auto" is the best that this CPU runs.
+        rounds: The number of rounds, from 6 to 10,000.
+        out: A folder in which every finished round is saved. With None, the results stay in memory.
+        resume: Whether to continue an interrupted run in `out`. The other arguments must be as they were.
+        overwrite: Whether to replace the results that `out` already holds.
+        progress: Whether to show progress on stderr.
+        budget: The most seconds to spend on extra rounds while confidence intervals are wide.
+        baseline: The one of `strategies` that ratios refer to by default. With None, that is rwcf if it is measured,
+            and otherwise the strategy with the shortest name.
+
+    Returns:
+        The samples as a `Results`, which summarises and plots them.
+
+    Raises:
+        InputError: An argument is invalid, `out` already holds results, or the run in `out` cannot be resumed.
+        UnsupportedError: A strategy or this machine cannot serve one of the problems.
+        CheckError: A strategy gave a wrong result, crashed or hung.
+
+    Example:
+        >>> import frodolab
+        >>> results = frodolab.sweep("rwcf(panel=[4, 8])", n=32, batches=1, rounds=6, progress=False)
+        >>> list(results.summary()["strategy"])
+        ['rwcf', 'rwcf(panel=4)']
     """
     operation = choice("operation", operation, PRODUCTS | WHOLE)
     names = all_named(several("strategies", strategies))

@@ -1,4 +1,8 @@
-"""Search the strategies and their options for the fastest on this CPU."""
+"""This module is the offline autotuner, which searches the strategies and their options for the fastest on this CPU.
+
+For each problem, a short benchmark of all candidates (the "heat") is followed by a longer one of the best (the
+"final").
+"""
 
 import contextlib
 import functools
@@ -30,11 +34,14 @@ _BASELINE = str(catalogue.ALL_ROUNDER)
 _AT_ONCE = 18  # problems that share their rounds and their processes
 _HEAT_ROUNDS, _FINAL_ROUNDS, _FINAL_PROCESSES = 3, 15, 3
 _FINALISTS = 3
-_CLOSE = 1.15  # a strategy this far behind after a few rounds is out
+_CLOSE = 1.15  # a candidate that is slower than the best by more than this factor misses the final
 
 
 class _UsersCandidates:
-    """These are the strategies that the user gave. One that fails is reported and skipped, while any other is left."""
+    """A _UsersCandidates holds the strategies that the user gave.
+
+    A strategy that fails is reported and skipped, unless it is the last one left.
+    """
 
     def __init__(self, names: Iterable[Named]) -> None:
         self.left = list(dict.fromkeys(names))
@@ -56,13 +63,14 @@ class _UsersCandidates:
 
 
 def _ratios(cells: Sequence[Cell], field: Field, processes: int) -> list["pd.Series[float]"]:
-    """For each cell, each strategy's ratio to the baseline, lowest first."""
+    """Time the cells, and return for each one the ratios of its strategies to the baseline, lowest first."""
     summary = Campaign(cells, field, Progress(shown=False)).measure(Effort(processes)).summary(_BASELINE)
     by_cell = summary.set_index("strategy").groupby(samples.CELL)["ratio"]
     return [by_cell.get_group(cell.key).sort_values() for cell in cells]
 
 
 def _with_candidates(cell: Cell, given: Sequence[Named]) -> Cell:
+    """Return the cell with its candidates: the built-in ones worth trying, and those of the user's that serve it."""
     operation = cell.contenders[0].operation
     problem = problem_at(cell.place, operation)
     vetted = (each for each in catalogue.worth_trying(problem) if self_test.passes(each, problem.isa))
@@ -73,13 +81,17 @@ def _with_candidates(cell: Cell, given: Sequence[Named]) -> Cell:
 
 
 def _serves(strategy: Strategy, cell: Cell) -> bool:
+    """Return whether the strategy accepts the problem, and any user's code in it computes that product itself."""
     problem = problem_at(cell.place, cell.contenders[0].operation, strategy)
     does_it_itself = all(problem.product in own.traits.products for own in own_parts(strategy))
     return does_it_itself and not strategy.refusal(problem)
 
 
 def _can_be_stored(name: str) -> bool:
-    """A tuning file is data, so it names only built-in strategies, and none that reads a file."""
+    """Return whether the tuning file may name this strategy.
+
+    That file is data, so it names only built-in strategies, and none that reads a file or contains `auto`.
+    """
     strategy = parse(name)
     return not own_parts(strategy) and not any(
         part.is_from_a_file or isinstance(part, Auto) for part in strategy.parts()
@@ -91,6 +103,7 @@ def _closest(ratios: "pd.Series[float]") -> list[str]:
 
 
 def _finalists(cell: Cell, ratios: "pd.Series[float]", given: Sequence[str]) -> Cell:
+    """Return the cell for the final, with the baseline, the best built-in candidates, and the best of the user's."""
     built_in = [who.strategy for who in cell.contenders if _can_be_stored(who.strategy)]
     close = [_BASELINE, *_closest(ratios[ratios.index.isin(built_in)]), *_closest(ratios[ratios.index.isin(given)])]
     return cell._replace(
@@ -107,7 +120,10 @@ def _screen(name: Named, cells: Sequence[Cell], isa: str) -> None:
 
 
 def _checked_entries(cell: Cell, given: _UsersCandidates) -> Mapping[Contender, Entry]:
-    """Check the contenders together, which is faster. If that fails, find those of the user's that are at fault."""
+    """Check a cell's candidates, and return their entries for the timer.
+
+    They are checked together, which is faster. If that fails, the user's are checked singly, to skip those at fault.
+    """
 
     def entries(contenders: tuple[Contender, ...]) -> Mapping[Contender, Entry]:
         return checked_field([cell._replace(contenders=contenders)], Progress(shown=False))[cell.place]
@@ -121,7 +137,7 @@ def _checked_entries(cell: Cell, given: _UsersCandidates) -> Mapping[Contender, 
 
 
 def _finals(problems: Iterable[Cell], given: _UsersCandidates) -> Iterator[tuple[Cell, "pd.Series[float]"]]:
-    """A short race of all, and a longer one of those that were close."""
+    """Time all candidates briefly and the best for longer, and yield each problem's final cell with its ratios."""
     heats: list[Cell] = []
     field: dict[Place, dict[Contender, Entry]] = {}
     for problem in problems:
@@ -135,6 +151,7 @@ def _finals(problems: Iterable[Cell], given: _UsersCandidates) -> Iterator[tuple
 
 
 def _stored_outcome(cell: Cell, ratios: "pd.Series[float]", given: Sequence[str]) -> dict[str, object]:
+    """Store the fastest built-in strategy for this problem, and return the problem's row for the result of `tune`."""
     built_in = {str(who.strategy) for who in cell.contenders if _can_be_stored(who.strategy)}
     for_auto = next(name for name in ratios.index if name in built_in)
     winner = tuned_winners.Winner(cell.isa, cell.experiment, cell.source, cell.n, NBAR * cell.batch, str(for_auto))
@@ -156,12 +173,32 @@ def tune(
 ) -> pd.DataFrame:
     """Find the fastest strategy for each problem, and store the winners for `auto` to use on this CPU.
 
-    No new problem is started after `seconds`. The most common come first, so a short budget still covers those.
-    `strategies`, which may be grids, join the race. The best of them is the column `yours`. `auto` loads nobody's code,
-    so what is stored `for_auto` is the best built-in strategy.
+    The problems are S'A for each source of A, n and batch size, and KeyGen's AS at batch size 1. The winners go into
+    the file that FRODOLAB_TUNING names, or else into `frodolab/tuning.json` in the user's configuration folder.
 
-    One of `strategies` that does not compile, crashes or is wrong is skipped with a warning, and `attrs["skipped"]` of
-    the result has the reason for each. If none is left, the last one's error is raised.
+    Args:
+        seconds: The time after which no new problem is started. The most common problems come first, so a short time
+            still covers those.
+        n: The dimension of A, or several.
+        batches: The number of KEM operations in a batch, or several.
+        source: Where A comes from: "stored", "aes", "shake", "cshake" or "xoshiro", or several of these.
+        isa: The instruction set. "auto" is the best that this CPU runs.
+        progress: Whether to show progress on stderr.
+        strategies: One or more further candidates, whose options may be lists of values, as in `sweep`. One that does
+            not compile, crashes or is wrong is skipped with a warning. `auto` never loads a user's code, so only the
+            best built-in strategy is stored.
+
+    Returns:
+        A DataFrame with a row for each problem that was tuned, and the columns `isa`, `operation`, `source`, `n`,
+        `rows`, the fastest `strategy`, and its `ratio_to_tiled`. With `strategies`, `yours` is the best of them,
+        `yours_to_tiled` is its ratio, and `for_auto` is the strategy that was stored. `attrs["problems"]` is the number
+        of problems planned, and `attrs["skipped"]` has the reason for each skipped strategy.
+
+    Raises:
+        InputError: An argument is invalid. If all of `strategies` fail, the last one's error is raised, which is an
+            InputError or a CheckError.
+        UnsupportedError: This CPU does not run `isa`.
+        CheckError: A built-in candidate gave a wrong result, or the last of `strategies` was wrong or crashed.
     """
     if not isinstance(seconds, int | float) or not seconds > 0:
         raise InputError(f"seconds must be a positive number, got {seconds!r}.")

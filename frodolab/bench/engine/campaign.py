@@ -1,4 +1,7 @@
-"""Measure cells: their planned rounds, spread over several processes, and then more where intervals are still wide."""
+"""This module schedules the rounds of a benchmark.
+
+The planned rounds are spread over several processes. More are then added where confidence intervals are still wide.
+"""
 
 import contextlib
 import time
@@ -18,24 +21,31 @@ from frodolab.results.run import Results
 from frodolab.results.statistics import MOST_ROUNDS
 
 PROCESSES = 5
-_WIDE = 1.04  # an interval of a ratio, its upper end over its lower one
+_WIDE = 1.04  # a ratio's interval is wide if its upper end exceeds its lower end by more than this factor
 _SOME = 0.1  # an experiment gets more rounds while more than this share of its intervals is wide
 _PROCESS_SECONDS = 4  # added rounds go to a new process after about this long
 
 
 class Effort(NamedTuple):
+    """An Effort says how many processes share the planned rounds, and how long extra rounds may take."""
+
     processes: int = PROCESSES  # for the planned rounds
     budget: float = 0  # seconds for added rounds
 
 
 def checked_budget(seconds: object) -> float:
+    """Return `seconds` if it is a finite number that is not negative, and raise InputError otherwise."""
     if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not 0 <= seconds < np.inf:
         raise InputError(f"budget must be a number of seconds, 0 or more, got {seconds!r}.")
     return seconds
 
 
 class Campaign:
-    """`rows` are the samples so far. `before_a_process` may refuse to go on, and `keep` gets each finished round."""
+    """A Campaign measures a list of cells, round by round, and collects the samples.
+
+    `field` has the checked candidates, and `rows` has any samples that were taken earlier. `keep` is called with each
+    finished round. `before_a_process` is called before each timing process starts, and may raise an error to stop.
+    """
 
     def __init__(
         self,
@@ -53,9 +63,10 @@ class Campaign:
         for cell in cells:
             for who in cell.contenders:
                 self._experiments.setdefault((cell.place, who), []).append(cell.experiment)
-        self._start_seconds = 0.0  # what the latest process took beside its rounds
+        self._start_seconds = 0.0  # the start-up time of the latest process
 
     def measure(self, effort: Effort) -> Results:
+        """Time the remaining planned rounds, add more within the budget, and return all samples."""
         planned = self._planned()
         with self._progress.task("Timing", len(planned)) as advance:
             for numbers in np.array_split(np.arange(len(planned)), effort.processes):
@@ -68,7 +79,7 @@ class Campaign:
         return Results(samples.to_frame(self.rows), {})
 
     def _planned(self) -> list[Round]:
-        """Those that are not done yet."""
+        """Return the planned rounds that have not been measured yet."""
         done = {(*(row[column] for column in samples.CELL), row["round"]) for row in self.rows}
         rounds = [
             _round(number, (cell for cell in self._cells if number < cell.rounds and (*cell.key, number) not in done))
@@ -77,7 +88,10 @@ class Campaign:
         return [each for each in rounds if each.contenders]
 
     def _add_rounds(self, budget: float) -> None:
-        """Always to whole experiments, so that all the points of a figure come from the same rounds."""
+        """Add rounds while intervals are wide, for up to `budget` seconds.
+
+        Rounds are always added to whole experiments, so that all the points of a figure come from the same rounds.
+        """
         deadline = time.monotonic() + budget
         with self._progress.task("Adding rounds", budget) as advance:
             while wide := self._wide_experiments():
@@ -97,11 +111,12 @@ class Campaign:
         return {str(name) for name, share in is_wide.groupby(points["experiment"]).mean().items() if share > _SOME}
 
     def _seconds_of_a_round(self, experiments: set[str]) -> float:
-        """With a little for each sample's untimed call and its probes."""
+        """Estimate the time of one round of these experiments, allowing for each sample's warm-up call and probes."""
         first = (row for row in self.rows if row["round"] == 0 and row["experiment"] in experiments)
         return sum(int(row["nanoseconds"]) + int(row["waited"]) + 1_200_000 for row in first) / 1e9
 
     def _in_one_process(self, rounds: list[Round], after_a_round: Callable[[], None]) -> None:
+        """Time these rounds in one new process, and mark each sample with whether there was SMT contention."""
         if not rounds:
             return
         self._before_a_process()
@@ -120,7 +135,7 @@ class Campaign:
         self._start_seconds = max(first - min(later), 0) if later else self._start_seconds
 
     def _rows(self, timed: Timed, process: int, core: str) -> list[Row]:
-        """One for each experiment that uses the sample."""
+        """Return the sample as a row for each experiment that uses it."""
         place, who, reading = timed.place, timed.sample.name, timed.sample.reading
         entry = self._field[place][who]
         scratch_bytes = entry.scratch_bytes

@@ -1,4 +1,7 @@
-"""From a cell's contenders to entries for the timer. Each is compiled and checked first: a wrong one is never timed."""
+"""This module turns the candidates of cells into entries, which are what the timer runs.
+
+Each candidate is compiled and checked first, so a wrong one is never timed.
+"""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -39,9 +42,11 @@ _SLOWEST = 10**7  # multiplications a second; a strategy that does fewer is take
 
 
 class Product(NamedTuple):
+    """A Product is the timer's entry for one matrix product: a checked program that can be sent to another process."""
+
     assembled: Assembled
     place: Place
-    chosen: str = ""  # the strategy that `auto` took
+    chosen: str = ""  # the strategy that `auto` selected
 
     @property
     def scratch_bytes(self) -> int:
@@ -52,7 +57,7 @@ class Product(NamedTuple):
         return self.assembled.byte_multiplications
 
     def preparation(self, operands: Operands) -> Call | None:
-        """What it does to A once, outside its calls."""
+        """Return the call that packs A once, ahead of the timed calls, or None if the strategy has no such step."""
         packing, n = self.assembled.packing, self.place.n
         return functools.partial(packing, operands.a[: n * n].reshape(n, n)) if packing else None
 
@@ -67,14 +72,15 @@ class Product(NamedTuple):
 
 
 def exact_product(x: NDArray[np.uint16], y: NDArray[np.uint16]) -> Words:
-    """x @ y modulo 2^16 through float64, which is exact while the inner dimension is at most 2^21."""
+    """Return x @ y modulo 2^16. It is computed in float64, which is exact while the inner dimension is at most 2^21."""
     return (x.astype(np.float64) @ y.astype(np.float64)).astype(np.int64).astype(np.uint16)
 
 
 def problem_at(place: Place, operation: str, strategy: Strategy = ALL_ROUNDER) -> Problem:
-    """The product, or for a whole operation its product with A. S is sampled, as in the KEM.
+    """Return the Problem for a product, or for the product with A inside a whole KEM operation.
 
-    A stored A counts as prepared only for a strategy that cannot do without packing it.
+    S has small entries, as in the KEM. A stored A counts as prepared only for a strategy that cannot do without packing
+    it.
     """
     isa, rows, n = resolve(place.isa), NBAR * place.batch, place.n
     product, shape = ("as", (n, n, rows)) if single(operation) in ("as", "keygen") else ("sa", (rows, n, n))
@@ -87,6 +93,7 @@ def _strategy(who: Contender) -> Strategy:
 
 
 def program_for(place: Place, who: Contender) -> Program:
+    """Return the program for a candidate's product at this place, after any autotuning that is due."""
     strategy = _strategy(who)
     problem = problem_at(place, who.operation, strategy)
     autotuning.settle(strategy.review(problem))
@@ -94,13 +101,17 @@ def program_for(place: Place, who: Contender) -> Program:
 
 
 def _set_name(source: str, n: int, ephemeral: bool = False) -> str:
-    """A stored A is a prepared AES key."""
+    """Return the name of the parameter set with this n and source of A. A stored A is that of a prepared AES key."""
     prefix = "Round1-" if source == "cshake" else "e" if ephemeral else ""
     return f"{prefix}FrodoKEM-{n}-{source.replace('stored', 'aes')}"
 
 
 def _set_of(cell: Cell, who: Contender) -> str:
-    """Name the set of a whole operation: salted in a sweep, to serve any batch, and ephemeral as in the paper."""
+    """Return the name of the parameter set for a whole KEM operation.
+
+    A sweep uses a salted set, which serves any batch size. A reproduction uses an ephemeral one, as Bos et al. (2021)
+    did.
+    """
     if cell.n not in SIZES:
         raise InputError(f"Whole operations need n = {', '.join(map(str, SIZES))}, got {cell.n}.")
     if (who.operation, cell.source) == ("keygen", "stored"):
@@ -111,7 +122,10 @@ def _set_of(cell: Cell, who: Contender) -> str:
 
 
 def validate(cells: Sequence[Cell], given: Mapping[str, Entry]) -> None:
-    """Raise whatever would stop a cell from being measured. The largest batch of each kind speaks for the others."""
+    """Raise, before any work starts, the errors that would stop a cell from being measured.
+
+    Of cells that differ only in their batch size, only the largest is tested.
+    """
     by_batch = sorted(cells, key=lambda cell: cell.batch)
     for cell in reversed({(each.source, each.isa, each.n, each.contenders): each for each in by_batch}.values()):
         if cell.source not in SOURCES or any(who.operation not in PRODUCTS | WHOLE for who in cell.contenders):
@@ -127,7 +141,10 @@ def validate(cells: Sequence[Cell], given: Mapping[str, Entry]) -> None:
 
 
 class Example:
-    """Operands for one place, and the right results. If they are `guarded`, an access past their ends is a crash."""
+    """An Example holds test operands for one place, and the correct results.
+
+    If the operands are `guarded`, an access past their ends crashes the process.
+    """
 
     def __init__(self, place: Place, guarded: bool = False) -> None:
         self._place, rng = place, np.random.default_rng([place.n, place.batch])
@@ -142,12 +159,13 @@ class Example:
         self._expected: dict[str, Words] = {}
 
     def addresses(self, packing: Packing | None) -> dict[str, int]:
-        """They hold until the next call."""
+        """Return the addresses of the operands, by name. They stay valid until this method is called again."""
         if packing:
             self._arrays["packed"] = packing(self._stored)
         return {name: address(array) for name, array in self._arrays.items()}
 
     def checked(self, who: Contender) -> Product:
+        """Compile a candidate, run it on these operands and return its entry. Raise CheckError if it is wrong."""
         try:
             assembled = assemble(program_for(self._place, who))
             self._arrays["out"][:] = 0
@@ -179,6 +197,7 @@ def _checked(cell: Cell, who: Contender, example_at: Callable[[Place], Example])
 
 
 def _rehearse(entrants: list[tuple[Cell, Contender]]) -> None:
+    """Check the candidates on guarded operands, each with a time limit. This is meant to run in a child process."""
     example_at = functools.lru_cache(maxsize=1)(functools.partial(Example, guarded=True))
     for cell, who in entrants:
         seconds = 60 + NBAR * cell.batch * cell.n**2 // _SLOWEST
@@ -187,9 +206,10 @@ def _rehearse(entrants: list[tuple[Cell, Contender]]) -> None:
 
 
 def checked_field(cells: Sequence[Cell], progress: Progress, given: Mapping[str, Entry] | None = None) -> Field:
-    """An entry for each contender at each place. Those that are `given`, by name, have been checked already.
+    """Compile and check the candidates, and return the benchmark set: an entry for each candidate at each place.
 
-    Users' code runs first in a process that may crash or hang.
+    The entries in `given`, which are keyed by name, have been checked already. Users' code runs first in a child
+    process, since it may crash or hang.
     """
     given, cells = given or {}, sorted(cells, key=lambda cell: cell.place)
     names = {who.strategy: who for cell in cells for who in cell.contenders if who.strategy not in given}

@@ -1,4 +1,4 @@
-"""The loop in which a call spends the most time, disassembled from this process's memory."""
+"""This module finds the loop in which a call spends the most time, and disassembles it from this process's memory."""
 
 import os
 import re
@@ -28,8 +28,10 @@ _VECTOR_KINDS = {  # by the mnemonic; the first that fits
 
 
 class Loop(NamedTuple):
+    """A Loop holds the disassembly of a hot loop, with counts of its instructions."""
+
     assembly: list[str]
-    share: float  # of the samples
+    share: float  # the fraction of the profiler's samples that fell in this loop
     mix: dict[str, int]  # instructions of each kind
     spills: int  # vector instructions that touch the stack
 
@@ -41,7 +43,7 @@ class _Instruction(NamedTuple):
 
     @property
     def target(self) -> int | None:
-        """Where it may jump."""
+        """Return the address that this instruction may jump to, or None if it is not a direct jump."""
         found = re.search(r"0x[0-9a-f]+$", self.operands) if _JUMP.fullmatch(self.mnemonic) else None
         return int(found[0], 16) if found else None
 
@@ -55,7 +57,7 @@ class _Instruction(NamedTuple):
 
 
 def _instructions(start: int) -> Iterator[_Instruction]:
-    with open("/proc/self/mem", "rb", buffering=0) as memory:  # it stops where the mapping does
+    with open("/proc/self/mem", "rb", buffering=0) as memory:  # a read stops safely at the end of the mapping
         code = os.pread(memory.fileno(), _LONGEST, start)
     if architecture() == "aarch64":
         import capstone
@@ -73,7 +75,10 @@ def _instructions(start: int) -> Iterator[_Instruction]:
 
 
 def _loop_around(address: int) -> range | None:
-    """The innermost: up to the first jump that leads back to it, or to before it."""
+    """Return the addresses of the innermost loop around this one, or None if it is in no loop.
+
+    The loop ends at the first jump that leads back to the address, or to before it.
+    """
     for instruction in _instructions(address):
         if instruction.target is not None and address - _LONGEST < instruction.target <= address:
             return range(instruction.target, instruction.address + 1)
@@ -83,7 +88,10 @@ def _loop_around(address: int) -> range | None:
 
 
 def hottest_loop(call: Callable[[], object]) -> Loop | None:
-    """Do this in a process of its own. There is none if the call spends its time outside loops."""
+    """Profile the call by sampling, and return its hottest loop, or None if it spends its time outside loops.
+
+    Run this function in a process of its own.
+    """
     samples = sampled_addresses(call, _SECONDS)
     innermost: Counter[range] = Counter()
     for address, count in samples.most_common(_STARTS):

@@ -1,4 +1,4 @@
-"""Whole KEM operations as calls to time. Each is checked before it is handed out."""
+"""This module wraps whole KEM operations as calls for the timer. Each is checked before it is returned."""
 
 import functools
 from collections.abc import Callable
@@ -37,7 +37,10 @@ def _from_reference(p: Params) -> _Record:
 
 @functools.lru_cache(maxsize=1)
 def _expected(p: Params, batch: int) -> _Record:
-    """The reference makes the first ciphertext. It is too slow for the others, so single calls with RWCF make them."""
+    """Return a key pair with `batch` known ciphertexts and shared secrets.
+
+    The reference implementation makes the first. It is too slow for the others, so single calls with RWCF make them.
+    """
     first, rng, kem = _from_reference(p), np.random.default_rng(batch), KEM(p, "rwcf")
     coins = [rng.bytes(p.length("encaps coins")) for _ in range(batch - 1)]
     key = kem.prepare(first.pk)
@@ -47,7 +50,10 @@ def _expected(p: Params, batch: int) -> _Record:
 
 
 class WholeOperation(NamedTuple):
-    """`batch` operations as a user would call them, with coins from the operating system."""
+    """A WholeOperation is the timer's entry for `batch` KEM operations, of which Encaps and Decaps share one key.
+
+    They are called as a user would call them, with coins from the operating system.
+    """
 
     kem: KEM
     operation: str
@@ -65,6 +71,7 @@ class WholeOperation(NamedTuple):
         return call
 
     def call_on(self, cts: list[bytes]) -> Callable[..., Any]:
+        """Return the call to time. Decaps works on the ciphertexts `cts`, and the other operations ignore them."""
         kem, batch = self.kem, self.batch
         pk, sk = (kem.prepare(self.sk),) * 2 if self.prepared else (self.pk, self.sk)
         if self.operation == "keygen":
@@ -81,7 +88,7 @@ class WholeOperation(NamedTuple):
 
 
 class ManyKeys(NamedTuple):
-    """`batch` operations in one call, each with a key of its own."""
+    """A ManyKeys is the timer's entry for `batch` KEM operations in one call, each with a key of its own."""
 
     kem: KEM
     operation: str
@@ -98,7 +105,7 @@ class ManyKeys(NamedTuple):
         return call
 
     def is_right(self) -> bool:
-        """The reference speaks for the first key, and single calls with RWCF for the others."""
+        """Return whether the results match the reference for the first key, and single RWCF calls for the rest."""
         p, kem, rng = self.kem.params, self.kem, np.random.default_rng(self.batch)
         first, one_by_one = _from_reference(p), KEM(p, "rwcf")
         seeds = [first.keygen_coins, *(rng.bytes(p.length("keygen coins")) for _ in range(1, self.batch))]
@@ -116,7 +123,10 @@ class ManyKeys(NamedTuple):
 def checked_operation(
     kem: KEM, operation: str, batch: int, *, prepared: bool = False, threads: int = 1
 ) -> WholeOperation | ManyKeys:
-    """`auto` has made up its mind by then."""
+    """Return the timer's entry for a KEM operation, or raise CheckError if its result is wrong.
+
+    Any autotuning that is due runs first, so `auto` has made its choice before the operation is checked and timed.
+    """
     if operation == JOINT:
         checked_operation(kem, "keygen", 1)
         encaps = checked_operation(kem, "encaps", 1)
@@ -150,7 +160,7 @@ def _checked_with_one_key(kem: KEM, operation: str, batch: int, prepared: bool, 
 
 
 def _quiet(call: Callable[..., Any]) -> Callable[..., Any]:
-    """A benchmark's key protects nothing, so it may serve any number of ciphertexts."""
+    """Wrap a call so that it does not warn of eFrodoKEM's limit on key reuse. A benchmark's key protects nothing."""
 
     def quiet(**options: Any) -> Any:
         with silenced(UserWarning):

@@ -1,4 +1,7 @@
-"""Loops of nothing but one kind of instruction: what the core can do when no operand has to move."""
+"""This module has microbenchmarks for the core's peak throughput, which the reports call its "limit".
+
+Each is a loop of one kind of instruction, whose operands stay in registers or in L1.
+"""
 
 from collections.abc import Callable
 
@@ -40,13 +43,13 @@ def _multiply(isa: Isa, rows: int) -> Body:
 
 
 def multiply_loop(program: Program, multiplications: int) -> None:
-    """That many multiply-adds with `dot`, in enough independent sums to hide its latency."""
+    """Write a step that does this many multiply-adds with `dot`, in enough independent sums to hide its latency."""
     rows, lanes = program.isa.registers // 4 - (program.isa.registers < 32), program.isa.lanes
     program.call(_multiply(rows), program.scratch(2 * rows + 1, 2 * lanes), multiplications // (2 * rows * lanes))
 
 
 def multiply_limit(multiplications: int, isa: str) -> Callable[[], None]:
-    """As many multiply-adds as a product has, on registers alone."""
+    """Return a call that does this many multiply-adds on registers alone."""
     program = Program(resolve(isa))
     multiply_loop(program, multiplications)
     return link(program).run
@@ -71,13 +74,17 @@ def _multiply_bytes(isa: Isa) -> Body:
 
 
 def matrix_unit_loop(program: Program, byte_multiplications: int) -> None:
-    """That many on the matrix unit, in six independent tiles of sums. The bytes are random, as those of A are."""
+    """Write a step that does this many byte multiplications on the matrix unit, in six independent tiles of sums.
+
+    The bytes are random, as those of A are.
+    """
     data = program.constant(np.random.default_rng(0).integers(0, 256, (2 * LINES, LINE_BYTES), np.uint8))
     program.call(_multiply_bytes(), data, -(-byte_multiplications // (6 * BYTE_MULTIPLICATIONS)))
     program.cost.byte_multiplications += byte_multiplications
 
 
 def matrix_unit_limit(byte_multiplications: int, isa: str) -> Callable[[], None]:
+    """Return a call that does this many byte multiplications on the matrix unit, on tile registers alone."""
     program = Program(resolve(isa))
     matrix_unit_loop(program, byte_multiplications)
     return link(program).run
@@ -101,13 +108,13 @@ def _chains(isa: Isa, lanes: int, aes: bool) -> Body:
 
 
 def aes_loop(program: Program, block_rounds: int) -> None:
-    """That many rounds of single AES blocks, in the widest vectors that the instruction takes."""
+    """Write a step that does this many AES rounds, counted for single blocks, in the widest vectors that AES takes."""
     lanes = program.isa.aes_lanes
     program.call(_chains(lanes, True), program.scratch(_CHAINS + 1, lanes), block_rounds * 8 // lanes // _CHAINS)
 
 
 def vector_loop(program: Program, instructions: int) -> None:
-    """That many vector additions, which every vector port can run."""
+    """Write a step that does this many vector additions, which every vector port can run."""
     lanes = program.isa.lanes
     program.call(_chains(lanes, False), program.scratch(_CHAINS + 1, lanes), instructions // _CHAINS)
 
@@ -126,12 +133,12 @@ def _permutations(isa: Isa) -> Body:
 
 
 def keccak_loop(program: Program, permutations: int) -> None:
-    """That many permutations, in all lanes, with nothing absorbed or squeezed."""
+    """Write a step that does this many Keccak permutations, using all lanes, with nothing absorbed or squeezed."""
     lanes = program.isa.keccak_lanes
     program.call(_permutations(), program.scratch(25, lanes, 8), -(-permutations // lanes))
 
 
 def copy_loop(program: Program, size: int) -> None:
-    """Copy that many bytes, all within the level 1 cache."""
+    """Write the steps that copy `size` bytes, all within L1."""
     rows, room = -(-size // _COPIED), program.scratch(2, _COPIED, 1)
     copy(program, room.part(slice(1)).repeat(rows), room.part(slice(1, 2)).repeat(rows))

@@ -1,4 +1,4 @@
-"""The matrices that the products of one process are timed on."""
+"""This module allocates the matrices on which the products of one process are timed."""
 
 import random
 from typing import Any
@@ -15,12 +15,15 @@ _PAGE_WORDS = 2048
 
 
 def sampled(rng: np.random.Generator, shape: tuple[int, ...]) -> Words:
-    """An S with the range that the KEM's has."""
+    """Return a random S, with entries drawn uniformly from the range of FrodoKEM's error samples."""
     return rng.integers(-LARGEST_SAMPLE, LARGEST_SAMPLE + 1, shape, np.int16).view(np.uint16)
 
 
 class Operands:
-    """Room for the largest product. A smaller one takes the start of each, since values do not change the time."""
+    """An Operands object holds random buffers that are large enough for the largest product of a benchmark.
+
+    A smaller product uses the start of each buffer, since the values do not affect the time.
+    """
 
     def __init__(self, most_entries: int, most_entries_of_a: int) -> None:
         self._rng = np.random.default_rng(0)
@@ -30,22 +33,26 @@ class Operands:
         self._kept: list[Any] = []
 
     def _random(self, entries: int) -> Words:
-        """On a cache line, but on any within a page: that is part of the layout that differs between processes."""
+        """Return random words that start on a cache line, at a random offset within a page.
+
+        That offset is part of the memory layout that should differ between processes.
+        """
         skipped = random.SystemRandom().randrange(0, _PAGE_WORDS, LINE // 2)
         [words] = memory.aligned_words(1, skipped + entries)
         words[:] = self._rng.integers(0, 2**16, len(words), np.uint16)
         return np.asarray(words[skipped:])
 
     def addresses(self, stored: bool) -> dict[str, int]:
+        """Return the addresses of the operands, by name. "a" is the matrix if A is `stored`, and otherwise its seed."""
         arrays = {"out": self.out, "s": self.s, "a": self.a if stored else self.seed, "e": self.e}
         return {name: memory.address(array) for name, array in arrays.items()}
 
     def keep(self, array: Any) -> int:
-        """The address of a further operand, which now lives as long as these."""
+        """Keep a further operand alive for as long as this object, and return its address."""
         self._kept.append(array)
         return memory.address(array)
 
     def touch(self, entries: int, entries_of_a: int) -> None:
-        """Bring them into the caches, so that the contender that happens to come first does not pay for it."""
+        """Bring the operands into the caches, so that the candidate that happens to run first does not pay for it."""
         for words in (self.out[:entries], self.e[:entries], self.s[:entries], self.a[:entries_of_a]):
             words[:: LINE // 2].max(initial=0)

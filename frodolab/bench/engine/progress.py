@@ -1,4 +1,4 @@
-"""Progress and time left, on stderr: a bar on a terminal, and an occasional line in a log."""
+"""This module shows progress and the time left on stderr: as a bar on a terminal, or as occasional lines in a log."""
 
 import contextlib
 import datetime
@@ -18,7 +18,10 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 10, 120  # seconds between the lines of a log; ea
 
 
 class Progress:
-    """It draws only when it is told of a step, because a drawing thread would disturb the timing."""
+    """A Progress reports how far a benchmark has come.
+
+    It draws only when it is told of a step, because a drawing thread would disturb the timing.
+    """
 
     def __init__(self, shown: bool, title: str = "") -> None:
         self._console = Console(stderr=True, force_jupyter=False, quiet=not shown)
@@ -26,7 +29,7 @@ class Progress:
 
     @contextlib.contextmanager
     def task(self, name: str, total: float) -> Iterator[Callable[[float], None]]:
-        """Yields the function that takes each finished share of `total`."""
+        """Show a task, and yield the function to call with each amount of `total` that is finished."""
         console, start, done = self._console, time.monotonic(), 0.0
         name = f"{name}, {self._title}" if self._title else name
         columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)

@@ -1,4 +1,4 @@
-"""Where the time of one product goes."""
+"""This module profiles one product, and splits its time into jobs such as generating A, packing and multiplying."""
 
 import dataclasses
 from collections.abc import Iterable
@@ -24,6 +24,7 @@ _PASSES_OVER_MEMORY = {
 
 
 def job_of(step: Step, isa: Isa) -> str:
+    """Return the name of the job that this step of a program does."""
     if runs_in_python(step, isa):
         return PYTHON
     if step.stage in (GENERATE, FUSED):
@@ -33,7 +34,7 @@ def job_of(step: Step, isa: Isa) -> str:
 
 
 def shares_of(program: Program, example: Example, jobs: Iterable[str], repeats: int) -> dict[str, float]:
-    """Each job's median share of the time. `jobs` has one for each step."""
+    """Return each job's median share of the program's time. `jobs` names the job of each step."""
     steps = [step._replace(stage=job) for step, job in zip(program.steps, jobs, strict=True)]
     profile, addresses = Profile(dataclasses.replace(program, steps=steps)), example.addresses(program.packing)
     runs = []
@@ -45,7 +46,10 @@ def shares_of(program: Program, example: Example, jobs: Iterable[str], repeats: 
 
 
 def time_shares(place: Place, who: Contender) -> dict[str, float]:
-    """For the paper's routines: the shares of "generating", "transposing", "multiplying" and "adding"."""
+    """Return the shares of "generating", "transposing", "multiplying" and "adding" in the time of a product.
+
+    This split is meant for the routines of Bos et al. (2021). Copying counts as adding.
+    """
     program = program_for(place, who)
     jobs = (job_of(step, program.isa).replace("copying", "adding") for step in program.steps)
     shares = shares_of(program, Example(place), jobs, repeats=15 if place.batch == 1 else 3)

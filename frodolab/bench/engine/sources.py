@@ -1,4 +1,4 @@
-"""This module records what a run's contenders are made from. One curve must come from one version of each."""
+"""This module records the code that a run's candidates are built from, since one curve must come from one version."""
 
 import functools
 from collections.abc import Iterable, Mapping
@@ -21,7 +21,10 @@ def _own_code() -> Identity:
 
 
 def digests(strategies: Iterable[Strategy], libraries: Iterable[str], isas: Iterable[str]) -> dict[str, str]:
-    """Return the summary of the contenders' identities. It is an error if a file has changed since it was loaded."""
+    """Return a summary of the files, compilers and flags behind the candidates, for the run's record.
+
+    Raise InputError if a file has changed since it was loaded.
+    """
     identity, targets = _own_code(), [resolve(isa) for isa in sorted(isas)]
     for library in filter(Path.is_file, map(Path, libraries)):  # the others are names that the system looks up
         identity |= c_file(library.resolve()).identity(targets[0])
@@ -34,7 +37,7 @@ def digests(strategies: Iterable[Strategy], libraries: Iterable[str], isas: Iter
 
 
 def require_unchanged(then: Mapping[str, str], now: Mapping[str, str]) -> None:
-    """Raise InputError unless all that the run began with is still the same. A file may have moved with its run."""
+    """Raise InputError unless everything that the run began with is unchanged. A file may have moved with its run."""
     moved = {value for name, value in now.items() if name not in then}
     for name, was in then.items():
         if now.get(name, was if was in moved else None) != was:

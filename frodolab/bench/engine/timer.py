@@ -1,4 +1,7 @@
-"""The rounds of one process. In each, the places come in a shuffled order, and so do the contenders at a place."""
+"""This module times interleaved rounds in one process.
+
+Each round visits the places (the benchmark configurations) in a shuffled order, and shuffles the candidates at each.
+"""
 
 import gc
 import random
@@ -19,57 +22,65 @@ from frodolab.strategies.own.files import describe
 from frodolab.support.processes import is_child, isolated_items, step
 from frodolab.timing.rounds import Call, Racer, Sample, racing
 
-_LIMIT_WORK = 20_000_000  # multiply-adds in the loop that finds the core's limit
-_UNIT_LIMIT_WORK = 100_000_000  # the same in bytes, for the matrix unit
+_LIMIT_WORK = 20_000_000  # multiply-adds in the loop that measures the core's peak rate
+_UNIT_LIMIT_WORK = 100_000_000  # byte multiplications in the loop that measures the matrix unit's peak rate
 
 
 class Entry(Protocol):
-    """A contender that has been checked, in a form that can go to another process."""
+    """An Entry is a candidate that has been checked, in a form that can be sent to another process."""
 
     @property
     def scratch_bytes(self) -> int | None:
-        """Those of a product on the operands; None for anything else."""
+        """Return the size of the workspace if this is a product on the shared operands, and otherwise None."""
 
     def call(self, operands: Operands) -> Call:
-        """Ready to time: all that happens only once has happened."""
+        """Return the call to time, with all one-time work, such as compiling, already done."""
 
 
 @runtime_checkable
 class Prepares(Protocol):
+    """A Prepares is an entry that may pack A in advance. That call is timed separately."""
+
     def preparation(self, operands: Operands) -> Call | None: ...
 
 
 @runtime_checkable
 class CountsBytes(Protocol):
+    """A CountsBytes is an entry that may use the matrix unit."""
+
     @property
     def byte_multiplications(self) -> int:
-        """Those of a call, on the matrix unit."""
+        """Return how many byte multiplications one call does on the matrix unit."""
 
 
-Field: TypeAlias = Mapping[Place, Mapping[Contender, Entry]]
+Field: TypeAlias = Mapping[Place, Mapping[Contender, Entry]]  # a benchmark set: the entries at each place
 
 
 class Round(NamedTuple):
+    """A Round lists the candidates that are timed once each, by place, under one round number."""
+
     number: int
     contenders: Mapping[Place, Sequence[Contender]]
 
 
 class Timed(NamedTuple):
+    """A Timed is one sample, with the state of the core and the peak rates that were measured around it."""
+
     place: Place
     sample: Sample[Contender]
     state: State
-    limit: int  # multiply-adds a microsecond, beside a product; else 0
-    preparing: int  # nanoseconds for what it does to A once; 0 if that is nothing
-    unit_limit: int  # the product's multiply-adds a microsecond if its bytes went at the matrix unit's limit; else 0
+    limit: int  # the core's peak rate in multiply-adds a microsecond; 0 at a place without products
+    preparing: int  # nanoseconds to pack A in advance; 0 if the candidate does not
+    unit_limit: int  # the product's multiply-adds a microsecond at the matrix unit's peak rate; 0 if that is unused
 
 
 def timed_rounds(field: Field, rounds: Sequence[Round]) -> Generator[list[Timed], None, None]:
-    """Each round as it is finished, all from one fresh process."""
+    """Time the rounds in one fresh process, and yield the samples of each round as it is finished."""
     needed: dict[Place, dict[Contender, Entry]] = {}
     for each in rounds:
         for place, contenders in each.contenders.items():
             needed.setdefault(place, {}).update({who: field[place][who] for who in contenders})
-    Probe()  # so that its code goes along with the contenders'
+    Probe()  # compiles the probe, so that its code is sent to the child with that of the candidates
     return isolated_items(_work, needed, rounds, loader.object_files(), fresh=True)
 
 
@@ -77,7 +88,7 @@ def _work(field: Field, rounds: Sequence[Round], code: loader.ObjectFiles) -> It
     loader.provide(code)
     if is_child():
         gc.disable()
-        warnings.simplefilter("ignore")  # the parent has given them
+        warnings.simplefilter("ignore")  # the parent has already issued them
     try:
         # `auto` has chosen already, so its autotuning is suspended.
         with step("The process that times the contenders"), suspended(), racing() as racer:
@@ -92,12 +103,12 @@ def _work(field: Field, rounds: Sequence[Round], code: loader.ObjectFiles) -> It
 
 
 def _extent(place: Place) -> tuple[int, int]:
-    """The entries of S, and those of a stored A."""
+    """Return the number of entries in S, and the number in A if it is stored or else 0."""
     return NBAR * place.batch * place.n, place.n**2 if place.source == "stored" else 0
 
 
 class _Track:
-    """All that this process needs to time the field, newly allocated."""
+    """A _Track is the timing context of one process: newly allocated operands and workspace, and the calls on them."""
 
     def __init__(self, field: Field) -> None:
         scratch = {place: [e.scratch_bytes for e in field[place].values()] for place in field}
@@ -105,7 +116,7 @@ class _Track:
         extents = [_extent(place) for place in self._with_products] or [(0, 0)]
         self._operands = Operands(*map(max, zip(*extents, strict=True)))
         workspace = memory.Workspace(min(max(size or 0 for each in scratch.values() for size in each), memory.SMALL))
-        workspace.bytes[:] = 0  # its pages exist from now on
+        workspace.bytes[:] = 0  # touches every page, so that no page fault is timed
         memory.pool[:] = [workspace]
         self._calls = {place: {who: e.call(self._operands) for who, e in field[place].items()} for place in field}
         self._preparations = {
@@ -125,6 +136,7 @@ class _Track:
         self._probe = Probe()
 
     def heat(self, racer: Racer, place: Place, this: Round) -> Iterator[Timed]:
+        """Time one round at one place, and yield a sample of each candidate."""
         limit, unit_limits = 0, self._limits_on_the_unit(racer, place, this)
         if place in self._with_products:
             limit = _a_microsecond(racer, self._limits[place.isa], _LIMIT_WORK)
@@ -139,7 +151,11 @@ class _Track:
             before = after
 
     def _limits_on_the_unit(self, racer: Racer, place: Place, this: Round) -> dict[Contender, int]:
-        """Each has its own, by the multiplications of bytes that it takes for one of the schoolbook's."""
+        """Return the peak rate, in multiply-adds a microsecond, of each candidate that uses the matrix unit.
+
+        The rates differ, since candidates need different numbers of byte multiplications for each multiplication of the
+        schoolbook product.
+        """
         users = [who for who in this.contenders[place] if (place, who) in self._bytes]
         if not users:
             return {}
@@ -148,5 +164,6 @@ class _Track:
 
 
 def _a_microsecond(racer: Racer, loop: Call, work: int) -> int:
+    """Time a loop that does `work` operations, and return how many it does in a microsecond."""
     [sample] = racer.round({"limit": loop}, 0)
     return work * sample.calls * 1000 // sample.reading.nanoseconds

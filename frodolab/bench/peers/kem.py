@@ -1,4 +1,4 @@
-"""Another implementation of FrodoKEM as calls to time. `conform`'s suites vouch for it first."""
+"""This module wraps another implementation of FrodoKEM as calls to time, and tests it with the suites of `conform`."""
 
 import ctypes
 import functools
@@ -21,21 +21,24 @@ _PATIENCE, _CASES = 20, 4
 
 
 class Peer(NamedTuple):
+    """A Peer is one parameter set of another implementation, in a shared library."""
+
     path: str
     pattern: str | None
     symbols: Symbols
     params: Params
 
     def symbol(self, operation: str) -> str | None:
+        """Return the name of the library's function for this operation, or None if it has none."""
         name: str | None = getattr(self.symbols, "joint" if operation == JOINT else operation)
         return name
 
     def function(self, operation: str) -> Callable[..., int]:
-        """From this process's own copy of the library."""
+        """Return the C function for this operation, from this process's own copy of the library."""
         return own_copy(self.path, self.pattern)[self.symbol(operation) or ""]
 
     def check(self) -> None:
-        """It must interoperate both ways, and reject as we do."""
+        """Raise CheckError unless the library interoperates in both directions, and rejects ciphertexts as we do."""
         identity = identify(library.candidate(self.path, self.pattern, self.symbols), [self.params], _PATIENCE)
         assert identity
         bench, given = bench_for(identity, _PATIENCE), material(self.params, _CASES)
@@ -49,7 +52,7 @@ class Peer(NamedTuple):
 
 
 class PeerOperation(NamedTuple):
-    """An entry for the timer."""
+    """A PeerOperation is the timer's entry for one KEM operation of a peer."""
 
     peer: Peer
     operation: str
@@ -66,7 +69,10 @@ class PeerOperation(NamedTuple):
 
 
 def find_peers(path: str, pattern: str | None) -> dict[Params, Peer]:
-    """Every parameter set that the library implements, by its behaviour. None is checked yet."""
+    """Return a Peer for each parameter set that the library implements, as identified from its behaviour.
+
+    The peers have not been through `Peer.check` yet.
+    """
     found: dict[Params, Peer] = {}
     for symbols in isolated(symbols_in, path, pattern):
         identity = identify(library.candidate(path, pattern, symbols), [], _PATIENCE)

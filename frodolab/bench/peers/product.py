@@ -1,7 +1,7 @@
-"""S'A + E' from a user's own build of the official code, to time beside ours.
+"""This module wraps S'A + E' from a user's own build of the official code, so that it can be timed beside ours.
 
 The library exports `frodo_mul_add_sa_plus_e(out, s, e, seedA)`, and may overwrite e. Its n, its number of rows and its
-generator are fixed when it is built, and are told here from what it writes.
+generator of A are fixed when it is built, and are inferred here from its output.
 """
 
 import ctypes
@@ -23,11 +23,13 @@ from frodolab.support.processes import isolated, step
 from frodolab.timing.rounds import Call
 
 SYMBOL = "frodo_mul_add_sa_plus_e"
-PREFIX = "peer:"  # of its name among the strategies
+PREFIX = "peer:"  # starts a library's name in the column `strategy`
 MOST_ROWS = 4096
 
 
 class ProductPeer(NamedTuple):
+    """A ProductPeer is the timer's entry for S'A + E' from a user's library."""
+
     path: str
     source: str
     n: int
@@ -43,7 +45,10 @@ class ProductPeer(NamedTuple):
 
 
 def product_peers(paths: Iterable[str | os.PathLike[str]]) -> dict[str, ProductPeer]:
-    """By name: that of the file, or its whole path if two files have the same name."""
+    """Identify and check each library, and return its entry by name.
+
+    The name is "peer:" and the file's name, or its whole path if two files have the same name.
+    """
     given = list(dict.fromkeys(os.fspath(path) for path in paths))
     names = list(map(os.path.basename, given))
     return {
@@ -53,6 +58,7 @@ def product_peers(paths: Iterable[str | os.PathLike[str]]) -> dict[str, ProductP
 
 
 def _identified(path: str) -> ProductPeer:
+    """Call the library once, and find the n, batch size and generator for which its output is S'A + E'."""
     library = open_library(path)
     if not hasattr(library, SYMBOL):
         raise InputError(f"{path} does not export {SYMBOL}. Build the official code as a shared library.")
