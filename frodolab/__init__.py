@@ -1,4 +1,8 @@
-"""A lab for matrix multiplication in FrodoKEM. Only what an `__all__` lists is public."""
+"""This package is a lab for matrix multiplication in FrodoKEM. Only the names that an `__all__` lists are public.
+
+`matmul` computes one product with a chosen strategy, and `KEM` runs the whole scheme. `check_strategy` tests a
+strategy against the `reference`, `sweep` times strategies against each other, and `export` writes a C library.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any

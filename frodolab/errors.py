@@ -1,4 +1,4 @@
-"""The errors that bad input raises, and the checks that several modules share."""
+"""This module defines frodolab's exceptions, and the argument checks that several modules share."""
 
 import difflib
 import operator
@@ -9,23 +9,26 @@ __all__ = ["CheckError", "InputError", "InputTypeError", "UnsupportedError"]
 
 
 class InputError(ValueError):
-    """An argument or a file is not what was expected."""
+    """An InputError means that an argument or a file is not what was expected."""
 
 
 class InputTypeError(InputError, TypeError):
-    """An argument has the wrong type."""
+    """An InputTypeError means that an argument has the wrong type. It is both an InputError and a TypeError."""
 
 
 class UnsupportedError(InputError):
-    """The request is well formed, but this strategy or this machine cannot serve it."""
+    """An UnsupportedError means that a request is well formed, but the strategy or the machine cannot serve it."""
 
 
 class CheckError(RuntimeError):
-    """Something that was checked turned out to be wrong."""
+    """A CheckError means that code under test failed a check, for example by giving a wrong result or by crashing."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str], show: Callable[[str], str] = str) -> InputError:
-    """The error for a name that is not among `known`, with the nearest one as a suggestion."""
+    """Return the error for a name that is not among `known`. Its message suggests the closest known name.
+
+    `kind` says what the name stands for, such as "strategy", and `show` formats each known name for the message.
+    """
     spellings = {choice.lower(): choice for choice in known}
     close = difflib.get_close_matches(str(name).lower(), spellings, n=1)
     hint = f" Did you mean {spellings[close[0]]!r}?" if close else ""
@@ -34,7 +37,7 @@ def unknown(kind: str, name: object, known: Iterable[str], show: Callable[[str],
 
 
 def choice(kind: str, name: object, known: Iterable[str]) -> str:
-    """The member of `known` that `name` spells, in any letter case."""
+    """Return the member of `known` that equals `name` in any letter case, or raise InputError."""
     known = list(known)
     for candidate in known:
         if isinstance(name, str) and candidate.lower() == name.lower():
@@ -43,7 +46,7 @@ def choice(kind: str, name: object, known: Iterable[str]) -> str:
 
 
 def integer(name: str, value: Any, low: int, high: int | None = None) -> int:
-    """`value` as an int between `low` and `high` inclusive."""
+    """Return `value` as an int, or raise InputError unless it is an integer from `low` to `high` inclusive."""
     if type(value) is int and low <= value and (high is None or value <= high):
         return value
     expected = f"an integer from {low} to {high}" if high is not None else f"an integer of at least {low}"
@@ -63,7 +66,7 @@ def flag(name: str, value: object) -> bool:
 
 
 def octets(name: str, value: Any) -> bytes:
-    """`value`, which may be any bytes-like object, as bytes."""
+    """Return a bytes-like `value` as bytes, and raise InputTypeError for anything else."""
     if type(value) is bytes:
         return value
     try:

@@ -1,4 +1,8 @@
-"""The FrodoKEM parameter sets. Lengths are in bytes."""
+"""This module defines the FrodoKEM parameter sets, and checks the lengths of keys, ciphertexts and coins.
+
+`NAMES` lists the twelve sets of the current specification. `ALL_NAMES` adds those of NIST Round 1 and the non-standard
+ones that generate A with xoshiro128**. All lengths are in bytes.
+"""
 
 import re
 import warnings
@@ -15,36 +19,56 @@ LEN_SEED_A = 16
 
 @dataclass(frozen=True)
 class Params:
-    """One parameter set, in the symbols of the specification."""
+    """A Params holds one parameter set, in the symbols of the specification. Get one from `lookup`.
+
+    Attributes:
+        name: The set's name, such as "FrodoKEM-640-AES".
+        n: The dimension of the n × n public matrix A.
+        D: The base-2 logarithm of the modulus q.
+        B: The number of message bits that each matrix entry encodes.
+        len_sec: The length in bytes of each of s, mu, k, pkh and ss.
+        len_se: The length in bytes of seedSE.
+        len_salt: The length in bytes of the salt, which is 0 for eFrodoKEM and for Round 1.
+        generator: How A is generated: "aes", "shake", "cshake" or "xoshiro".
+        shake: 128 if the scheme hashes with SHAKE128, or 256 for SHAKE256.
+        table: The cumulative distribution table of the error sampler.
+        round1: Whether this is the scheme of NIST Round 1, which hashes with cSHAKE, has no pkh, and ends each
+            ciphertext with a hash d.
+        of_2017: Whether this is Round 1 before its revision of March 2018, when each sampled matrix had a cSHAKE
+            stream of its own.
+    """
 
     name: str
     n: int
-    D: int  # q = 2^D
-    B: int  # bits of the message in each matrix entry
-    len_sec: int  # s, mu, k, pkh and ss
+    D: int
+    B: int
+    len_sec: int
     len_se: int
     len_salt: int
-    generator: str  # of A: "aes", "shake", "cshake" or "xoshiro"
-    shake: int  # the hash is SHAKE128 or SHAKE256
-    table: tuple[int, ...]  # the sampler's cumulative distribution
-    round1: bool = False  # the scheme of NIST Round 1: it hashes with cSHAKE, and has d and no pkh
-    of_2017: bool = False  # Round 1 before its revision of March 2018: each sampled matrix has a stream of its own
+    generator: str
+    shake: int
+    table: tuple[int, ...]
+    round1: bool = False
+    of_2017: bool = False
 
     @property
     def non_standard(self) -> bool:
-        """Whether A comes from a generator that no specification of FrodoKEM has ever had."""
+        """Return whether A comes from xoshiro128**, a generator that no specification of FrodoKEM has ever had."""
         return self.generator == "xoshiro"
 
     @property
     def q(self) -> int:
+        """Return the modulus, 2^D."""
         return 1 << self.D
 
     @property
     def len_c1(self) -> int:
+        """Return the length in bytes of c1, the packed 8 × n matrix B' at the start of a ciphertext."""
         return self.D * self.n * NBAR // 8
 
     @property
     def len_c2(self) -> int:
+        """Return the length in bytes of c2, the packed 8 × 8 matrix C that follows c1 in a ciphertext."""
         return self.D * NBAR * NBAR // 8
 
     @cached_property
@@ -61,7 +85,22 @@ class Params:
         }
 
     def length(self, field: str) -> int:
-        """The length of "pk", "sk", "ct", "ss", "keygen coins" or "encaps coins"."""
+        """Return the length of one of the KEM's inputs or outputs.
+
+        Args:
+            field: One of "pk", "sk", "ct", "ss", "keygen coins" and "encaps coins".
+
+        Returns:
+            The length in bytes.
+
+        Raises:
+            InputError: The field is none of those.
+
+        Example:
+            >>> import frodolab
+            >>> frodolab.params.lookup("FrodoKEM-640-AES").length("pk")
+            9616
+        """
         try:
             return self._lengths[field]
         except KeyError:
@@ -71,7 +110,7 @@ class Params:
         return self.name
 
 
-# n, D, B, len_sec, SHAKE, table: draft-longa-cfrg-frodokem-03.
+# Each row has n, D, B, len_sec, the SHAKE variant and the sampler's table, from draft-longa-cfrg-frodokem-03.
 _LEVELS = (
     (640, 15, 2, 16, 128, (4643, 13363, 20579, 25843, 29227, 31145, 32103, 32525, 32689, 32745, 32762, 32766, 32767)),
     (976, 16, 3, 24, 256, (5638, 15915, 23689, 28571, 31116, 32217, 32613, 32731, 32760, 32766, 32767)),
@@ -86,7 +125,7 @@ SETS = tuple(
 )
 SIZES = tuple(level[0] for level in _LEVELS)
 
-# The official code of March 2018. Its table for n = 976 is still today's.
+# This sampler table is from the official code of March 2018. That code's table for n = 976 is still the current one.
 _ROUND1_TABLES = {640: (4727, 13584, 20864, 26113, 29434, 31278, 32176, 32560, 32704, 32751, 32764, 32767)}
 _ROUND1_SETS = tuple(
     Params(f"Round1-FrodoKEM-{n}-{name}", n, D, B, sec, sec, 0, name.lower(), shake, _ROUND1_TABLES.get(n, table), True)
@@ -99,13 +138,13 @@ _XOSHIRO_SETS = tuple(
 _SETS_OF_2017 = tuple(replace(p, name=p.name.replace("Round1", "Round1-2017"), of_2017=True) for p in _ROUND1_SETS)
 ALL_SETS = SETS + _ROUND1_SETS + _XOSHIRO_SETS + _SETS_OF_2017
 
-# The sets of ISO/IEC 18033-2, by the object identifiers of draft-smyslov-lamps-frodokem-certificates.
+# The sets of ISO/IEC 18033-2 have these object identifiers, from draft-smyslov-lamps-frodokem-certificates.
 _ISO_ORDER = [(generator, salted, n) for generator in ("shake", "aes") for salted in (True, False) for n in SIZES[1:]]
 IDENTIFIERS = {
     p: f"1.0.18033.2.2.7.{_ISO_ORDER.index((p.generator, p.len_salt > 0, p.n)) + 1}" for p in SETS if p.n > 640
 }
 
-NAMES = tuple(p.name for p in SETS)  # of the current specification
+NAMES = tuple(p.name for p in SETS)  # the sets of the current specification
 ALL_NAMES = tuple(p.name for p in ALL_SETS)
 NON_STANDARD = "A comes from xoshiro128**, which is not cryptographic, by frodolab's own convention"
 
@@ -119,7 +158,28 @@ _BY_NAME |= {_fold(name): p for p, oid in IDENTIFIERS.items() for name in (oid, 
 
 
 def lookup(name: str | Params) -> Params:
-    """The set of that name, in any letter case, with or without `-` and `_`; or that of an ISO identifier."""
+    """Return the parameter set that has this name or object identifier.
+
+    Args:
+        name: A name from `ALL_NAMES`, in any letter case and with or without `-` and `_`. A set of ISO/IEC 18033-2
+            can also be given by its object identifier, as dotted numbers or as "id-kem-" and its name. A `Params`
+            is returned unchanged.
+
+    Returns:
+        The parameter set.
+
+    Raises:
+        InputError: No set has this name or identifier.
+        InputTypeError: `name` is neither a string nor a `Params`.
+
+    Example:
+        >>> import frodolab
+        >>> p = frodolab.params.lookup("frodokem640aes")
+        >>> p.name, p.n, p.q
+        ('FrodoKEM-640-AES', 640, 32768)
+        >>> frodolab.params.lookup("1.0.18033.2.2.7.1").name
+        'FrodoKEM-976-SHAKE'
+    """
     if isinstance(name, Params):
         return name
     if not isinstance(name, str):
@@ -133,12 +193,12 @@ def lookup(name: str | Params) -> Params:
 
 
 def marked(p: Params) -> str:
-    """The name for people to read."""
+    """Return the set's name for display, followed by "(non-standard)" where that applies."""
     return f"{p} (non-standard)" if p.non_standard else p.name
 
 
 def remark(p: Params) -> str:
-    """A comment for the end of a line of code."""
+    """Return a trailing Python comment that marks a non-standard set, or "" for any other set."""
     return "  # non-standard" if p.non_standard else ""
 
 
@@ -148,12 +208,16 @@ def warn_if_non_standard(p: Params) -> None:
 
 
 def check_seed(p: Params, seedA: bytes) -> None:
+    """Raise InputError for an all-zero seedA in a xoshiro set, because A would then be all zeros."""
     if p.generator == "xoshiro" and not any(seedA):
         raise InputError(f"seedA must not be all zeros for {p}: from that state, xoshiro128** gives only zeros.")
 
 
 def checked(p: Params, field: str, value: object, label: str | None = None) -> bytes:
-    """`value` as the bytes of `field`. The error for a wrong length says what that length would fit."""
+    """Return `value` as bytes, or raise InputError unless it has the length of `field` in this parameter set.
+
+    The error calls the value `label`, if one is given, and says which other set or field has the length that it got.
+    """
     data = octets(label or field, value)
     if data is not value:
         require_prepared_for(p, value, label or field)
@@ -165,12 +229,13 @@ def checked(p: Params, field: str, value: object, label: str | None = None) -> b
 
 
 def require_prepared_for(p: Params, key: object, label: str) -> None:
-    """Refuse a key that was prepared for another set. Its length alone does not tell AES from SHAKE."""
+    """Raise InputError if `key` was prepared for another set. A key's length alone does not tell AES from SHAKE."""
     if isinstance(theirs := getattr(key, "params", p), Params) and theirs != p:
         raise InputError(f"{label} was prepared for {theirs}, but this KEM is {p}.")
 
 
 def _fits(p: Params, field: str, length: int) -> str:
+    """Return a hint that says which other set or field has this length, or "" if none does."""
     alike = [other for other in ALL_SETS if other.generator.removeprefix("c") == p.generator.removeprefix("c")]
     if others := [other for other in alike if other.length(field) == length]:
         hint = f" That length fits {' and '.join(other.name for other in others)}."

@@ -1,6 +1,7 @@
-"""The strings that describe strategies, such as `strassen(levels=2, leaf=tiled)`. They are parsed, never evaluated.
+"""This module parses the strings that describe strategies, such as `strassen(levels=2, leaf=tiled)`.
 
-This is the grammar alone. Which strategies exist comes as a table, so a saved run can be read without loading any.
+The strings are never evaluated. The module holds only the grammar: the caller passes a table of the strategies that
+exist, so a saved run can be read without loading any of them.
 """
 
 import ast
@@ -13,27 +14,30 @@ from frodolab.errors import InputError, choice, unknown
 
 __all__: list[str] = []
 
-# For each name, its options in order, with their defaults. An option that takes a strategy has a Spec as its default.
+# A Kinds table maps each strategy's name to its options, in order, with their defaults. An option that takes a strategy
+# has a Spec as its default.
 Kinds: TypeAlias = Mapping[str, Mapping[str, object]]
-NOT_LOADED: Mapping[str, object] = {}  # in a table: any option may be named, since the strategy is not yet known
+NOT_LOADED: Mapping[str, object] = {}  # stands in a table for a strategy that is not loaded, and allows any option
 
 EXAMPLE = "strassen(levels=2, leaf=rwcf(panel=4))"
-MOST_DEPTH = 100  # all that works on a strategy recurses once for each level, within Python's limit
+MOST_DEPTH = 100  # code that walks a strategy recurses once for each level, and must stay within Python's limit
 MOST_IN_A_GRID = 256
 _SUFFIX = r"\.(?:py|c|so(?:\.\d+)*|dylib|dll)"
 IN_FILE = re.compile(rf"(?P<file>.+{_SUFFIX}):(?P<name>\w+)")
-BARE_IN_FILE = rf"""[^\s()\[\],='"]+{_SUFFIX}:\w+"""  # it needs no quotes inside a call
+BARE_IN_FILE = rf"""[^\s()\[\],='"]+{_SUFFIX}:\w+"""  # a FILE:NAME that needs no quotes inside a call
 _IN_FILE_WITH_OPTIONS = re.compile(rf"""(?P<head>[^"]+?{_SUFFIX}:\w+)(?P<options>\(.*\))""")
 _NOT_PYTHON = re.compile(rf"""(?P<text>"[^"]*"|'[^']*')|(?P<file>{BARE_IN_FILE})|(?<=[a-zA-Z])-(?=[a-zA-Z])""")
 
 
 class Spec(NamedTuple):
-    name: str  # one of the kinds, or FILE:NAME
-    options: Mapping[str, object] = {}  # all that it is known to have: numbers, text, other Specs, and lists of them
+    """A Spec is a parsed strategy string: the strategy's name and the values of its options."""
+
+    name: str  # a name from the Kinds table, or FILE:NAME
+    options: Mapping[str, object] = {}  # given or default values: numbers, text, other Specs, and lists of them
 
 
 def parse(text: str, kinds: Kinds) -> Spec:
-    """Where a name could mean two kinds, it is the earlier one."""
+    """Parse a strategy string, or raise InputError. A name that could mean two entries of `kinds` means the first."""
     text = text.strip()
     if max(_depths(text)) > MOST_DEPTH:
         raise InputError(f"A strategy may be nested {MOST_DEPTH} deep, and {text[:40]!r}… is nested deeper.")
@@ -49,7 +53,7 @@ def parse(text: str, kinds: Kinds) -> Spec:
 
 
 def grid(spec: Spec) -> list[Spec]:
-    """A spec for each combination of the values in its lists."""
+    """Expand a spec whose options hold lists into one spec for each combination of their values."""
     points = list(itertools.islice(_points(spec), MOST_IN_A_GRID + 1))
     if not 0 < len(points) <= MOST_IN_A_GRID:
         raise InputError(f"A grid has 1 to {MOST_IN_A_GRID} strategies, got {'more' if points else 'an empty list'}.")
@@ -68,11 +72,12 @@ def _points(spec: Spec) -> Iterator[Spec]:
 
 
 def _depths(text: str) -> list[int]:
+    """Return the nesting depth of brackets at the start of the text and after each character."""
     return list(itertools.accumulate(((letter in "([{") - (letter in ")]}") for letter in text), initial=0))
 
 
 def _as_python(found: re.Match[str]) -> str:
-    """Quote FILE:NAME, and join a hyphenated name."""
+    """Rewrite a match of `_NOT_PYTHON` as valid Python: quote FILE:NAME, and turn a name's hyphen into `_`."""
     return found["text"] or (repr(found["file"]) if found["file"] else "_")
 
 
@@ -88,14 +93,14 @@ def _from_node(node: ast.expr, kinds: Kinds) -> Spec:
 
 
 def _kind_named(word: str, kinds: Kinds) -> str:
-    """With `_` for `-`; and in any letter case, unless one kind has just this."""
+    """Return the name in `kinds` that `word` spells with `_` for `-`. Letter case matters only to break a tie."""
     alike = [name for name in kinds if name.replace("-", "_").lower() == word.lower()]
     same_case = [name for name in alike if name.replace("-", "_") == word]
     return (same_case or alike)[0] if alike else choice("strategy", word, kinds)
 
 
 def _bound(name: str, call: ast.Call, kinds: Kinds) -> Spec:
-    """Give each option its value from the call, or else its default."""
+    """Return a spec in which each option has its value from the call, or else its default."""
     defaults = kinds.get(name, NOT_LOADED)
     if call.args and defaults is NOT_LOADED:
         raise InputError(f"The options of {name} need their names, as in {name}(size=8).")

@@ -1,4 +1,4 @@
-"""What can be measured, by its name in options and files, with the words that people read."""
+"""This module maps the names of what can be measured, as options and files spell them, to labels for display."""
 
 __all__: list[str] = []
 
@@ -10,7 +10,7 @@ MANY_KEYS = {
     "decaps_each": "Decaps with many keys",
 }
 WHOLE = OPERATIONS | MANY_KEYS
-ALONE, SHARED = "alone", "shared"  # the states of a core
+ALONE, SHARED = "alone", "shared"  # a core without and with SMT contention
 SOURCES = {
     "stored": "A stored",
     "aes": "A generated with AES",
@@ -21,5 +21,5 @@ SOURCES = {
 
 
 def single(operation: str) -> str:
-    """The one of OPERATIONS that a whole operation repeats."""
+    """Return the member of OPERATIONS that a KEM operation repeats, such as "encaps" for "encaps_each"."""
     return operation.partition("_")[0]
