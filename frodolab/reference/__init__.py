@@ -1,4 +1,7 @@
-"""FrodoKEM in plain Python: the oracle for everything else. It is slow and not constant-time."""
+"""This package implements FrodoKEM in plain Python, as the oracle against which everything else is tested.
+
+The code is slow and not constant-time.
+"""
 
 from frodolab.reference.api import KEM
 from frodolab.reference.drbg import DRBG

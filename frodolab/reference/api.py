@@ -1,4 +1,4 @@
-"""`frodolab.reference.KEM`: checks the arguments, and runs the algorithms of the set's scheme."""
+"""This module defines `frodolab.reference.KEM`, which checks its arguments and runs the reference algorithms."""
 
 import os
 from types import ModuleType
@@ -9,12 +9,30 @@ from frodolab.reference.functions import Functions
 
 
 def algorithms(p: Params) -> ModuleType:
-    """The module with the set's `keygen`, `encaps` and `decaps`."""
+    """Return the module that has the set's `keygen`, `encaps` and `decaps`: `round1` or `kem`."""
     return round1 if p.round1 else kem
 
 
 class KEM:
-    """FrodoKEM for one parameter set. Without `coins`, randomness comes from the operating system."""
+    """A reference KEM runs FrodoKEM for one parameter set in plain Python. It is slow and not constant-time.
+
+    Args:
+        params: A parameter set or its name, such as "FrodoKEM-640-AES". A non-standard set gives a warning.
+
+    Attributes:
+        params: The parameter set, as a `frodolab.params.Params`.
+
+    Raises:
+        InputError: The parameter set is unknown.
+
+    Example:
+        >>> import frodolab
+        >>> kem = frodolab.reference.KEM("FrodoKEM-640-AES")
+        >>> pk, sk = kem.keygen()
+        >>> ct, ss = kem.encaps(pk)
+        >>> kem.decaps(sk, ct) == ss
+        True
+    """
 
     def __init__(self, params: str | Params) -> None:
         self.params = lookup(params)
@@ -22,18 +40,55 @@ class KEM:
         warn_if_non_standard(self.params)
 
     def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
-        """Return (pk, sk). `coins` is s + seedSE + z."""
+        """Generate a key pair.
+
+        Args:
+            coins: The random bytes s + seedSE + z, of length `params.length("keygen coins")`. By default they come
+                from the operating system.
+
+        Returns:
+            The public key and the secret key, as (pk, sk).
+
+        Raises:
+            InputError: `coins` is not bytes-like or has the wrong length.
+        """
         values = algorithms(self.params).keygen(self._functions, self._coins("keygen coins", coins))
         return values["pk"], values["sk"]
 
     def encaps(self, pk: bytes, coins: bytes | None = None) -> tuple[bytes, bytes]:
-        """Return (ct, ss). `coins` is mu + salt."""
+        """Encapsulate a shared secret to a public key.
+
+        Args:
+            pk: The public key.
+            coins: The random bytes mu + salt, of length `params.length("encaps coins")`. By default they come from
+                the operating system.
+
+        Returns:
+            The ciphertext and the shared secret, as (ct, ss).
+
+        Raises:
+            InputError: An argument is not bytes-like or has the wrong length, `pk` was prepared for another set, or
+                its seedA is all zeros in a xoshiro set.
+        """
         pk, coins = checked(self.params, "pk", pk), self._coins("encaps coins", coins)
         values = algorithms(self.params).encaps(self._functions, pk, coins)
         return values["ct"], values["ss"]
 
     def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        """Return ss. An invalid ciphertext of the right length gives the rejection secret, not an error."""
+        """Decapsulate the shared secret from a ciphertext.
+
+        Args:
+            sk: The secret key.
+            ct: The ciphertext.
+
+        Returns:
+            The shared secret. An invalid ciphertext of the right length gives the implicit-rejection secret, not an
+            error.
+
+        Raises:
+            InputError: An argument is not bytes-like or has the wrong length, `sk` was prepared for another set, or
+                its seedA is all zeros in a xoshiro set.
+        """
         sk, ct = checked(self.params, "sk", sk), checked(self.params, "ct", ct)
         ss: bytes = algorithms(self.params).decaps(self._functions, sk, ct)["ss"]
         return ss

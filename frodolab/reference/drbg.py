@@ -1,4 +1,4 @@
-"""The random generator behind NIST's known-answer tests."""
+"""This module implements the deterministic random bit generator behind NIST's known-answer tests."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,21 @@ MASTER_SEED = bytes(range(LEN_SEED))
 
 
 class DRBG:
-    """AES-256 CTR_DRBG (SP 800-90A) without a derivation function."""
+    """A DRBG is the generator of NIST's known-answer tests: AES-256 CTR_DRBG (SP 800-90A) with no derivation function.
+
+    Args:
+        seed: The 48 bytes of the seed. The default, 00 01 … 2F, is the master seed of the official known-answer files.
+
+    Raises:
+        InputError: `seed` is not bytes-like or does not have 48 bytes.
+
+    Example:
+        The first draw from the default seed is the `seed` of record 0 in every official known-answer file.
+
+        >>> import frodolab
+        >>> frodolab.reference.DRBG().random_bytes(48).hex().upper()[:16]
+        '061550234D158C5E'
+    """
 
     def __init__(self, seed: bytes = MASTER_SEED) -> None:
         seed = octets("seed", seed)
@@ -22,7 +36,19 @@ class DRBG:
         self._update(seed)
 
     def random_bytes(self, length: int) -> bytes:
-        """One draw. Two draws differ from one of their joint length, because each ends with an update."""
+        """Draw the next random bytes.
+
+        Each draw ends with an update of the state, so two draws differ from a single draw of their combined length.
+
+        Args:
+            length: The number of bytes to draw.
+
+        Returns:
+            That many bytes.
+
+        Raises:
+            InputError: `length` is negative or not an integer.
+        """
         output = self._stream(integer("length", length, 0))
         self._update(bytes(LEN_SEED))
         return output
@@ -40,13 +66,13 @@ class DRBG:
 
 
 def record_seeds(master_seed: bytes = MASTER_SEED) -> Iterator[bytes]:
-    """The `seed` of each record of a known-answer file, without end."""
+    """Yield the `seed` of each record of a known-answer file, without end."""
     master = DRBG(master_seed)
     while True:
         yield master.random_bytes(LEN_SEED)
 
 
 def record_coins(p: Params, seed: bytes) -> tuple[bytes, bytes]:
-    """The coins that a record's seed gives to KeyGen and to Encaps."""
+    """Return the coins for KeyGen and the coins for Encaps that a known-answer record derives from its seed."""
     drbg = DRBG(seed)
     return drbg.random_bytes(p.length("keygen coins")), drbg.random_bytes(p.length("encaps coins"))

@@ -1,7 +1,7 @@
-"""KeyGen, Encaps and Decaps, one line of code for each line of the specification.
+"""This module implements KeyGen, Encaps and Decaps, with one line of code for each line of the specification.
 
-The numbers are those of Algorithms 1 to 3 in "Accelerating FrodoKEM in Hardware" (Deshpande, Longa and Szefer), where
-mu is called u and lengths are in bits. A line without a number takes the input apart.
+The line numbers are those of Algorithms 1 to 3 in "Accelerating FrodoKEM in Hardware" (Deshpande, Longa and Szefer),
+where mu is called u and lengths are in bits. A line without a number takes the input apart.
 
 The three algorithms return all their variables, so that a trace needs no second copy of them. `Sp` is S', `Epp` is
 E'', `ST` is the transpose of S, and so on.
@@ -17,7 +17,7 @@ Values = dict[str, Any]
 
 
 def keygen(f: Functions, coins: bytes) -> Values:
-    """Algorithm 1"""
+    """Run KeyGen (Algorithm 1), and return all its variables by name, including `pk` and `sk`."""
     p, n, q = f.p, f.p.n, f.p.q
     s, seedSE, z = split(coins, p.len_sec, p.len_se)  # line 1
     seedA = f.shake(z, LEN_SEED_A)  # line 2
@@ -33,7 +33,7 @@ def keygen(f: Functions, coins: bytes) -> Values:
 
 
 def encaps(f: Functions, pk: bytes, coins: bytes) -> Values:
-    """Algorithm 2"""
+    """Run Encaps (Algorithm 2), and return all its variables by name, including `ct` and `ss`."""
     p, n, q = f.p, f.p.n, f.p.q
     seedA, b = split(pk, LEN_SEED_A)
     mu, salt = split(coins, p.len_sec)  # line 1
@@ -56,7 +56,7 @@ def encaps(f: Functions, pk: bytes, coins: bytes) -> Values:
 
 
 def decaps(f: Functions, sk: bytes, ct: bytes) -> Values:
-    """Algorithm 3"""
+    """Run Decaps (Algorithm 3), and return all its variables by name, including `ss`."""
     p, n, q = f.p, f.p.n, f.p.q
     s, seedA, b, secret, pkh = split(sk, p.len_sec, LEN_SEED_A, p.len_c1, 2 * n * NBAR)
     c1, c2, salt = split(ct, p.len_c1, p.len_c2)

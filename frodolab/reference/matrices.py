@@ -1,4 +1,4 @@
-"""Matrices over the integers modulo q, as lists of rows."""
+"""This module does arithmetic on matrices over the integers modulo q. A matrix is a list of rows."""
 
 from collections.abc import Sequence
 from operator import mul
@@ -7,7 +7,7 @@ Matrix = list[list[int]]
 
 
 def reshape(entries: Sequence[int], columns: int) -> Matrix:
-    """Fill a matrix row by row."""
+    """Return a matrix with this many columns, filled row by row from `entries`."""
     return [list(entries[i : i + columns]) for i in range(0, len(entries), columns)]
 
 

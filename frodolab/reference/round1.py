@@ -1,7 +1,7 @@
-"""KeyGen, Encaps and Decaps of NIST Round 1, as submitted in December 2017 and as revised in March 2018.
+"""This module implements FrodoKEM of NIST Round 1, as submitted in December 2017 and as revised in March 2018.
 
-Every hash is cSHAKE with a number of its own. There is no pkh and no salt, and a ciphertext ends with the hash d.
-The line numbers are those of the lines that do the same job in `kem.py`.
+Every hash is cSHAKE, with a customisation number of its own for domain separation. There is no pkh and no salt, and a
+ciphertext ends with the hash d. The line numbers are those of the lines that do the same job in `kem.py`.
 """
 
 from frodolab.params import LEN_SEED_A, NBAR
@@ -11,13 +11,18 @@ from frodolab.reference.matrices import add, subtract, transpose
 
 
 def _words(f: Functions, seedSE: bytes, first: int, *entries: int) -> list[int]:
-    """For matrices with that many entries. In 2017 each had a stream of its own, with the next number."""
+    """Return the random words from which matrices with these numbers of entries are sampled.
+
+    All come from the cSHAKE stream with customisation `first`. In the version of 2017, each matrix has a stream of its
+    own instead, numbered from `first` upwards.
+    """
     if not f.p.of_2017:
         return f.words(f.cshake(seedSE, first, 2 * sum(entries)))
     return [word for i, count in enumerate(entries) for word in f.words(f.cshake(seedSE, first + i, 2 * count))]
 
 
 def keygen(f: Functions, coins: bytes) -> Values:
+    """Run Round 1's KeyGen, and return all its variables by name, including `pk` and `sk`."""
     p, n, q = f.p, f.p.n, f.p.q
     s, seedSE, z = split(coins, p.len_sec, p.len_se)  # line 1
     seedA = f.cshake(z, 0, LEN_SEED_A)  # line 2
@@ -33,7 +38,7 @@ def keygen(f: Functions, coins: bytes) -> Values:
 
 
 def _encrypt(f: Functions, pk: bytes, mu: bytes) -> Values:
-    """What Encaps does and Decaps repeats, with the numbers of Encaps."""
+    """Run the encryption that Encaps does and Decaps repeats, and return its variables. Line numbers are of Encaps."""
     p, n, q = f.p, f.p.n, f.p.q
     seedA, b = split(pk, LEN_SEED_A)
     derived = f.cshake(pk + mu, 3 if p.of_2017 else 2, p.len_se + 2 * p.len_sec)  # line 3
@@ -51,6 +56,7 @@ def _encrypt(f: Functions, pk: bytes, mu: bytes) -> Values:
 
 
 def encaps(f: Functions, pk: bytes, coins: bytes) -> Values:
+    """Run Round 1's Encaps, and return all its variables by name, including `ct` and `ss`."""
     made = _encrypt(f, pk, mu=coins)
     c1 = f.pack(made["Bp"])  # line 9
     c2 = f.pack(made["C"])  # line 14
@@ -60,6 +66,7 @@ def encaps(f: Functions, pk: bytes, coins: bytes) -> Values:
 
 
 def decaps(f: Functions, sk: bytes, ct: bytes) -> Values:
+    """Run Round 1's Decaps, and return all its variables by name, including `ss`."""
     p, n, q = f.p, f.p.n, f.p.q
     s, pk, secret = split(sk, p.len_sec, p.length("pk"))
     c1, c2, d = split(ct, p.len_c1, p.len_c2)

@@ -1,4 +1,7 @@
-"""xoshiro128** 1.0, as in Algorithm 10 of the Cortex-M4 paper. It is not cryptographic, and no part of FrodoKEM."""
+"""This module implements xoshiro128** 1.0, which is not cryptographic and is no part of FrodoKEM.
+
+The code follows Algorithm 10 of the paper that proposed this generator for A, in FrodoKEM-640 on the ARM Cortex-M4.
+"""
 
 import struct
 
@@ -10,7 +13,7 @@ def _rotate(x: int, k: int) -> int:
 
 
 def stream(seed: bytes, length: int) -> bytes:
-    """The state's four words and the outputs are little-endian."""
+    """Return `length` bytes of output from a 16-byte seed. The four state words and the outputs are little-endian."""
     s0, s1, s2, s3 = struct.unpack("<4I", seed)
     outputs = []
     for _ in range(0, length, 4):
