@@ -15,7 +15,7 @@ GREETING = b"\0frodolab\0"  # whatever precedes it on the pipe was printed while
 
 
 class _ParentsModules:
-    """This finder takes each of the parent's top-level modules from the folder where the parent found it."""
+    """This import finder loads each of the parent's top-level modules from the folder where the parent found it."""
 
     def __init__(self, folders: dict[str, str]) -> None:
         self._folders, self._path = folders, list(sys.path)

@@ -1,4 +1,4 @@
-"""Machine code on disk.
+"""This module caches compiled machine code on disk.
 
 An entry is named after everything that went into it and carries a checksum of that name and its content, so a stale,
 damaged or misplaced entry is a miss. Entries appear by an atomic rename. An unwritable cache costs only time.
@@ -19,6 +19,7 @@ _KEEP_SECONDS = 30 * 24 * 3600
 
 
 def directory() -> Path:
+    """Return the cache's folder: FRODOLAB_CACHE_DIR if that is set, or else `frodolab` in the user's cache folder."""
     if chosen := os.environ.get("FRODOLAB_CACHE_DIR"):
         return Path(chosen)
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "frodolab"
@@ -36,6 +37,7 @@ def _checksum(key: str, code: bytes) -> bytes:
 
 
 def read(key: str) -> bytes | None:
+    """Return the code stored under `key` and mark it as recently used, or return None for a miss."""
     path = directory() / (key + _SUFFIX)
     try:
         content = path.read_bytes()
@@ -50,6 +52,7 @@ def read(key: str) -> bytes | None:
 
 
 def write(key: str, code: bytes) -> None:
+    """Store the code under `key`. A failure to write is ignored."""
     with contextlib.suppress(OSError):
         directory().mkdir(parents=True, exist_ok=True)
         _prune()
@@ -59,7 +62,7 @@ def write(key: str, code: bytes) -> None:
 
 @functools.cache
 def _prune() -> None:
-    """Once in a process, drop the entries that nobody has used for a month, and what killed writers left."""
+    """Delete the entries, and the partial files of killed writers, that are unused for a month. This runs only once."""
     for path in (*entries(), *directory().glob(f".frodolab-*{PARTIAL}")):
         with contextlib.suppress(OSError):
             if path.stat().st_mtime < time.time() - _KEEP_SECONDS:
@@ -67,7 +70,17 @@ def _prune() -> None:
 
 
 def clear_cache() -> int:
-    """Delete the compiled code, and nothing else in its folder. Return the number of entries deleted."""
+    """Delete the cache of compiled code. The code is compiled again when a later process needs it.
+
+    The cache is in the folder that FRODOLAB_CACHE_DIR names, or else in `frodolab` under XDG_CACHE_HOME or `~/.cache`.
+    Other files in that folder are kept.
+
+    Returns:
+        The number of entries deleted.
+
+    Raises:
+        InputError: An entry cannot be deleted.
+    """
     found = entries()
     for path in found:
         try:

@@ -1,4 +1,4 @@
-"""Write a single file so that it appears whole or not at all. `folders` does the same for several files at once."""
+"""This module writes a single file atomically: whole or not at all. `folders` does so for several files at once."""
 
 import contextlib
 import os
@@ -15,13 +15,13 @@ PARTIAL = ".partial"
 
 
 def partial_in(folder: Path) -> Path:
-    """Return a new hidden name for unfinished output. It is short, since the final name may be as long as any."""
+    """Return a new hidden path for unfinished output. It omits the final name, which may already be very long."""
     return folder / f".frodolab-{secrets.token_hex(6)}{PARTIAL}"
 
 
 @contextlib.contextmanager
 def errors_naming(path: Path) -> Iterator[None]:
-    """Make an `OSError` name this path, where it would name a temporary file or, as for a full disk, none."""
+    """Make an `OSError` from the block name this path, instead of a temporary file or (as for a full disk) no file."""
     try:
         yield
     except OSError as error:
@@ -30,7 +30,7 @@ def errors_naming(path: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def appearing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a new file that takes this name only when it is complete."""
+    """Yield a temporary file to write to, and rename it atomically to `path` when the block succeeds."""
     partial = partial_in(path.parent)
     with unwinding(), errors_naming(path):
         try:
@@ -45,25 +45,28 @@ def appearing(path: Path) -> Iterator[IO[bytes]]:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file that a user named, as `appearing` does. A link stays a link, and a pipe or device is written to."""
+    """Yield a file for writing to a path that a user named, atomically as in `appearing`.
+
+    A symbolic link is kept, and its target is replaced. A pipe or a device is written to directly.
+    """
     with errors_naming(path), path.open("wb") if is_stream(path) else appearing(followed(path)) as file:
         yield file
 
 
 def is_stream(path: Path) -> bool:
-    """Return whether this is a pipe or a device, which is written to and never replaced."""
+    """Return whether the path is a pipe or a character device, which is written to and never replaced."""
     return path.is_char_device() or path.is_fifo()
 
 
 def followed(path: Path) -> Path:
-    """Return where the name leads, whether or not anything is there yet."""
+    """Return the absolute path with its symbolic links resolved, whether or not the target exists yet."""
     with contextlib.suppress(FileNotFoundError):
-        path.stat()  # a circle of links, or a name that is too long, is an error now and not after the work
+        path.stat()  # a loop of links, or a name that is too long, is an error now and not after the work
     return path.resolve()
 
 
 def require_writable(path: Path) -> None:
-    """Raise now the `OSError` that a read-only place would give after the work. `path` is a file or a folder."""
+    """Raise `OSError` if the file or folder `path` is in a read-only place, so that this shows before the work."""
     if is_stream(path):
         return
     target = followed(path)

@@ -1,9 +1,9 @@
-"""The one writer of runs, reports, exports, Verilog and vectors. It leaves a folder as it was, or with all new files.
+"""This module writes a set of files into a folder, all or none. Runs, reports, exports, Verilog and vectors all use it.
 
 The folder is never swapped for another, since it may hold a user's files, or be the current directory or a mount point.
-The new files are first completed in a hidden folder beside their places. Then all old files are moved out, and all new
-ones in. If that fails or is interrupted, the moves are undone. Only a kill among those moves can leave files missing,
-and even then old and new ones are not mixed, and the hidden folder has the rest.
+The new files are first completed in a hidden staging folder beside their destinations. Then all old files are moved
+out, and all new ones in. If that fails or is interrupted, the moves are undone. Only a kill during those moves can
+leave files missing, and even then old and new ones are not mixed, and the staging folder has the rest.
 """
 
 import contextlib
@@ -21,13 +21,13 @@ from frodolab.support.files import errors_naming, followed, partial_in, require_
 __all__: list[str] = []
 
 Pieces: TypeAlias = Iterable[tuple[str, bytes]]
-"""Names within a folder, each with bytes for that file. A name may come again, so that output can stream."""
+"""Each piece is a file's name within a folder and bytes to append to it. A name may recur, so output can stream."""
 
 ADVICE = "Pass --overwrite to replace it."
 
 
 def claim(out: str | os.PathLike[str], names: Iterable[str] = ()) -> Path:
-    """Refuse, before the work starts, a folder that cannot take files of these names. Nothing is created."""
+    """Check, before the work starts, that the folder can take files of these names, and return it. Create nothing."""
     folder = Path(out)
     _require_folder(folder)
     for name in names:
@@ -72,7 +72,7 @@ def _require_folder(folder: Path) -> None:
 
 
 def _target(path: Path) -> Path:
-    """Return where a file of this name is stored. Only a regular file may be there already."""
+    """Return the path with its links resolved. Raise InputError if anything but a regular file is there already."""
     target = followed(path)
     if target.exists() and not target.is_file():
         raise InputError(f"{path} is a {'folder' if target.is_dir() else 'pipe or a device'}, and a file is needed.")
@@ -80,27 +80,29 @@ def _target(path: Path) -> Path:
 
 
 class _File(NamedTuple):
+    """A _File is one output file that is being staged."""
+
     path: Path  # as the user knows it
-    target: Path  # where that leads
+    target: Path  # that path with its links resolved
     top: Path  # what is moved into place: the target, or else the outermost of its folders that is not there yet
-    draft: Path
+    draft: Path  # the staged copy
     may_replace: bool
 
 
 class _Move(NamedTuple):
     source: Path
     destination: Path
-    path: Path  # what an error names
+    path: Path  # the path that an error message shows
 
 
 class _Change:
-    """This holds a folder's new files while they are drafted, and then puts them in place."""
+    """A _Change stages a folder's new files, and then moves them all into place."""
 
     def __init__(self, folder: Path, advice: str) -> None:
         self.folder, self.advice = folder, advice
         self.files: dict[str, _File] = {}
         self._targets: dict[Path, Path] = {}
-        self._hidden: dict[Path, Path] = {}  # one in each folder that changes, as a move cannot leave its file system
+        self._hidden: dict[Path, Path] = {}  # a staging folder for each folder, as a rename stays on one file system
         self._is_halfway = False
 
     def append(self, name: str, piece: bytes, may_replace: bool) -> None:
@@ -134,7 +136,7 @@ class _Change:
                         (self.folder / parent).rmdir()
 
     def clean_up(self) -> None:
-        """Delete the hidden folders, unless they hold old files that could not be moved back."""
+        """Delete the staging folders, unless they hold old files that could not be moved back."""
         if not self._is_halfway:
             for hidden in self._hidden.values():
                 shutil.rmtree(hidden, ignore_errors=True)
@@ -150,14 +152,14 @@ class _Change:
         return _File(path, target, top, draft, may_replace)
 
     def _aside(self, place: Path, age: str, path: Path) -> Path:
-        """Return where the "old" or the "new" content of `place` is kept while it is not in that place."""
+        """Return the path in a staging folder that holds the "old" or the "new" content of `place`, as `age` says."""
         shelf = self._hidden.setdefault(place.parent, partial_in(place.parent)) / age
         with errors_naming(path):
             shelf.mkdir(parents=True, exist_ok=True)
         return shelf / place.name
 
     def _finish(self, file: _File) -> bool:
-        """Put a draft safely on disk, and return whether it differs from what is in its place."""
+        """Return whether a staged file differs from the file that it would replace, and if so flush it to disk."""
         with errors_naming(file.path):
             if _target(file.path).exists():
                 if filecmp.cmp(file.draft, file.target, shallow=False):
@@ -169,7 +171,7 @@ class _Change:
         return True
 
     def _removed(self, stale: Iterable[str]) -> dict[Path, Path]:
-        """Return the stale files by their places. Of a link, the link goes and not what it leads to."""
+        """Return the stale files, keyed by their real locations. A stale link is removed itself, and not its target."""
         paths = (self.folder / name for name in stale if name not in self.files)
         places = {path.parent.resolve() / path.name: path for path in paths if path.is_file()}
         return {place: path for place, path in places.items() if place not in self._targets}

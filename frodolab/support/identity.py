@@ -16,6 +16,7 @@ _digests: dict[str, tuple[tuple[int, ...], str]] = {}
 
 
 def digest(content: bytes | str) -> str:
+    """Return the SHA-256 of the bytes or the text, in hexadecimal."""
     return hashlib.sha256(os.fsencode(content)).hexdigest()
 
 
@@ -44,10 +45,11 @@ def file_digests(paths: Iterable[str | os.PathLike[str]]) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Identity:
-    """An identity holds all that went into some code, as it was when the code was loaded or built.
+    """An Identity records all the inputs of some code, as they were when the code was loaded or built.
 
-    `files` has the digest of each of the user's files, by its path. `groups` has the same for files that are too many
-    to show one by one, such as the system's headers, under a description. `facts` has what is no file, such as flags.
+    `files` has the digest of each of the user's files, by its path. `groups` has such digests for files that are too
+    many to show one by one, such as the system's headers, under a description. `facts` has the inputs that are not
+    files, such as compiler flags.
     """
 
     files: Mapping[str, str] = field(default_factory=dict)
@@ -59,7 +61,7 @@ class Identity:
         return Identity({**self.files, **other.files}, {**self.groups, **groups}, {**self.facts, **other.facts})
 
     def changed_file(self) -> str | None:
-        """Return the path of a file that is no longer as it was, if there is one."""
+        """Return the path of a file that has changed since it was recorded, or None if none has."""
         everything = (item for files in (self.files, *self.groups.values()) for item in files.items())
         return next((path for path, was in everything if file_digest(path) != was), None)
 

@@ -1,4 +1,4 @@
-"""Ctrl-C and other signals, around work that must not be cut in two."""
+"""This module handles Ctrl-C and termination signals around work that must not be left half done."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ __all__: list[str] = []
 
 
 class _Replacement(NamedTuple):
-    """One of our signal handlers stands in for the user's."""
+    """A _Replacement records that one of frodolab's signal handlers stands in for the user's."""
 
     number: int
     ours: Callable[[int, FrameType | None], None]
@@ -39,7 +39,7 @@ def _handling(number: int, handler: Callable[[int, FrameType | None], None]) -> 
 
 
 def _undo_replacements() -> None:
-    """Give a fork the user's handlers, since it may never reach the end of the blocks that replaced them."""
+    """Restore the user's handlers in a forked child, which may never leave the blocks that replaced them."""
     for replacement in reversed(_replacements):
         replacement.undo()
 
@@ -50,10 +50,10 @@ if hasattr(os, "register_at_fork"):
 
 @contextlib.contextmanager
 def deferred() -> Iterator[None]:
-    """An interrupt takes effect when the block ends."""
+    """Hold back Ctrl-C (SIGINT) within the block, and deliver it when the block ends."""
     handler = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield  # Python raises nothing here
+        yield  # Python raises no KeyboardInterrupt here, so there is nothing to defer
         return
     arrived: list[FrameType | None] = []
     try:
@@ -66,7 +66,7 @@ def deferred() -> Iterator[None]:
 
 @contextlib.contextmanager
 def unwinding() -> Iterator[None]:
-    """A signal to terminate first runs the block's `finally` clauses, and then ends the process as it would have."""
+    """Make SIGTERM and SIGHUP run the block's `finally` clauses before they end the process as they normally would."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -93,12 +93,12 @@ def unwinding() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _repeated_if_dropped(number: int) -> Iterator[None]:
-    """Python drops an exception that is raised in a destructor, and the process would go on regardless."""
+    """Send the signal again if its SystemExit is raised in a destructor, where Python drops it and would carry on."""
     report = sys.unraisablehook
 
     def dropped(error: "sys.UnraisableHookArgs") -> None:
         if error.exc_type is SystemExit:
-            threading.Timer(0.01, os.kill, (os.getpid(), number)).start()  # at once, it would be dropped in here
+            threading.Timer(0.01, os.kill, (os.getpid(), number)).start()  # if sent at once, it is dropped here too
         else:
             report(error)
 
@@ -110,5 +110,5 @@ def _repeated_if_dropped(number: int) -> Iterator[None]:
 
 
 def deferred_while_numba_compiles(function: object) -> contextlib.AbstractContextManager[None]:
-    """For a call of a user's function, which numba may be about to compile."""
+    """Return a context that defers Ctrl-C if calling this user's function is about to make numba compile it."""
     return deferred() if getattr(function, "overloads", None) == {} else contextlib.nullcontext()

@@ -1,6 +1,6 @@
-"""A manifest lists the files that frodolab wrote into a folder, with their SHA-256 digests.
+"""This module keeps manifests, which list the files that frodolab wrote into a folder with their SHA-256 digests.
 
-It tells the files of an earlier output from a user's own, and from those that a user has edited since.
+A manifest tells the files of an earlier output from a user's own, and from those that a user has edited since.
 """
 
 import contextlib
@@ -19,7 +19,7 @@ FORMAT, VERSION = "frodolab-manifest", 1
 
 
 def encode(digests: Mapping[str, str], **fields: object) -> bytes:
-    """Return the content of a manifest. The `fields` come before the digests, and may give another format."""
+    """Return the JSON of a manifest. The extra `fields` come before the digests, and may override the format's name."""
     document = {"format": FORMAT, "version": VERSION, **fields, "sha256": dict(sorted(digests.items()))}
     return (json.dumps(document, indent=1) + "\n").encode()
 

@@ -10,7 +10,7 @@ from types import ModuleType
 
 __all__: list[str] = []
 
-# For each old module, where each of its classes lives now.
+# This table maps each old module to its classes, and each class to the module that has it now.
 MOVED = {
     "frodolab.bench.findings": {"Findings": "frodolab.report.findings", "Section": "frodolab.report.page"},
     "frodolab.bench.hot_loop": {"Loop": "frodolab.bench.engine.hot_loop"},
@@ -27,13 +27,13 @@ MOVED = {
 
 
 class _Importer:
-    """Python asks it last, about the modules that it found no file for."""
+    """This importer recreates the modules in `MOVED`. Python asks it last, about modules that have no file."""
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         return ModuleSpec(name, self) if name in MOVED else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
-        """An ordinary module will do."""
+        """Return None, so that Python creates an ordinary module."""
 
     def exec_module(self, module: ModuleType) -> None:
         for name, home in MOVED[module.__name__].items():
@@ -41,4 +41,5 @@ class _Importer:
 
 
 def install() -> None:
+    """Make the old module names importable in this process."""
     sys.meta_path.append(_Importer())

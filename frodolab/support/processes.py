@@ -39,7 +39,7 @@ _LENGTH_BYTES = 8  # each message is a pickle, preceded by its length
 
 
 class _Message(enum.Enum):
-    """These are the kinds of message from a child. Each comes with one value."""
+    """A _Message is the kind of a message from a child. Each message comes with one value."""
 
     READY = enum.auto()  # the child has its work
     STEP = enum.auto()  # with the description of what runs now
@@ -49,7 +49,10 @@ class _Message(enum.Enum):
 
 
 class DeathError(CheckError):
-    """The process ended in this step, and with this status, before it had a result."""
+    """A DeathError means that a child process ended before it had a result.
+
+    `step` describes what the child was running. `status` is its exit status, or minus the signal that killed it.
+    """
 
     def __init__(self, step: str, status: int) -> None:
         super().__init__(step, status)
@@ -60,7 +63,7 @@ class DeathError(CheckError):
 
 
 def ending(status: int) -> str:
-    """Say how a process with this exit status ended, as the predicate of a sentence."""
+    """Return how a process with this exit status ended, as the predicate of a sentence, such as "crashed: …"."""
     if status >= 0:
         return f"ended the process with status {status}"
     return "did not return in time" if -status == signal.SIGALRM else f"crashed: {signal.strsignal(-status)}"
@@ -80,10 +83,10 @@ def _only_item(function: Callable[..., Any], arguments: tuple[object, ...]) -> I
 def isolated_items(
     function: Callable[..., Iterator[Result]], *arguments: object, fresh: bool = False
 ) -> Generator[Result, None, None]:
-    """Yield the items of `function(*arguments)` from a child process, which rests while the caller handles one.
+    """Yield the items of `function(*arguments)` from a child process, which waits while the caller handles each one.
 
-    An InputError or a CheckError is raised again here, and the child's death raises a DeathError that names its
-    `step`. Whatever the child prints goes to stderr. Closing the generator ends the child.
+    An InputError or a CheckError in the child is raised again here, and the child's death raises a DeathError that
+    names its `step`. Whatever the child prints goes to stderr. Closing the generator ends the child.
 
     The child is a fork, or with `fresh` a new interpreter. Where that kind is impossible, it is of the other kind.
     Only work that cannot be pickled, on a system without fork, runs in the caller's own process.
@@ -99,7 +102,10 @@ def isolated_items(
 
 @contextlib.contextmanager
 def step(description: str, seconds: int = 0) -> Iterator[None]:
-    """In a child, name what is about to run, and end the process if it takes more than `seconds`."""
+    """In a child process, tell the parent what the block runs, and end the child if it takes more than `seconds`.
+
+    With `seconds` of 0 there is no limit. Outside a child process, the block simply runs.
+    """
     if _parent is None:
         yield
         return
@@ -113,12 +119,12 @@ def step(description: str, seconds: int = 0) -> Iterator[None]:
 
 
 def is_child() -> bool:
-    """Return whether this process is a child of ours, whose global state belongs to no user."""
+    """Return whether this process is a child that this module started, so that its global state belongs to no user."""
     return _parent is not None
 
 
 def start_python(*arguments: str, **options: Any) -> "subprocess.Popen[Any]":
-    """Start this Python with nothing on its path that leads to the current folder. `options` are those of `Popen`."""
+    """Start a new Python interpreter without the current folder on its import path. `options` go to `Popen`."""
     folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, folders))}
     return subprocess.Popen([sys.executable, "-P", *arguments], env=environment, **options)
@@ -128,7 +134,7 @@ def start_python(*arguments: str, **options: Any) -> "subprocess.Popen[Any]":
 
 
 class _Fork:
-    """This gives a forked process the methods that `subprocess.Popen` has."""
+    """A _Fork gives a forked process the `poll`, `wait` and `kill` methods of `subprocess.Popen`."""
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
@@ -154,7 +160,7 @@ class _Fork:
 
 
 class _Child:
-    """This is a running child, with the parent's unbuffered ends of its pipes."""
+    """A _Child is the parent's handle on a running child process, with the parent's unbuffered ends of the pipes."""
 
     def __init__(self, process: "_Fork | subprocess.Popen[bytes]", requests: IO[bytes], answers: IO[bytes]) -> None:
         self._process, self._requests, self._answers = process, requests, answers
@@ -177,7 +183,7 @@ class _Child:
                 rest = rest[self._requests.write(rest) :]
 
     def receive(self) -> tuple[_Message, Any]:
-        """Return the next message that is not a step."""
+        """Return the next message that is not a STEP. Remember the latest step, to name it if the child dies."""
         while True:
             kind, value = pickle.loads(self._read(int.from_bytes(self._read(_LENGTH_BYTES))))
             if kind is not _Message.STEP:
@@ -204,7 +210,10 @@ class _Child:
         return bytes(data)
 
     def _may_read(self) -> bool:
-        """Wait for data or for the child's end. The pipe outlives the child if any fork still has a copy of it."""
+        """Wait until the pipe can be read and return True, or return False if the child has ended and left no data.
+
+        End of file is not a reliable sign, because the pipe outlives the child if any fork still has a copy of it.
+        """
         while hasattr(os, "fork"):
             has_ended = self._process.poll() is not None
             if multiprocessing.connection.wait([self._answers.fileno()], 0 if has_ended else 1):
@@ -226,7 +235,7 @@ def _forked(work: _Work, cleanup: contextlib.ExitStack) -> _Child | None:
         request_reader, request_writer = _pipe(childs_ends, cleanup)
         answer_reader, answer_writer = _pipe(cleanup, childs_ends)
         parent = os.getpid()
-        sys.stdout.flush()  # or the child would have a copy of what is waiting there
+        sys.stdout.flush()  # otherwise the child would inherit a copy of the buffered output
         try:
             if not (pid := os.fork()):
                 request_writer.close()
@@ -246,7 +255,7 @@ def _pipe(closes_reader: contextlib.ExitStack, closes_writer: contextlib.ExitSta
 
 
 def _spawned(work: _Work, cleanup: contextlib.ExitStack) -> _Child | None:
-    """Start a new interpreter, which `cleanup` ends. Return None if the work cannot be taken there."""
+    """Start a new interpreter, which `cleanup` ends. Return None if the work cannot be pickled or loaded there."""
     try:
         pickled = cloudpickle.dumps(work)
     except Exception:  # pickling a user's object can raise nearly anything
@@ -290,7 +299,7 @@ def _folders_of_modules() -> dict[str, str]:
 
 
 class _Parent:
-    """This is the child's end of the pipe to its parent."""
+    """A _Parent is the child's end of the pipe to its parent process."""
 
     def __init__(self, answers: int) -> None:
         self._answers, self._one_thread = os.fdopen(answers, "wb", closefd=False), threading.Lock()
@@ -309,7 +318,7 @@ _parent: _Parent | None = None  # it is set only in a child
 
 
 def serve_pickled_work(requests: IO[bytes], answers: int) -> NoReturn:
-    """In a new interpreter, load the parent's work and do it."""
+    """In a new interpreter, load the work that the parent sends, run it, and exit."""
 
     def load() -> _Work:
         pickled, current_folder = pickle.load(requests)
@@ -318,7 +327,7 @@ def serve_pickled_work(requests: IO[bytes], answers: int) -> NoReturn:
                 work: _Work = pickle.loads(pickled)
         except Exception:
             os._exit(1)
-        sys.path += current_folder  # if the parent imports from there, so may the work; last, it hides no other module
+        sys.path += current_folder  # the work may import from there as the parent does; being last, it shadows nothing
         return work
 
     _serve(load, requests, answers)

@@ -13,7 +13,7 @@ __all__: list[str] = []
 
 
 class _InThisThread:
-    """In a filter, this takes the place of the pattern for the message."""
+    """This object replaces the message pattern of a warnings filter, and matches only in the thread that made it."""
 
     def __init__(self) -> None:
         self._thread = threading.get_ident()

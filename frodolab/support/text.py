@@ -1,4 +1,4 @@
-"""This module turns users' files into text, and text into C."""
+"""This module decodes users' text files, and prepares text for a C compiler."""
 
 import codecs
 import itertools
@@ -50,17 +50,18 @@ def decoded_blocks(blocks: Iterator[bytes], name: object) -> Iterator[str]:
 
 
 def read_text(path: Path) -> str:
+    """Return the text of a file, with its encoding detected as in `decoded`."""
     return decoded(path.read_bytes(), path)
 
 
 def c_string(text: str) -> str:
-    """A literal in C, whatever the text has in it."""
+    """Return the text as a C string literal, with octal escapes for all but the plainest characters."""
     plain = string.ascii_letters + string.digits + " #()-._"
     return '"' + "".join(chr(byte) if chr(byte) in plain else f"\\{byte:03o}" for byte in text.encode()) + '"'
 
 
 def c_source(path: Path) -> str:
-    """The file as a C compiler can read it wherever this text is saved. Its messages still name the original."""
+    """Return a C file's text, normalised for a compiler. A `#line` makes diagnostics for a copy name the original."""
     name = str(path).replace("\\", "\\\\").replace('"', '\\"')
     text = re.sub(r"\r\n?", "\n", read_text(path)).replace("\ufeff", "").rstrip("\x1a")
     return f'#line 1 "{name}"\n{text}\n'

@@ -1,4 +1,7 @@
-"""Timing contenders side by side. Absolute times drift, so all are timed in every round, in a shuffled order."""
+"""This module times several candidates in an interleaved benchmark, which its identifiers call a race.
+
+Absolute times drift, so every candidate is timed in every round, in a shuffled order.
+"""
 
 import contextlib
 import random
@@ -16,26 +19,31 @@ Name = TypeVar("Name", bound=Hashable)
 Call: TypeAlias = Callable[[], object]
 
 SAMPLE_NS = 500_000  # a sample repeats its call until it lasts about this long
-_WARM_BELOW_NS = 2_000_000  # a shorter call is run once untimed, so that it does not pay for its predecessor's caches
+_WARM_BELOW_NS = 2_000_000  # a shorter call gets a warm-up run, since the previous candidate has filled the caches
 
 
 class Sample(NamedTuple, Generic[Name]):
+    """A Sample is the measurement of one candidate in one round, over `calls` consecutive calls."""
+
     name: Name
     round: int
     calls: int
-    reading: Reading  # for all the calls
+    reading: Reading  # the total for all the calls
 
 
 class Racer:
-    """Times calls that have run before, so that nothing is left to compile."""
+    """A Racer times the rounds of an interleaved benchmark.
+
+    Each call must have run before, so that nothing is left to compile.
+    """
 
     def __init__(self, stopwatch: Stopwatch, sample_ns: int) -> None:
         self._stopwatch, self._sample_ns = stopwatch, sample_ns
         self._shortest: dict[Call, int] = {}
-        self._random = random.Random()  # the module's own generator is the user's
+        self._random = random.Random()  # the global generator of `random` belongs to the user
 
     def round(self, contenders: Mapping[Name, Call], number: int) -> Iterator[Sample[Name]]:
-        """A sample of each, in a shuffled order."""
+        """Time each candidate in `contenders`, in a shuffled order, and yield its sample for round `number`."""
         for name in self._random.sample(list(contenders), len(contenders)):
             call = contenders[name]
             calls, reading = 1, self._stopwatch.time(call, 1)
@@ -48,7 +56,7 @@ class Racer:
 
 @contextlib.contextmanager
 def racing(sample_ns: int = SAMPLE_NS) -> Iterator[Racer]:
-    """Yield a `Racer` for this thread.
+    """Yield a `Racer` that times calls in this thread.
 
     The garbage collector stays on, since it serves the user's other threads and forks too. A collection spoils one
     sample, which a median sets aside.
@@ -58,13 +66,16 @@ def racing(sample_ns: int = SAMPLE_NS) -> Iterator[Racer]:
 
 
 def race(contenders: Mapping[Name, Call], rounds: int, sample_ns: int = SAMPLE_NS) -> list[Sample[Name]]:
-    """All the rounds in this process, which is one sample of memory layout. `bench` spreads them over several."""
+    """Run an interleaved benchmark of the candidates in `contenders`, and return the samples of all its rounds.
+
+    All rounds run in this process, and so share one memory layout. `bench` spreads its rounds over several processes.
+    """
     with racing(sample_ns) as racer:
         return [sample for number in range(rounds) for sample in racer.round(contenders, number)]
 
 
 def seconds(samples: list[Sample[Name]]) -> dict[Name, NDArray[np.float64]]:
-    """Each contender's seconds for one call, round by round."""
+    """Return, for each candidate, an array of the seconds that one call took in each round."""
     times: dict[Name, list[float]] = {}
     for sample in samples:
         times.setdefault(sample.name, []).append(sample.reading.nanoseconds / sample.calls / 1e9)

@@ -1,4 +1,4 @@
-"""The time and the cycles that calls take, without the time for which other programs had the core."""
+"""This module measures the time and the cycles that calls take, without the time in which other programs ran."""
 
 import ctypes
 import os
@@ -19,13 +19,18 @@ _HARDWARE_CYCLES = 0, 0  # the event's type and configuration
 
 
 class Reading(NamedTuple):
+    """A Reading holds the time and the cycles of one measurement."""
+
     nanoseconds: int
-    waited: int = 0  # nanoseconds more, in which the thread was ready but another program ran
+    waited: int = 0  # further nanoseconds, in which the thread was ready but another program ran
     cycles: int = 0  # from the hardware counter; 0 without one
 
 
 def _open_counter(event: tuple[int, int]) -> int | None:
-    """A file that counts this thread's events outside the kernel. Virtual machines often have none."""
+    """Return the file descriptor of a perf counter for this thread's events outside the kernel.
+
+    Return None if there is no such counter, as is common in virtual machines.
+    """
     if sys.platform != "linux" or platform.machine() not in _PERF_EVENT_OPEN:
         return None
     kind, configuration = event
@@ -38,12 +43,12 @@ def _open_counter(event: tuple[int, int]) -> int | None:
 
 
 def _sleeps() -> int | None:
-    """How often this thread has given up its core of its own accord, where the system tells."""
+    """Return this thread's count of voluntary context switches, or None if the system does not report it."""
     return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw if sys.platform == "linux" else None
 
 
 class Stopwatch:
-    """It is for the thread that makes it."""
+    """A Stopwatch times calls and counts their cycles. Only the thread that created it may use it."""
 
     def __init__(self, event: tuple[int, int] = _HARDWARE_CYCLES) -> None:
         self._counter = _open_counter(event)
@@ -56,7 +61,11 @@ class Stopwatch:
         return 0 if self._counter is None else int.from_bytes(os.read(self._counter, 8), sys.byteorder)
 
     def time(self, call: Callable[[], object], calls: int) -> Reading:
-        """The thread's own time. But a call that sleeps, perhaps while other threads work for it, takes wall time."""
+        """Run `call` that many times, and return the total as CPU time of this thread.
+
+        If the call sleeps, perhaps while other threads work for it, the reading is wall time instead and has no cycle
+        count. The same holds on a system that does not report sleeps.
+        """
         sleeps, count, own, wall = _sleeps(), self._count(), time.thread_time_ns(), time.perf_counter_ns()
         for _ in range(calls):
             call()
