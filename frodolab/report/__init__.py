@@ -1,3 +1,3 @@
-"""Reports: sections of text, tables and figures, and the style of those. It knows nothing of FrodoKEM."""
+"""This package builds and styles reports of text, tables and figures. It knows nothing of FrodoKEM."""
 
 __all__: list[str] = []

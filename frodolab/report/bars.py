@@ -1,4 +1,4 @@
-"""Bar charts."""
+"""This module draws grouped bar charts."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -20,9 +20,10 @@ _PUBLISHED: Any = {"linestyle": "", "marker": "D", "color": "white", "markeredge
 
 
 def bar_figure(bars: pd.DataFrame, title: str, ylabel: str) -> Figure:
-    """A plot for each `facet` and a bar for each `series` at each `x`, of height `value`, from `low` to `high`.
+    """Return a figure with a row of bar charts, one for each value in the column `facet` of `bars`.
 
-    A `published` value, where there is one, is drawn over its bar.
+    Each `series` has a bar at each `x`, of height `value` and with an error bar from `low` to `high`. A `published`
+    value, where there is one, is drawn as a marker over its bar.
     """
     looks = looks_for(bars["series"].unique())
     with mpl.rc_context(STYLE):
@@ -37,7 +38,10 @@ def bar_figure(bars: pd.DataFrame, title: str, ylabel: str) -> Figure:
 
 
 def column_of_bars(bars: pd.DataFrame, title: str, ylabel: str, seats: Mapping[str, int]) -> Figure:
-    """The same, with the plots one below the other in a column of a paper."""
+    """Return the charts of `bar_figure` one below the other, in a figure as wide as a column of a paper.
+
+    `seats` fixes the palette index of a series, as in `style.looks_for`.
+    """
     looks, count = looks_for(bars["series"].unique(), seats), bars["facet"].nunique()
     with mpl.rc_context(COLUMN_STYLE):
         figure, [panel] = column_figure([Strip(title, 1.15 * count, _keys(bars, looks))])

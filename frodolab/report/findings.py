@@ -1,4 +1,4 @@
-"""The results of a reproduction that counts instead of timing, and so comes out the same on every machine."""
+"""This module holds the results of a reproduction that counts instead of timing, and so is the same on any machine."""
 
 import json
 import os
@@ -19,13 +19,25 @@ RESULTS, MANIFEST = "results.json", ".frodolab-report"
 
 
 def claim(out: str | os.PathLike[str], figures: Iterable[str], overwrite: bool) -> Path:
-    """Make sure, before the work starts, that findings with figures of these names may be saved in `out`."""
+    """Check, before the work starts, that findings with these figures can be saved in `out`, and create that folder."""
     images = [figure_file(name, kind) for name in figures for kind in FOR_THE_SCREEN]
     return folder.claim(out, [RESULTS, REPORT, *images], overwrite)
 
 
 class Findings:
-    """`tables` are DataFrames and `figures` matplotlib's, both by name. `report` is the HTML file, if one was saved."""
+    """A Findings object holds the tables and figures of `frodolab.m4.reproduce` or `frodolab.hardware.reproduce`.
+
+    Args:
+        title: The title of the report.
+        tables: The tables, by name.
+        figures: The figures, by name.
+        sections: The sections of the report, in order.
+
+    Attributes:
+        tables: A dictionary of pandas DataFrames, by name.
+        figures: A dictionary of matplotlib figures, by name.
+        report: The path of the HTML report, or None if none was saved.
+    """
 
     def __init__(
         self, title: str, tables: Mapping[str, pd.DataFrame], figures: Mapping[str, Figure], sections: list[Section]
@@ -35,6 +47,7 @@ class Findings:
         self._title, self._sections = title, sections
 
     def _save(self, out: Path, kind: str, overwrite: bool) -> None:
+        """Write the tables as JSON, the figures and the HTML report into `out`. `kind` names the JSON's format."""
         tables = {name: json.loads(frame.to_json(orient="records")) for name, frame in self.tables.items()}
         document = {"format": f"frodolab-{kind}", "version": VERSION, "frodolab": __version__, **tables}
         files = {RESULTS: json.dumps(document, indent=1).encode() + b"\n"}

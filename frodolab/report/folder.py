@@ -1,4 +1,4 @@
-"""The folder that a report or a run is written to."""
+"""This module prepares the folder that a report or a run is written to."""
 
 import os
 from collections.abc import Collection
@@ -13,9 +13,9 @@ _ADVICE = "Choose another folder, or pass --overwrite."
 
 
 def claim(out: str | os.PathLike[str], names: Collection[str], overwrite: bool, advice: str = _ADVICE) -> Path:
-    """Create the folder for files of these names, before the work starts.
+    """Create and return the folder for files of these names, before the work starts.
 
-    Without `overwrite`, it is refused if one of the names is taken, or if it holds any other results.
+    Without `overwrite`, raise InputError if one of the names is taken, or if the folder holds any other results.
     """
     folder = folders.claim(out, names)
     with errors_naming(folder):

@@ -10,7 +10,10 @@ from matplotlib.text import Text
 
 @functools.cache
 def _font_with(letter: str) -> str | None:
-    """Return the family of an installed font that has the letter. matplotlib's list of fonts may be out of date."""
+    """Register an installed font that has the character, and return its family, or None if there is no such font.
+
+    The system's fonts are searched directly, because matplotlib's list of them may be out of date.
+    """
     for path in sorted(font_manager.findSystemFonts(), key=lambda path: ("regular" not in path.lower(), path)):
         try:
             font = FT2Font(path)
@@ -23,7 +26,7 @@ def _font_with(letter: str) -> str | None:
 
 
 def make_legible(text: Text) -> None:
-    """Give the text further fonts for the letters that its own lack. A letter that no font has becomes an escape."""
+    """Add fallback fonts for the characters that the text's fonts lack. One that no font has becomes an escape."""
     for letter in dict.fromkeys(letter for letter in text.get_text() if not letter.isascii()):
         paths = (
             font_manager.findfont(font_manager.FontProperties(family=[family])) for family in text.get_fontfamily()

@@ -1,4 +1,4 @@
-"""The file formats of figures, and the names of a report's files. Nothing here loads matplotlib."""
+"""This module lists the file formats of figures and names a report's files, without loading matplotlib."""
 
 import re
 
@@ -7,5 +7,5 @@ FOR_THE_SCREEN, FOR_A_PAPER = ("png", "svg"), ("png", "svg", "pdf")
 
 
 def figure_file(stem: str, suffix: str) -> str:
-    """Return the name of a figure's file. The stem may come from a user's samples, so it is kept from being a path."""
+    """Return the name of a figure's file. The stem may come from a user's samples, so path characters are replaced."""
     return re.sub(r"[^\w-]", "_", stem) + f".{suffix}"

@@ -1,4 +1,4 @@
-"""A report as one HTML file with its figures inside. All text is escaped here."""
+"""This module renders a report as one HTML file with its figures embedded. All text is escaped here."""
 
 import base64
 import html
@@ -14,9 +14,11 @@ from frodolab.report.tables import html_table
 
 
 class Section(NamedTuple):
+    """A Section is one part of a report: a heading, followed by any text, warnings, table and figures."""
+
     title: str
     text: str = ""  # paragraphs, with an empty line between them
-    table: pd.DataFrame | None = None  # as it is shown
+    table: pd.DataFrame | None = None  # already formatted for display
     figures: Sequence[str] = ()  # by name
     level: int = 2  # of the heading; the page's own title is 1
     warnings: Sequence[str] = ()
@@ -24,7 +26,7 @@ class Section(NamedTuple):
 
 
 def page(title: str, sections: Iterable[Section], images: Mapping[str, bytes]) -> bytes:
-    """Return the report's HTML. `images` has, by its name, the SVG file of each figure that the sections name."""
+    """Return the report's HTML. `images` maps file names to content, and has the SVG of each figure in the sections."""
     template = string.Template(resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
     body = "\n".join(part for section in sections for part in _parts(section, images))
     return template.substitute(title=html.escape(title), body=body).encode()

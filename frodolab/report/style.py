@@ -1,4 +1,7 @@
-"""How all figures look. The first colours are Okabe and Ito's. Each line has a marker too, for those who need it."""
+"""This module sets the style of all figures, and renders them to files.
+
+The first colours are Okabe and Ito's palette. Each line also has a marker, for readers who cannot tell colours apart.
+"""
 
 import io
 import itertools
@@ -38,40 +41,42 @@ _COLOURS += ("#56B4E9", "#882255", "#999933", "#8C510A", "#777777", "#332288", "
 _COLOURS += ("#117733", "#EE8866", "#6699CC", "#664400", "#BBAA00", "#7744CC", "#004455", "#DD99BB", "#77BB44")
 _COLOURS += ("#99BBDD", "#5577AA", "#223366", "#BB9977", "#886644", "#AA0000", "#FF5588", "#00AACC", "#556600")
 _MARKERS = "os^DvP*X<>"
-_TICKS = ((1,), (1, 3), (1, 2, 5))  # within a decade, from the coarsest on
-_RATIOS = (1, 1.2, 1.5, 2, 3, 5, 7)  # the same for an axis of ratios
+_TICKS = ((1,), (1, 3), (1, 2, 5))  # choices of ticks within a decade, coarsest first
+_RATIOS = (1, 1.2, 1.5, 2, 3, 5, 7)  # the ticks within a decade on an axis of ratios
 _LINE = 0.125  # inches for a line of a caption or a legend in a column
-_LETTERS = 58  # in such a line
+_LETTERS = 58  # characters in such a line
 
 
 class _Figure(Figure):
+    """A _Figure finds fallback fonts for its labels when it is drawn, and displays itself in notebooks."""
+
     def draw(self, renderer: Any) -> None:
         for text in self.findobj(Text):
             make_legible(text)
         super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
-        """Notebooks show the figure without pyplot."""
+        """Return the figure as a PNG, so that notebooks can show it without pyplot."""
         return render(self, "png", dpi=max(110, round(620 / self.get_figwidth())))
 
 
 def new_figure(width: float, height: float, strips: int = 1) -> Figure:
-    """`height` is that of each strip, in inches."""
+    """Return an empty figure for `strips` rows of plots. Sizes are in inches, and `height` is that of one row."""
     if strips > 24:
         raise InputError(f"These samples need {strips} rows of plots. Select fewer sizes or experiments.")
     return _Figure(figsize=(width, height * strips), layout="constrained")
 
 
 class Strip(NamedTuple):
-    """A part of a figure for a column, with its caption above and its legend below."""
+    """A Strip describes one panel of a column-wide figure, with its caption above and its legend below."""
 
     caption: str
     height: float  # of its plots, in inches
-    keys: Mapping[str, Any]  # what the legend shows, by label
+    keys: Mapping[str, Any]  # the legend's handles, by label
 
 
 def column_figure(strips: Sequence[Strip]) -> tuple[Figure, list[SubFigure]]:
-    """A figure as wide as a column, and the panel of each strip. Draw it within `COLUMN_STYLE`."""
+    """Return a figure as wide as a column of a paper, and a panel for each strip. Draw it within `COLUMN_STYLE`."""
     captions = [textwrap.fill(strip.caption, _LETTERS) for strip in strips]
     labels = [[textwrap.fill(f" {name}", _LETTERS - 8) for name in strip.keys] for strip in strips]
     columns = [max(1, min(len(each), _LETTERS // (7 + max(map(len, each))))) for each in labels]
@@ -89,7 +94,10 @@ def column_figure(strips: Sequence[Strip]) -> tuple[Figure, list[SubFigure]]:
 
 
 def render(figure: Figure, kind: str, dpi: int | None = None) -> bytes:
-    """The same samples give the same file. A PDF has its fonts embedded as TrueType, as publishers ask."""
+    """Return the figure as a "png", "svg" or "pdf" file, without dates, so that the same data give the same bytes.
+
+    A PDF has its fonts embedded as TrueType, as publishers ask.
+    """
     image, undated = io.BytesIO(), {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {"Software": None}}
     with mpl.rc_context({"svg.hashsalt": "frodolab", "pdf.fonttype": 42}):
         figure.savefig(
@@ -99,19 +107,19 @@ def render(figure: Figure, kind: str, dpi: int | None = None) -> bytes:
 
 
 def files_of(figure: Figure, stem: str, kinds: Sequence[str]) -> dict[str, bytes]:
-    """Return the figure in each of these formats, by the name of its file."""
+    """Render the figure in each of the formats `kinds`, and return the contents by file name."""
     files = {}
     for kind in kinds:
         files[figure_file(stem, kind)] = render(figure, kind)
-        figure.set_layout_engine("none")  # the layout is settled, and working it out is most of the time
+        figure.set_layout_engine("none")  # the layout is settled, and computing it takes most of the time
     figure.set_layout_engine("constrained")
     return files
 
 
 def looks_for(names: Iterable[str], seats: Mapping[str, int] | None = None) -> dict[str, dict[str, Any]]:
-    """Return a colour and a marker for each name. One that has a seat gets the look of that number.
+    """Return a colour and a marker for each name. `seats` reserves an index in the palette for some names.
 
-    The others get the seats that belong to no name, and only after those the seats of names that are absent.
+    The other names get the indices that nobody has reserved, and only after those the indices of absent names.
     """
     names, seats = list(names), seats or {}
     taken = {seats[name] for name in names if name in seats}
@@ -125,7 +133,10 @@ def looks_for(names: Iterable[str], seats: Mapping[str, int] | None = None) -> d
 
 
 def ratio_axis(axes: Any, low: float, high: float) -> None:
-    """Give the y axis that range of ratios, with a tick at 1 and, if a ratio is below 1, a tick there too."""
+    """Make the y axis a logarithmic axis for ratios from `low` to `high`.
+
+    The axis always has a tick at 1, and also a tick below 1 if `low` is below 1.
+    """
     low, high = min(low, 1), max(high, 1)
     if high / low < 2:
         step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.2) if (high - low) / step < 6 or step == 0.2)
@@ -145,7 +156,7 @@ def ratio_axis(axes: Any, low: float, high: float) -> None:
 
 
 def log_axis(axis: Any) -> None:
-    """Plain numbers on a logarithmic axis: the roundest of which its range holds at least three."""
+    """Label a logarithmic axis with plain numbers, using the roundest set of ticks that has three or more in range."""
     low, high = axis.get_view_interval()
     decades = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     choices = [np.outer(decades, steps).ravel() for steps in _TICKS]

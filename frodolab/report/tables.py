@@ -1,4 +1,4 @@
-"""Tables as Markdown, LaTeX, HTML and CSV. Whatever a cell holds stays text."""
+"""This module writes tables as Markdown, LaTeX, HTML and CSV. Cells are escaped, so their content stays plain text."""
 
 import csv
 import html
@@ -11,38 +11,41 @@ import pandas as pd
 
 from frodolab.errors import choice
 
-Rows: TypeAlias = list[list[str]]  # the first is the head
+Rows: TypeAlias = list[list[str]]  # the first row is the header
 
-FORMULA = ("=", "+", "-", "@", "'")  # how text starts that a spreadsheet would run
+FORMULA = ("=", "+", "-", "@", "'")  # prefixes that a spreadsheet would not read as plain text
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "µ": r"$\mu$", "÷": "/"}
 _LATEX |= {special: "\\" + special for special in "&%$#_{}"}
 
 
 def counted(value: float) -> str:
+    """Format a count with thousands separators, or return "" if it is missing."""
     return "" if pd.isna(value) else f"{value:,.0f}"
 
 
 def three_digits(value: float) -> str:
-    """Return a time with at least three digits, so that a reader can check the ratio that stands beside it."""
+    """Format a time with at least three digits, so that a reader can check the ratio that stands beside it."""
     return f"{value:,.{decimals(value)}f}"
 
 
 def decimals(value: float) -> int:
+    """Return how many decimal places `three_digits` shows for this value, from 0 to 3."""
     return sum(value < bound for bound in (1, 10, 100))
 
 
 def difference(ratio: float) -> str:
+    """Format a ratio as a signed percentage, such as "+5.0%" for 1.05, or return "" if it is missing."""
     return "" if pd.isna(ratio) else f"{ratio - 1:+.1%}"
 
 
 def defused(text: str) -> str:
-    """With an apostrophe in front, if a spreadsheet would run it as a formula."""
+    """Return the text, with an apostrophe in front if a spreadsheet would otherwise run it as a formula."""
     return f"'{text}" if text.startswith(FORMULA) else text
 
 
 def html_table(rows: Rows, style: Callable[[str, str], str] = lambda column, text: "") -> str:
-    """`style` gives the class of a cell, from the name of its column and its text."""
+    """Return the rows as an HTML table. `style` gives a cell's CSS class from the name of its column and its text."""
     head, *body = rows
 
     def line(tag: str, row: list[str]) -> str:
@@ -65,6 +68,7 @@ def _markdown(rows: Rows) -> str:
 
 
 def latex_text(text: str) -> str:
+    """Return the text with LaTeX's special characters escaped."""
     return text.translate(str.maketrans(_LATEX))
 
 
@@ -87,7 +91,31 @@ _WRITERS: dict[str, Callable[[Rows], str]] = {"markdown": _markdown, "latex": _l
 
 
 def export_table(frame: pd.DataFrame, format: str = "markdown") -> str:
-    """A frame, such as `results.summary()`, as "markdown", "latex" (a plain tabular), "html" or "csv"."""
+    """Format a DataFrame as a table for a document or a spreadsheet.
+
+    Floats get four significant digits, missing values become empty cells, and the index is left out. Cells are escaped
+    for the format, so their content is never read as markup or as a formula.
+
+    Args:
+        frame: The table, such as `results.summary()`.
+        format: "markdown", "latex" (a plain tabular), "html" or "csv".
+
+    Returns:
+        The text of the table, ending with a newline.
+
+    Raises:
+        InputError: The format is unknown.
+
+    Example:
+        >>> import frodolab
+        >>> import pandas as pd
+        >>> frame = pd.DataFrame({"n": [640, 976], "ratio": [1.0, 2 / 3]})
+        >>> print(frodolab.export_table(frame), end="")
+        | n | ratio |
+        |---|---|
+        | 640 | 1 |
+        | 976 | 0.6667 |
+    """
 
     def text(value: Any) -> str:
         return "" if pd.isna(value) else f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())
