@@ -1,4 +1,7 @@
-"""The command line: parsing and printing only. Commands import what they need when they run, so --help is instant."""
+"""This package is the command line, and does only parsing and printing.
+
+Commands import what they need when they run, so that --help is instant.
+"""
 
 import io
 import os
@@ -40,7 +43,7 @@ class _Failure(click.ClickException):
 
 
 class _Commands(click.Group):
-    """Turns expected errors into one line and an exit status."""
+    """This command group turns each expected error into a one-line message and an exit status."""
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):
@@ -72,8 +75,8 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(frodolab.__version__, prog_name="frodolab")
 def main() -> None:
-    """A lab for matrix multiplication in FrodoKEM. Start with `frodolab reproduce --quick`."""
-    # BLAS checks results between timings, and its idle threads would spin beside the next one.
+    """Check, time and export ways to multiply FrodoKEM's matrices. Start with `frodolab reproduce --quick`."""
+    # BLAS checks results between timings, and its idle threads would spin during the next timing.
     for library in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"):
         os.environ.setdefault(library, "1")  # VECLIB is Apple's Accelerate
     said: set[str] = set()

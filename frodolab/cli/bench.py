@@ -1,3 +1,5 @@
+"""This module defines `frodolab bench`, which times whole KEM operations."""
+
 from typing import Any
 
 import click
@@ -24,7 +26,8 @@ from frodolab.params import lookup, marked
 def command(as_json: bool, **settings: Any) -> None:
     """Time KeyGen, Encaps and Decaps, singly and in a batch, and show where the time goes.
 
-    Times include Python's overhead. A peer is first checked as by `conform`, then timed in the same rounds.
+    Times include Python's overhead. A C library given with --peer is first checked as by `conform`, and then timed in
+    the same interleaved rounds.
     """
     click.echo("Checking against the reference, then measuring…", err=True)
     if settings["keys"] is None:

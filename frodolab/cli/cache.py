@@ -1,3 +1,5 @@
+"""This module defines `frodolab cache`, which manages the cache of compiled kernels."""
+
 import click
 
 import frodolab

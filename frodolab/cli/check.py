@@ -1,3 +1,5 @@
+"""This module defines `frodolab check`, which tests a strategy against the reference."""
+
 import dataclasses
 
 import click
@@ -18,7 +20,10 @@ from frodolab.cli.output import json_option, print_json
 )
 @json_option
 def command(spec: str, timeout: int, isa: str, as_json: bool) -> None:
-    """Test SPEC, such as FILE.py:NAME or FILE.c:NAME, against the reference, and report the smallest failure."""
+    """Test the strategy SPEC against the reference, and report the smallest failing case.
+
+    SPEC is a built-in strategy, or your own as FILE.py:NAME or FILE.c:NAME.
+    """
     report = frodolab.check_strategy(spec, isa=isa, timeout=timeout)
     if as_json:
         print_json({"ok": report.ok, **dataclasses.asdict(report)})

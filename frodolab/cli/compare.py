@@ -1,3 +1,5 @@
+"""This module defines `frodolab compare`, which compares saved runs."""
+
 import click
 
 import frodolab
@@ -10,7 +12,10 @@ from frodolab.cli.output import json_option, print_json, print_table
 @click.option("--format", "kind", metavar="F", help="Export the table as markdown, latex, html or csv.")
 @json_option
 def command(runs: tuple[str, ...], baseline: str | None, kind: str | None, as_json: bool) -> None:
-    """Set RUNs side by side, with 95% intervals. Each is a folder or a CSV file; one alone exports its table."""
+    """Compare saved runs side by side, with 95% confidence intervals.
+
+    Each RUN is a run's folder or a CSV file. Give a single RUN to export its table.
+    """
     from frodolab.results.comparison import side_by_side
 
     frame = frodolab.compare(*runs, baseline=baseline)

@@ -1,3 +1,5 @@
+"""This module defines `frodolab conform`, which tests any implementation of FrodoKEM."""
+
 import importlib.resources
 from pathlib import Path
 from typing import Any
@@ -23,9 +25,9 @@ from frodolab.support.files import followed, replacing, require_writable
 @click.option("--driver", is_flag=True, help="Only print the C driver for --exec.")
 @json_option
 def command(junit: Path | None, driver: bool, as_json: bool, **options: Any) -> None:
-    """Run every suite that TARGET can take: a shared or static library, or FILE.py:NAME.
+    """Run every conformance suite that applies to TARGET, which is a shared or static library, or FILE.py:NAME.
 
-    NAME is called with a set's name, and gives an object with keygen, encaps and decaps.
+    NAME is called with the name of a parameter set, and must return an object with keygen, encaps and decaps.
     """
     if driver:
         click.echo((importlib.resources.files("frodolab") / "check/adapters/driver.c").read_bytes(), nl=False)

@@ -1,3 +1,5 @@
+"""This module defines `frodolab explain`, which profiles strategies."""
+
 from typing import Any
 
 import click
@@ -16,7 +18,7 @@ from frodolab.cli.output import json_option, print_json
 @isa_option
 @json_option
 def command(specs: tuple[str, ...], as_json: bool, **settings: Any) -> None:
-    """Show where the time of SPEC goes, how near each part is to this core's limit, and its hottest loop.
+    """Show where the strategy SPEC spends its time, how near each part is to this core's limit, and its hottest loop.
 
     \b
     frodolab explain mine.c:kernel rwcf --batch 16 --source stored

@@ -1,3 +1,5 @@
+"""This module defines `frodolab export`, which writes the KEM as a C library."""
+
 import shlex
 from pathlib import Path
 from typing import Any
@@ -22,7 +24,7 @@ from frodolab.cli.options import given
 @click.option("--prefix", default="", metavar="TEXT", help="For every public name, such as my_.")
 @click.option("--overwrite", is_flag=True, help="Write into a folder that has other content.")
 def command(**options: Any) -> None:
-    """Write SET as a folder that builds with make and a C compiler, and needs only libc.
+    """Write the KEM for the parameter set SET as a library that builds with make and a C compiler, and needs only libc.
 
     \b
     frodolab export FrodoKEM-640-AES --out lib --isa all

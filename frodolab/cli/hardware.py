@@ -1,3 +1,5 @@
+"""This module defines the `frodolab hardware` commands, which simulate, export and synthesise the RTL."""
+
 import dataclasses
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +16,8 @@ from frodolab.support.files import followed, replacing, require_writable
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Combine several click options into one decorator."""
+
     def apply(function: Command) -> Command:
         for option in reversed(options):
             function = option(function)
@@ -63,6 +67,7 @@ _job_options = _together(
 
 
 def _arguments(kat: bool, record: int | None, **options: Any) -> dict[str, Any]:
+    """Return the options as keyword arguments, with --kat and --record merged into the record's number `kat`."""
     if record is not None and not kat:
         raise InputError("--record is the number of a known-answer record. Add --kat.")
     return given(options | {"kat": record or 0 if kat else None})
@@ -70,7 +75,7 @@ def _arguments(kat: bool, record: int | None, **options: Any) -> dict[str, Any]:
 
 @click.group("hardware", short_help="Simulate, export and synthesise the KEM in RTL.")
 def command() -> None:
-    """The KEM, and its matrix engine with T multipliers, in synthesisable RTL. Needs frodolab[hardware]."""
+    """Work with the KEM, and its matrix engine with T multipliers, in synthesisable RTL. Needs frodolab[hardware]."""
 
 
 @command.command()
@@ -80,9 +85,9 @@ def command() -> None:
 @click.option("--vcd-cycles", type=int, default=2000, show_default=True, help="How many, from the first command on.")
 @json_option
 def simulate(as_json: bool, **options: Any) -> None:
-    """Run products on the compiled design, check them against the reference, and count the cycles.
+    """Simulate products on the matrix engine, check them against the reference, and count the cycles.
 
-    The first run of a design builds it, which takes up to a minute.
+    The first run of a design compiles its simulator, which takes up to a minute.
     """
     from frodolab.hardware.design import MODES
 
@@ -106,9 +111,10 @@ def simulate(as_json: bool, **options: Any) -> None:
 @click.option("--timeline", type=click.Path(path_type=Path), metavar="FILE", help="Draw it: a .png, .svg or .pdf file.")
 @json_option
 def kem(timeline: Path | None, as_json: bool, **options: Any) -> None:
-    """Run KeyGen, Encaps and Decaps on the whole core, check them against the reference, and count the cycles.
+    """Simulate KeyGen, Encaps and Decaps on the whole core, check them against the reference, and count the cycles.
 
-    They are those of the first official record. The first run of a design builds it, which takes a minute or two.
+    The inputs are those of the first official known-answer record. The first run of a design compiles its simulator,
+    which takes a minute or two.
     """
     from frodolab.hardware.paper import published
     from frodolab.hardware.requests import TITLES
@@ -186,9 +192,9 @@ def export(out: Path | None, **options: Any) -> None:
 @_liberty_option
 @json_option
 def synth(parts: tuple[str, ...], dsp: bool, ecp5: bool, liberty: Path | None, as_json: bool, **options: Any) -> None:
-    """Report LUTs, flip-flops, DSPs and BRAMs, from Yosys for AMD's UltraScale+. A part takes a minute or two.
+    """Report LUTs, flip-flops, DSPs and BRAMs, from Yosys for AMD's UltraScale+.
 
-    The whole kem takes longer: a few minutes, and half an hour to route.
+    A part takes a minute or two. The whole KEM (--part kem) takes a few minutes, and half an hour to route.
     """
     from frodolab.hardware.flows import routing, standard_cells
 
@@ -230,8 +236,9 @@ def synth(parts: tuple[str, ...], dsp: bool, ecp5: bool, liberty: Path | None, a
 @_liberty_option
 @json_option
 def reproduce(out: Path | None, as_json: bool, **options: Any) -> None:
-    """Set cycles, area and frequency beside Tables 2 to 6 and equations 1 to 3 of "Accelerating FrodoKEM in Hardware".
+    """Compare cycles, area and frequency with those that Deshpande, Longa and Szefer published.
 
-    The first run takes about 45 minutes on two cores. If you stop it, the next goes on from what has finished.
+    The comparison covers Tables 2 to 6 and equations 1 to 3 of their "Accelerating FrodoKEM in Hardware". The first run
+    takes about 45 minutes on two cores. If you stop it, the next run continues from what has finished.
     """
     print_findings(frodolab.hardware.reproduce(out or new_folder("hardware"), **options), as_json)

@@ -1,3 +1,5 @@
+"""This module defines `frodolab info`, which describes the machine and the installed versions."""
+
 import click
 
 import frodolab

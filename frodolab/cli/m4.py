@@ -1,3 +1,5 @@
+"""This module defines the `frodolab m4` commands, which work with an emulated Cortex-M4."""
+
 import dataclasses
 import shlex
 from importlib import resources
@@ -16,7 +18,7 @@ from frodolab.support import extras
 
 @click.group("m4", short_help="Run kernels and the KEM on an emulated Cortex-M4.")
 def command() -> None:
-    """The products and the KEM on an emulated Cortex-M4, with the memories of an STM32F407. Needs frodolab[m4]."""
+    """Run the products and the KEM on an emulated Cortex-M4, with the memories of an STM32F407. Needs frodolab[m4]."""
 
 
 @command.command()
@@ -30,9 +32,9 @@ def command() -> None:
 def run(specs: tuple[str, ...], params: str, product: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Check kernels against the reference, and report their cost.
 
-    A KERNEL is c, inner-product, row-by-chunk, least-memory or blocked; without one, all of them run. It can also be
-    your own .c or .S file, with a function from `frodolab m4 header`. Several files are linked into one kernel.
-    Yours also get extreme operands, and must take the same time on all of them.
+    A KERNEL is c, inner-product, row-by-chunk, least-memory or blocked; without one, all of them run. A KERNEL can also
+    be your own .c or .S file, with a function from `frodolab m4 header`. Several files are linked into one kernel.
+    Your own kernel also runs on extreme operands, and must take the same time on all of them.
     """
     extras.require("m4")
     from frodolab.m4.build.kernels import NAMES, PRODUCTS
@@ -62,7 +64,7 @@ _kernels_argument = click.argument("specs", nargs=-1, metavar="[KERNEL]...")
 
 
 def _kernels(specs: tuple[str, ...]) -> list[Any]:
-    """The files among them make one."""
+    """Return the kernels that the arguments name. All the files together are one kernel, which comes first."""
     from frodolab.m4.build.kernels import is_file
 
     files = list(filter(is_file, specs))
@@ -94,8 +96,8 @@ def kem(
 ) -> None:
     """Check KeyGen, Encaps and Decaps against the reference and for constant time, and report their cost.
 
-    A KERNEL stands in for the products of fast: one of those of `m4 run`, your own files, or paper, which is
-    inner-product and row-by-chunk together. Any product that it lacks stays with blocked.
+    A KERNEL replaces the matrix products of the `fast` variant. It is a kernel of `m4 run`, your own files, or `paper`,
+    which combines inner-product and row-by-chunk. Any product that the KERNEL lacks is computed by `blocked`.
     """
     extras.require("m4")
     from frodolab.m4.checks import invalid_ciphertexts
@@ -147,7 +149,7 @@ def export(specs: tuple[str, ...], params: str, variant: str, out: Path | None, 
 
 @command.command()
 def header() -> None:
-    """Print frodo_m4.h: the signatures for your own kernel."""
+    """Print frodo_m4.h, which declares the functions for your own kernel."""
     click.echo(resources.files("frodolab").joinpath("m4", "firmware", "frodo_m4.h").read_text("utf-8"), nl=False)
 
 
@@ -156,5 +158,9 @@ def header() -> None:
 @overwrite_option
 @json_option
 def reproduce(out: Path | None, overwrite: bool, as_json: bool) -> None:
-    """Set our estimates beside the two microcontroller papers' tables, and plot cycles against memory."""
+    """Compare the estimated cycles with published ones, and plot cycles against memory.
+
+    The published figures are from Howe et al., and from the paper that runs FrodoKEM-640 on a Cortex-M4 with smlad and
+    xoshiro128**.
+    """
     print_findings(frodolab.m4.reproduce(out or new_folder("m4"), overwrite=overwrite), as_json)

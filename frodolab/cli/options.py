@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""This module defines the options that several commands share."""
 
 import contextlib
 import datetime
@@ -30,22 +30,24 @@ overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the r
 
 
 def run_options(command: Command) -> Command:
-    """Where a run goes, and what happens to one that is there."""
+    """Add --out, --resume and --overwrite, which say where a run is saved and what happens to one that is there."""
     resume = click.option("--resume", is_flag=True, help="Go on with the run in --out, or the latest unfinished one.")
     return out_option(resume(overwrite_option(command)))
 
 
 def budget_option(default: str) -> Callable[[Command], Command]:
+    """Return the --budget option. `default` is only the text that its help shows as the default."""
     text = f"Add rounds for up to this long while intervals are wide.  [default: {default}]"
     return click.option("--budget", type=float, metavar="SECONDS", help=text)
 
 
 def new_folder(kind: str) -> Path:
+    """Return a timestamped path in results/ for this kind of output, without creating the folder."""
     return _RESULTS / f"{kind}-{datetime.datetime.now():%Y%m%d-%H%M%S}"
 
 
 def hexadecimal(_context: click.Context, option: click.Parameter, text: str | None) -> bytes | None:
-    """The callback for an option that takes hex digits or @FILE."""
+    """Convert an option's hex digits, or the value in its @FILE, to bytes. This is a click callback."""
     if text is None:
         return None
     if text.startswith("@"):
@@ -67,7 +69,7 @@ def _unfinished(record: Path) -> bool:
 
 @contextlib.contextmanager
 def run_folder(kind: str, out: Path | None, resume: bool, overwrite: bool) -> Iterator[Path]:
-    """The folder of a run. If the run is interrupted, say how to go on."""
+    """Yield the folder for a new or resumed run. If the run is interrupted, print the command that resumes it."""
     if resume and overwrite:
         raise InputError("--resume keeps a run and --overwrite replaces it. Choose one.")
     if out is None and resume:
@@ -86,7 +88,10 @@ def run_folder(kind: str, out: Path | None, resume: bool, overwrite: bool) -> It
 
 
 def _to_go_on(out: Path) -> str:
-    """The whole command again, since a run's record must not be able to name a file to load."""
+    """Return the command line that resumes the run in `out`.
+
+    The command repeats all the arguments, because a run's saved record must not be able to name a file to load.
+    """
     words, typed = [], iter(click.get_current_context().meta[ARGUMENTS])
     for word in typed:
         if word == "--out":
@@ -98,7 +103,7 @@ def _to_go_on(out: Path) -> str:
 
 
 def parse_numbers(texts: Iterable[str]) -> list[int]:
-    """Read lists such as `1,2,8-16,32-128:32`."""
+    """Return the numbers in lists such as `1,2,8-16,32-128:32`, where a range is inclusive and `:32` is its step."""
     values: list[int] = []
     for item in ",".join(texts).replace(",", " ").split():
         found = re.fullmatch(r"(\d{1,12})(?:(?:-|\.\.)(\d{1,12})(?::([1-9]\d{0,11}))?)?", item)
@@ -110,7 +115,7 @@ def parse_numbers(texts: Iterable[str]) -> list[int]:
 
 
 def grid_options(sources: str) -> Callable[[Command], Command]:
-    """The sizes, batches and sources to measure."""
+    """Return a decorator that adds -n, --batches and --source. The help shows `sources` as the default sources."""
     lists: dict[str, Any] = {
         "multiple": True,
         "callback": lambda _c, _p, texts: parse_numbers(texts),
@@ -128,5 +133,5 @@ def grid_options(sources: str) -> Callable[[Command], Command]:
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
-    """Those that have a value, so that the others keep the function's defaults."""
+    """Return only the options that have a value, so that the others keep the defaults of the function they go to."""
     return {name: value for name, value in options.items() if value not in (None, (), [])}

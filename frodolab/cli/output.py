@@ -1,4 +1,4 @@
-"""Printing tables and JSON to stdout."""
+"""This module prints tables and JSON to stdout."""
 
 import json
 import re
@@ -15,7 +15,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 
 
 def print_json(value: Any) -> None:
-    """Frames become lists of objects, with null for a missing or unbounded number."""
+    """Print the value as JSON. A DataFrame becomes a list of objects, with null for a missing or infinite number."""
 
     def plain(item: Any) -> Any:
         return (
@@ -30,6 +30,7 @@ def print_table(frame: "pd.DataFrame", title: str = "") -> None:
 
 
 def print_findings(findings: "Findings", as_json: bool) -> None:
+    """Print the tables of a reproduction and the path of its report, as text or as JSON."""
     if as_json:
         print_json({**findings.tables, "report": findings.report})
         return
@@ -40,6 +41,7 @@ def print_findings(findings: "Findings", as_json: bool) -> None:
 
 
 def print_rows(rows: list[dict[Any, Any]], title: str = "") -> None:
+    """Print rows, each a dictionary by column heading, as a table. Print nothing if there are no rows."""
     from rich import box
     from rich.console import Console
     from rich.table import Table

@@ -1,3 +1,5 @@
+"""This module defines `frodolab plot`, which redraws the figures of saved results."""
+
 from pathlib import Path
 
 import click
@@ -14,7 +16,8 @@ from frodolab.support import folders
 def command(results: Path, baseline: str | None, out: Path | None, overwrite: bool) -> None:
     """Draw the figures of RESULTS, a run's folder or a CSV file of samples. A reproduction also gets its report.
 
-    In a run's folder, what was drawn from that run is replaced. Any other file is replaced only with --overwrite.
+    In a run's folder, the files drawn earlier from that run are replaced. Any other file is replaced only with
+    --overwrite.
     """
     from frodolab.results.folder import redraw
 

@@ -1,3 +1,5 @@
+"""This module defines `frodolab reproduce`, which repeats the measurements of Bos et al. (2021)."""
+
 import shutil
 from pathlib import Path
 from typing import Any
@@ -20,11 +22,11 @@ from frodolab.cli.output import json_option, print_json, print_table
 @run_options
 @json_option
 def command(only: tuple[str, ...], out: Path | None, as_json: bool, **options: Any) -> None:
-    """Measure Table 2 and Figure 2 of "The Matrix Reloaded" on this machine, beside the published numbers.
+    """Measure Table 2 and Figure 2 of "The Matrix Reloaded" (Bos et al., 2021) here, beside the published numbers.
 
-    It measures under the paper's conditions, with AVX2, and then with --isa and our faster generation of A.
-    `--isa avx2` gives the first pass alone. It prints whether Strassen pays, and from which batch. The folder gets
-    a report, figures, a table in LaTeX and the samples.
+    The first pass measures under the paper's conditions, with AVX2. The second uses --isa and frodolab's faster
+    generation of A; `--isa avx2` gives the first pass alone. The command prints whether Strassen pays, and from which
+    batch size. The output folder gets a report, figures, a table in LaTeX and the samples.
     """
     with run_folder("reproduce", out, options["resume"], options["overwrite"]) as folder:
         from frodolab.paper.experiments import EXPERIMENTS

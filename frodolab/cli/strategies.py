@@ -1,3 +1,5 @@
+"""This module defines `frodolab strategies`, which lists the strategies and their options."""
+
 import click
 
 import frodolab

@@ -1,3 +1,5 @@
+"""This module defines `frodolab sweep`, which times strategies over sizes and batch sizes."""
+
 import contextlib
 from pathlib import Path
 from typing import Any
@@ -23,7 +25,7 @@ from frodolab.terms import PRODUCTS, WHOLE
 @run_options
 @json_option
 def command(strategies: tuple[str, ...], out: Path | None, as_json: bool, **options: Any) -> None:
-    """Check and time STRATEGIES, and plot their crossovers. In their place, a TOML file can hold all the settings.
+    """Check and time STRATEGIES, and plot their crossovers. You can instead name a TOML file with all the settings.
 
     \b
     frodolab sweep rwcf mine.py:kernel "strassen(levels=2, leaf=tiled)" -n 976 --batches 1-32

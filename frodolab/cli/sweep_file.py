@@ -1,4 +1,4 @@
-"""A sweep's settings from a TOML file."""
+"""This module reads the settings of a sweep from a TOML file."""
 
 import re
 import tomllib
@@ -24,6 +24,7 @@ def _parsed(text: str) -> dict[str, Any]:
 
 
 def read(path: Path) -> dict[str, Any]:
+    """Return the file's settings by name, from its top level or from its only table, `[sweep]`."""
     try:
         settings = _parsed(read_text(path))
         settings = (

@@ -1,3 +1,5 @@
+"""This module defines `frodolab tune`, which autotunes the `auto` strategy for this CPU."""
+
 from typing import Any
 
 import click
@@ -14,10 +16,10 @@ from frodolab.cli.output import json_option, print_json, print_table
 @isa_option
 @json_option
 def command(as_json: bool, **settings: Any) -> None:
-    """Race the built-in strategies and their options, and store the winners for `auto` to use on this CPU.
+    """Benchmark the built-in strategies and their options, and store the fastest for `auto` to use on this CPU.
 
-    STRATEGIES of your own, such as "mine.py:blocked(kb=[8, 16, 32])", join the race, and their best is shown. One that
-    fails its checks is reported and skipped.
+    STRATEGIES of your own, such as "mine.py:blocked(kb=[8, 16, 32])", are timed with them, and the best of yours is
+    shown. One that fails its checks is reported and skipped.
     """
     from frodolab.strategies.auto import tuned_winners
 

@@ -1,3 +1,5 @@
+"""This module defines the `frodolab vectors` commands, which generate, verify, trace and diff test vectors."""
+
 import dataclasses
 import json
 import sys
@@ -13,7 +15,7 @@ from frodolab.errors import choice
 
 
 def _input_options(function: Command) -> Command:
-    """Which operation runs, and on what."""
+    """Add the options that choose which operation runs, and on which inputs."""
     options = [
         click.option("--operation", default="all", show_default=True, metavar="NAME", help="keygen, encaps or decaps."),
         click.option("--record", type=int, help="Take the inputs from this official record.  [default: 0]"),
@@ -36,7 +38,7 @@ def _input_options(function: Command) -> Command:
 
 
 def _layout_options(function: Command) -> Command:
-    """For values without a known label."""
+    """Add the options that describe the layout of values that have no known label."""
     options = [
         click.option("--fields", metavar="LIST", help="Unlabelled values in order (ct,sk,ss), or labels (c=ct,tmp=-)."),
         click.option("--word-bits", type=int, help="The width of their words. Each field starts on a new one."),
@@ -69,7 +71,7 @@ def command() -> None:
 @click.option("--byte-order", default="little", show_default=True, help="For mem: little puts the first byte lowest.")
 @click.option("--overwrite", is_flag=True, help="Replace a file that has other content.")
 def generate(params: str, out: Path | None, **options: Any) -> None:
-    """Write vectors for SET; by default the official .rsp file.
+    """Write test vectors for the parameter set SET. By default, write the official .rsp file.
 
     The suite `functions` is made of gen, sample, pack, encode, decode and products.
     """
@@ -82,7 +84,7 @@ def generate(params: str, out: Path | None, **options: Any) -> None:
 @_layout_options
 @json_option
 def verify(files: tuple[str, ...], params: str | None, as_json: bool, **layout: Any) -> None:
-    """Recompute every record of each FILE. `-` is standard input."""
+    """Recompute every record of each FILE, and report any mismatch. `-` is standard input."""
     results = []
     for file in files:
         results.append(frodolab.vectors.verify(file, params, **given(layout)))
@@ -102,9 +104,9 @@ def verify(files: tuple[str, ...], params: str | None, as_json: bool, **layout: 
 @click.option("--only", multiple=True, metavar="NAME", help="Print just this value, such as Sp. Repeatable.")
 @json_option
 def trace(params: str, only: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Print every intermediate value, from the reference. With A, that is several megabytes.
+    """Print every intermediate value that the reference computes. With A, that is several megabytes.
 
-    FILE gives the inputs of its first record, as one that `conform` has saved does.
+    With FILE, such as a failing case that `conform` has saved, the inputs are those of its first record.
     """
     from frodolab.vectors import intermediates
     from frodolab.vectors.parse import labels
