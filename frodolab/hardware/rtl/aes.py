@@ -1,4 +1,4 @@
-"""A from AES-128 (FIPS 197), with its ten rounds in a pipeline: a block in every cycle."""
+"""This module generates A with AES-128 (FIPS 197), whose ten rounds form a pipeline that takes a block per cycle."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ _ROUNDS = 10
 
 
 def _substituted(m: Any, name: str, value: Any) -> list[Any]:
-    """SubBytes, as a list of bytes."""
+    """Return SubBytes of `value` as a list of bytes. The S-box is added to `m` as the submodule `name`."""
     m.submodules[name] = table = memory.Memory(shape=8, depth=256, init=sbox(), attrs={"rom_style": "logic"})
     octets = []
     for i in range(len(value) // 8):
@@ -25,16 +25,30 @@ def _substituted(m: Any, name: str, value: Any) -> list[Any]:
 
 
 def _double(byte: Any) -> Any:
+    """Return the byte multiplied by x in GF(2^8), which FIPS 197 calls xtime."""
     return Cat(Const(0, 1), byte[:7]) ^ Mux(byte[7], 0x1B, 0)
 
 
 def _mixed(column: list[Any]) -> Any:
+    """Return MixColumns of one column of four bytes."""
     total = column[0] ^ column[1] ^ column[2] ^ column[3]
     return Cat(column[r] ^ total ^ _double(column[r] ^ column[(r + 1) % 4]) for r in range(4))
 
 
 class AesCore(wiring.Component):
-    """Ten cycles after `rekey` it has all round keys, and takes blocks. Rekey only once the pipeline is empty."""
+    """An AesCore encrypts one block per cycle with AES-128, in a pipeline with a stage for each round.
+
+    Keys and blocks have their first byte in the lowest bits. The round keys are undefined until the first `rekey`.
+
+    Ports:
+        rekey (in): A one-cycle pulse starts the key expansion, which takes the next ten cycles. Pulse it only when the
+            pipeline is empty and no block is entering.
+        key (in): The key. It is sampled only in the cycle of `rekey`.
+        plain (in, stream): The plaintext blocks. `ready` is low in the ten cycles after `rekey`. It is also low,
+            combinationally, while `blocks` is valid but not ready.
+        blocks (out, stream): The ciphertext blocks, in order. Each is valid ten cycles after its transfer on `plain`,
+            plus any stalls: the whole pipeline stands still while a valid block is not taken.
+    """
 
     def __init__(self) -> None:
         blocks = stream.Signature(128)
@@ -42,7 +56,7 @@ class AesCore(wiring.Component):
 
     def elaborate(self, platform: Any) -> Any:
         m = Module()
-        # The schedule makes a key in each cycle, and shifts the earlier ones towards their rounds.
+        # The key schedule makes one round key per cycle, and shifts the earlier ones towards their rounds.
         keys = [Signal(128, name=f"key_{i}", reset_less=True) for i in range(_ROUNDS + 1)]
         missing = Signal(range(_ROUNDS + 1))
         constant = Signal(8)
@@ -72,7 +86,16 @@ class AesCore(wiring.Component):
 
 
 class AesFeeder(wiring.Component):
-    """The rows of A: entries j to j + 7 of row i are the encryption of i ‖ j ‖ 0 … 0."""
+    """An AesFeeder generates A row by row. Entries j to j + 7 of row i are the encryption of i ‖ j ‖ 0 … 0.
+
+    Ports:
+        matrix (in, stream): A request for a matrix. Its `n`, a multiple of 16, and its `seed`, which is seedA, are
+            sampled in the transfer. `ready` is then low until the last block has left the AES pipeline, so the last
+            beat may still be waiting when it rises.
+        beats (out, stream): The n × n entries of A, 16 in each transfer, not reduced modulo q. The first beat is valid
+            23 cycles after the transfer on `matrix`, and another follows in every second cycle. Back-pressure stalls
+            the pipeline.
+    """
 
     def __init__(self) -> None:
         super().__init__(FEEDER)

@@ -1,4 +1,4 @@
-"""The datapath for one row of the stored matrix: its memories, its multipliers and its adder tree."""
+"""This module describes the datapath for one row of the stored matrix: its memories, multipliers and adder tree."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,16 +13,47 @@ NARROW_BITS = 5  # samples lie between -12 and 12
 
 
 def tree(terms: Sequence[Any]) -> Any:
-    """The sum modulo 2^16, through log2 levels of adders."""
+    """Return the sum of the terms modulo 2^16, as a balanced tree of adders."""
     half = len(terms) // 2
     return (tree(terms[:half]) + tree(terms[half:]))[:16] if half else terms[0]
 
 
 class Bank(wiring.Component):
-    """A step takes six cycles: read S, register it, pick its entries, multiply, sum, and add and write.
+    """A Bank holds one row of the stored matrix and of the result, and does `width` multiply-accumulates per cycle.
 
-    A port's digit says in which of them it is used. A block RAM takes most of a cycle, so each feeds only a register.
-    The steps of all banks are the same, so the unit keeps their control in one pipeline.
+    With one multiplier, a single bank holds all eight rows. Each of its two memories has `depth` words of `width`
+    entries, and a lane is the position of an entry in a word. If `narrow`, a stored entry keeps only its low five bits,
+    as a signed number.
+
+    A step multiplies one word of the streamed operand, and can start in every cycle. It takes six cycles: 0 reads the
+    stored matrix, 1 registers that word, 2 selects its entries, 3 multiplies, 4 sums the products, and 5 adds to the
+    result and writes it back. A block RAM takes most of a cycle, so each feeds only a register.
+
+    The digit in a port's name is the cycle of a step in which the port is sampled or valid. There is no handshake, and
+    the pipeline never stalls. All banks make the same steps, so they share the control pipeline of one `Sequencer`.
+
+    Ports:
+        along (in): If high, a step takes the dot product of the stored word and `a_3`, and offers it to every lane. If
+            low, it multiplies each entry of `a_3` by one stored entry. It is sampled in cycles 2 and 4, so hold it
+            throughout a product.
+        stored_address_0 (in): The address of the stored word that the step reads.
+        lane_2 (in): The lane of the stored entry that is used if `along` is low.
+        a_3 (in): The word of the streamed operand.
+        result_address_2 (in): The address at which the result memory is read, in every cycle.
+        result_3 (out): The word at the `result_address_2` of the cycle before, straight from the memory. It is
+            undefined if that word was written in the cycle in which it was read.
+        follows_4 (in): Bit k is high if a step that started k + 1 cycles earlier adds to the same result word. That sum
+            was not yet in the memory, so it is forwarded. The latest such step has priority.
+        afresh_4 (in): The mask of the lanes that start from zero, instead of from their earlier value.
+        write_address_5 (in): The address of the result word that the step writes. Between products, it is the address
+            to which `loaded` is written.
+        lanes_5 (in): The mask of the lanes to which the step adds, and which are written at the end of the cycle. It
+            must be zero if no step is in cycle 5.
+        loaded (in): The word to load. It is sampled in a cycle in which `load_stored` or `load_result` is not zero, and
+            can be read from the next cycle on.
+        load_stored (in): The mask of the lanes of `loaded` to write to the stored matrix in this cycle.
+        load_result (in): The mask of the lanes of `loaded` to write to the result memory in this cycle. It must be zero
+            unless `lanes_5` is zero.
     """
 
     def __init__(self, width: int, depth: int, narrow: bool) -> None:
@@ -30,17 +61,17 @@ class Bank(wiring.Component):
         word, address, lane = data.ArrayLayout(16, width), range(depth), range(width)
         super().__init__(
             {
-                "along": In(1),  # sums run along the lines, not across them
+                "along": In(1),
                 "stored_address_0": In(address),
                 "lane_2": In(lane),
                 "a_3": In(word),
                 "result_address_2": In(address),
                 "result_3": Out(word),
-                "follows_4": In(3),  # which of the three steps before it had not written the same word yet
+                "follows_4": In(3),
                 "write_address_5": In(address),
-                "lanes_5": In(width),  # those that are written
-                "afresh_4": In(width),  # the lanes that start from zero
-                "loaded": In(word),  # goes to write_address_5, between products
+                "lanes_5": In(width),
+                "afresh_4": In(width),
+                "loaded": In(word),
                 "load_stored": In(width),
                 "load_result": In(width),
             }
@@ -57,6 +88,7 @@ class Bank(wiring.Component):
         return m
 
     def _stored(self, m: Any) -> Any:
+        """Add the memory of the stored matrix, and return the word that a step has read, as of its cycle 2."""
         m.submodules.stored = stored = block_ram(self._bits * self._width, self._depth)
         stored_writer = stored.write_port(granularity=self._bits)
         m.d.comb += [
@@ -69,6 +101,7 @@ class Bank(wiring.Component):
         return stored_2
 
     def _multiply(self, m: Any, stored_2: Any) -> list[Any]:
+        """Add the multipliers, and return their products modulo 2^16, as of cycle 4."""
         weight, products = stored_2.word_select(self.lane_2, self._bits), []
         for i in range(self._width):
             s = Signal(self._bits, name=f"s_{i}", reset_less=True)
@@ -78,6 +111,7 @@ class Bank(wiring.Component):
         return products
 
     def _accumulate(self, m: Any, terms: Any) -> None:
+        """Add the result memory, and the adders that accumulate `terms` into it in cycle 5, with forwarding."""
         m.submodules.result = result = block_ram(16 * self._width, self._depth)
         result_writer = result.write_port(granularity=16)
         fetched_3 = read(m, result, "fetched_3", self.result_address_2)

@@ -1,4 +1,4 @@
-"""The matrix unit with its feeder and its sampler, for a controller of one's own."""
+"""This module joins the matrix unit, a feeder and a sampler into an engine that an outside controller can drive."""
 
 from typing import Any
 
@@ -16,18 +16,44 @@ from frodolab.hardware.rtl.unit import MatrixUnit
 
 
 def core_of(design: Design) -> Any:
+    """Return the cipher of the design's feeder alone: a `ShakeCore` or an `AesCore`."""
     return ShakeCore(design.rounds) if design.feeder == "shake" else AesCore()
 
 
 def feeder_of(design: Design) -> Any:
+    """Return the design's generator of A: a `ShakeFeeder` or an `AesFeeder`."""
     return ShakeFeeder(design.rounds) if design.feeder == "shake" else AesFeeder()
 
 
 class Engine(wiring.Component):
-    """Load the matrices, give a command, send the `operand` unless the product is with A, and read when not `busy`.
+    """An Engine computes the matrix products of FrodoKEM, generates A for them, and can sample what is loaded.
 
-    `result` answers the `read` of the cycle before. It is zero if the engine was busy in that cycle, and from a reset
-    until the next command. `hold_feeder` and `hold_unit` pause either side of the row memories.
+    Load the stored matrix and the addend, give a command, and send the `operand` unless the product is with A. Read the
+    result once `busy` is low again. A word is `design.width` neighbouring entries of a row. No output but `result`
+    depends on an entry.
+
+    Ports:
+        load (in, stream): Writes the entries of one word that `mask` selects to the stored matrix or the result memory.
+            With `table` 1, 2 or 3 they are random words, which the sampler for n = 640, 976 or 1344 turns into samples
+            in the same cycle. `ready` is high whenever `busy` is low. A `read` in the next cycle sees the write.
+        command (in, stream): Starts a product. Its `mode`, `n`, `q_bits` and `seed` are sampled in the transfer.
+            `ready` is high whenever `busy` is low. The product leaves the stored matrix unchanged.
+        operand (in, stream): The lines of a product without A, as `Mode` lists them, 16 entries in each transfer.
+            `ready` is high from the cycle after the command, while a row memory has room, until the product has all the
+            entries that it needs. It stays low in a product with A.
+        read (in): The row and word of the result memory to read. It is sampled in each cycle in which `busy` is low,
+            and has no enable.
+        result (out): The word that `read` named one cycle earlier, modulo the q of the latest command. It is zero if
+            the engine was busy in that cycle, and from a reset until the next command. It is undefined if `load` wrote
+            that word in that cycle.
+        hold_feeder (in): While it is high, nothing moves from the feeder to the row memories. It acts in the same
+            cycle, and does not affect `operand`. Tie it low in normal use.
+        hold_unit (in): While it is high, no step starts, but the steps under way finish. It acts in the same cycle. Tie
+            it low in normal use.
+        busy (out): High from the cycle after the command up to and including the fifth cycle after the last step
+            starts.
+        working (out): High in each cycle in which the multipliers start a step. It depends combinationally on
+            `hold_unit`.
     """
 
     def __init__(self, design: Design) -> None:
@@ -53,7 +79,7 @@ class Engine(wiring.Component):
         m.submodules.sampler = sampler = Sampler(self._design.width)
         m.d.comb += [self.busy.eq(unit.busy), self.working.eq(unit.working), unit.hold.eq(self.hold_unit)]
 
-        # During a product, the unit's result shows its partial sums, whose differences give S away.
+        # During a product, the unit's result shows its partial sums, whose differences would reveal S.
         result_valid = Signal()
         m.d.sync += result_valid.eq(~unit.busy)
         m.d.comb += [unit.read.eq(self.read), self.result.eq(Mux(result_valid, unit.result.as_value(), 0))]
@@ -63,7 +89,7 @@ class Engine(wiring.Component):
         m.d.comb += [unit.write.payload.eq(load.write), unit.write.payload.entries.eq(sampler.samples)]
         m.d.comb += [unit.write.valid.eq(self.load.valid), self.load.ready.eq(unit.write.ready)]
 
-        # The unit is busy until it has had all of A, so a feeder is always ready when the unit is.
+        # The unit is busy until it has consumed all of A, so the feeder is always ready when the unit is.
         product = self.command.payload.product
         generated = Signal()
         m.d.comb += [unit.product.payload.eq(product), unit.product.valid.eq(self.command.valid)]

@@ -1,4 +1,4 @@
-"""The rounds of Keccak-f[1600] (FIPS 202)."""
+"""This module describes the rounds of Keccak-f[1600] (FIPS 202) as combinational logic."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from frodolab.constants import rotations, round_constants
 
 
 def permuted(m: Any, state: list[Any], step: Any, rounds: int) -> list[Any]:
-    """The lanes after the rounds of that step, where each step has `rounds` of them."""
+    """Return the 25 lanes of `state` after `rounds` unrolled rounds, of which the first is round `step` × `rounds`."""
     for k in range(rounds):
         constants = Array(Const(constant, 64) for constant in round_constants()[k::rounds])
         state = _round(m, state, constants[step], f"round_{k}")
@@ -16,6 +16,8 @@ def permuted(m: Any, state: list[Any], step: Any, rounds: int) -> list[Any]:
 
 
 def _round(m: Any, a: list[Any], constant: Any, name: str) -> list[Any]:
+    """Return the lanes `a` after one round. The names of the round's signals start with `name`."""
+
     def lanes(step: str, values: list[Any]) -> list[Any]:
         named = [Signal(64, name=f"{name}_{step}_{i}") for i in range(len(values))]
         m.d.comb += [signal.eq(value) for signal, value in zip(named, values, strict=True)]

@@ -1,4 +1,7 @@
-"""What the streams carry. The first field of a layout, and the first entry of an array, has the lowest bits."""
+"""This module defines the payloads of the engine's streams and ports.
+
+The first field of a layout, and the first entry of an array, is in the lowest bits.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -8,14 +11,18 @@ from amaranth.lib import data, stream, wiring
 from frodolab.hardware.design import BEAT, LARGEST_N, TABLES
 from frodolab.params import LEN_SEED_A, NBAR
 
-if TYPE_CHECKING:  # Amaranth's has no annotations, and behaves like this one
+if TYPE_CHECKING:  # Amaranth's enum module has no type annotations, and behaves like the standard one
     import enum
 else:
     from amaranth.lib import enum
 
 
 class Mode(enum.Enum, shape=3):
-    """The unit multiplies its stored 8 × n matrix with lines that stream in, and adds to its result memory."""
+    """A Mode selects the product that the matrix unit computes.
+
+    In every mode, the unit multiplies its stored 8 × n matrix with lines (rows or columns of the other factor) that
+    stream in, and accumulates into its result memory.
+    """
 
     AS = 0  # Stored: the transpose of S. Lines: the rows of A. Result: the transpose of AS + E.
     SA = 1  # Stored: S'. Lines: the rows of A. Result: S'A + E'.
@@ -25,6 +32,7 @@ class Mode(enum.Enum, shape=3):
 
 
 def uses_a(mode: Any) -> Any:
+    """Return an expression that is high if the lines of that mode are the rows of A."""
     return (mode == Mode.AS) | (mode == Mode.SA)
 
 
@@ -37,16 +45,25 @@ COMMAND = data.StructLayout({"product": PRODUCT, "seed": 8 * LEN_SEED_A})
 
 
 def place(width: int) -> Any:
-    """`width` neighbouring entries of a matrix with eight rows, from column width × word."""
+    """Return the layout of a word's address in a matrix with eight rows.
+
+    The word is the `width` neighbouring entries of row `row` that start at column `width` × `word`.
+    """
     return data.StructLayout({"row": range(NBAR), "word": range(LARGEST_N // width)})
 
 
 def write(width: int) -> Any:
-    """The entries whose bit in `mask` is set go to the stored matrix, or to the result."""
+    """Return the layout of a write of one word, to the result memory if `to_result`, or else to the stored matrix.
+
+    Only the entries whose bit in `mask` is set are written.
+    """
     fields = {"place": place(width), "to_result": 1, "mask": width, "entries": data.ArrayLayout(16, width)}
     return data.StructLayout(fields)
 
 
 def load(width: int) -> Any:
-    """A write whose entries first pass the sampler, with table 1, 2 or 3; or with 0, not."""
+    """Return the layout of a write whose entries first pass through the sampler, with `table` 1, 2 or 3.
+
+    With `table` 0, the entries are written unchanged.
+    """
     return data.StructLayout({"write": write(width), "table": range(len(TABLES) + 1)})

@@ -1,4 +1,4 @@
-"""From the width of a generator to that of the row memories."""
+"""This module converts a stream from the width of its producer to the width of the row memories."""
 
 from typing import Any
 
@@ -10,7 +10,17 @@ from frodolab.hardware.rtl.layouts import ENTRIES
 
 
 class Regroup(wiring.Component):
-    """Takes the first `count` of up to `most` pieces of `bits` bits in a cycle, and gives them out in whole beats."""
+    """A Regroup is a width converter that collects pieces of `bits` bits into beats of 16 entries.
+
+    Pieces that do not fill a beat wait for more: there is no flush.
+
+    Ports:
+        given (in, stream): Up to `most` pieces in each transfer, of which the first `count` are taken. `ready` is high
+            if less than a beat remains after this cycle's transfer on `beats`, so it depends combinationally on
+            `beats.ready`.
+        beats (out, stream): The pieces in order, with the first in the lowest bits. A beat is valid from the cycle
+            after the transfer that completes it, and is held until it is taken.
+    """
 
     def __init__(self, bits: int, most: int) -> None:
         self._bits, self._most = bits, most

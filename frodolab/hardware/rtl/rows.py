@@ -1,4 +1,4 @@
-"""The ping-pong row memories."""
+"""This module describes the ping-pong row memories, which buffer the streamed operand for the multipliers."""
 
 from typing import Any
 
@@ -13,11 +13,21 @@ from frodolab.hardware.rtl.layouts import ENTRIES, SIZE
 
 
 class RowMemories(wiring.Component):
-    """One memory fills with n entries while the other empties, `width` entries at a time. Only a full one is read.
+    """RowMemories are a double buffer: one memory fills with a row of n entries while the other is read out.
 
-    A word is that `part` of a `beat`, which comes straight from the memory so that a register can take it first.
+    Only a full memory is read, one word of `width` entries at a time.
 
-    After `start`, it takes that many `rows` of `n` entries and no more.
+    Ports:
+        n (in): The number of entries in a row, a multiple of 16. It is sampled in the cycle of `start`.
+        start (in): A one-cycle pulse makes the memories accept `rows` rows, and no more. Pulse it only when all earlier
+            rows have been read out.
+        rows (in): The number of rows to accept. It is sampled in the cycle of `start`.
+        beats (in, stream): The rows, 16 entries in each transfer. `ready` is high from the cycle after `start`, while
+            rows are still due and the memory whose turn it is to fill is not full.
+        words (out, stream): The rows again, one word in each transfer and up to one per cycle. The payload is a whole
+            `beat`, and the number of the `part` of it that is the word: the beat comes straight from the block RAM, so
+            that the consumer can register it before selecting. A row's first word is valid two cycles after the
+            transfer of its last beat, or in the cycle after the previous row's last word is taken, whichever is later.
     """
 
     def __init__(self, width: int) -> None:

@@ -1,4 +1,4 @@
-"""The control of the matrix unit."""
+"""This module describes the control logic of the matrix unit."""
 
 import itertools
 from typing import Any
@@ -14,9 +14,39 @@ from frodolab.params import NBAR
 
 
 class Sequencer(wiring.Component):
-    """Steps through a product: for each line, for each word of it, for each turn. It never sees an entry.
+    """A Sequencer generates the addresses and enables for each step of a product. It never sees a matrix entry.
 
-    A port's digit says in which cycle of a step it holds, as in `Bank`.
+    It loops over the lines of the streamed operand, over the words of each line, and over the turns for each word.
+    There is one turn, except that with one multiplier each of the eight stored rows has its own.
+
+    As in `Bank`, the digit in a port's name is the cycle of a step in which the port is valid. Cycle 0 is the one in
+    which `working` is high, and a step that has started never stalls.
+
+    Ports:
+        product (in, stream): Starts a product. Its `mode`, `n` and `q_bits` are sampled in the transfer. `ready` is
+            high whenever `busy` is low.
+        hold (in): While it is high, no step starts. It acts in the same cycle.
+        word_valid (in): High while the row memories offer a word of a line. A step can start in the same cycle.
+        word_ready (out): Takes that word. It is high in cycle 0 of the word's last turn, so it depends combinationally
+            on `word_valid` and `hold`.
+        busy (out): High from the cycle after the transfer on `product` up to and including cycle 5 of the last step.
+        working (out): High in each cycle in which a step starts: steps remain, `word_valid` is high and `hold` is low.
+            It is combinational.
+        q_bits (out): The product's log2(q). It is valid from the cycle after the transfer on `product` until the next
+            transfer, and is zero after a reset.
+        along (out): High if sums run along each line as dot products (AS and B'S), and low if they run across the lines
+            (S'A and S'B). It is valid when `q_bits` is.
+        subtract (out): High if the product is subtracted from the result memory (B'S). It is valid when `q_bits` is.
+        stored_address_0 (out): The address of the stored word that the step reads.
+        step_2 (out): The step that is in cycle 2, if `valid` is high. `result_address` is the word to which it adds,
+            and `lane` is its line's number modulo the word's width. `is_first` is high if no earlier step of this
+            product adds to the same entries.
+        follows_4 (out): Bit k is high if a step that started k + 1 cycles earlier adds to the same result word.
+        first_lanes_4 (out): The mask of the result's entries to which the step is the first to add. It has no meaning
+            if no step is in cycle 4.
+        step_5 (out): The value of `step_2` three cycles earlier.
+        lanes_5 (out): The mask of the result's entries to which the step adds: one if `along`, or else the whole word.
+            It is zero if no step is in cycle 5.
     """
 
     def __init__(self, design: Design) -> None:
@@ -27,19 +57,19 @@ class Sequencer(wiring.Component):
             {
                 "product": In(stream.Signature(PRODUCT)),
                 "hold": In(1),
-                "word_valid": In(1),  # the row memories offer a word of a line
+                "word_valid": In(1),
                 "word_ready": Out(1),
                 "busy": Out(1),
-                "working": Out(1),  # a step starts in this cycle
+                "working": Out(1),
                 "q_bits": Out(PRODUCT["q_bits"].shape),
-                "along": Out(1),  # sums run along the lines, not across them
+                "along": Out(1),
                 "subtract": Out(1),
                 "stored_address_0": Out(range(design.depth)),
                 "step_2": Out(step),
                 "follows_4": Out(3),
-                "first_lanes_4": Out(design.width),  # the entries of the result to which it is the first to add
+                "first_lanes_4": Out(design.width),
                 "step_5": Out(step),
-                "lanes_5": Out(design.width),  # those to which it adds
+                "lanes_5": Out(design.width),
             }
         )
 
@@ -76,8 +106,8 @@ class Sequencer(wiring.Component):
             with m.If(is_last_word):
                 m.d.sync += line.eq(Mux(is_last_line, 0, line + 1))
 
-        # Along the lines, a word of S meets the line's word, and their sum goes to the line's entry of the result.
-        # Across them, the line's entry of S meets the line's word, and the products go to a word of the result.
+        # If `along`, the dot product of a stored word and the line's word is added to the result entry for that line.
+        # Otherwise the stored entry for that line scales the line's word, and the products are added to a result word.
         by_line, by_word = Cat(turn, line[lane_bits:]), Cat(turn, word)
         m.d.comb += [self.stored_address_0.eq(Mux(self.along, by_word, by_line)), self.step_2.eq(steps[2])]
         m.d.comb += [
@@ -94,9 +124,11 @@ class Sequencer(wiring.Component):
         return m
 
     def _lanes(self, step: Any, wanted: Any) -> Any:
+        """Return the mask of the result's entries to which `step` adds, or zero unless `wanted` is high."""
         return Mux(wanted, Mux(self.along, 1 << step.lane, -1), 0)
 
     def _accept(self, m: Any, last_line: Any, last_word: Any) -> None:
+        """Register the settings and the loop bounds of the product that is being transferred."""
         new = self.product.payload
         subtracts = (new.mode == Mode.BS) | (new.mode == Mode.BS_MASKED)
         m.d.sync += [

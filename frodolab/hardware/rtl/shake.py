@@ -1,4 +1,4 @@
-"""A from SHAKE128 (FIPS 202): a Keccak core, and what cuts its blocks into rows."""
+"""This module generates A with SHAKE128 (FIPS 202): a Keccak core, and a feeder that cuts its blocks into rows."""
 
 from typing import Any
 
@@ -12,13 +12,25 @@ from frodolab.hardware.rtl.layouts import FEEDER, MATRIX, SIZE
 from frodolab.hardware.rtl.regroup import Regroup
 from frodolab.params import LEN_SEED_A
 
-RATE = 21  # lanes
+RATE = 21  # the rate of SHAKE128, in lanes of 64 bits
 _MESSAGE_BITS = 16 + 8 * LEN_SEED_A
-_SHIFT = 3  # lanes leave a block this many at a time, which empties it before the fastest core has the next
+_SHIFT = 3  # lanes shifted out per cycle, enough to empty a block before the fastest core has the next
 
 
 class ShakeCore(wiring.Component):
-    """After `restart`, the blocks of SHAKE128(message) without end. Each takes 24 / rounds cycles, and one to leave."""
+    """A ShakeCore squeezes the blocks of SHAKE128(message) without end, at `rounds` Keccak rounds per cycle.
+
+    A block takes 24 / `rounds` cycles for its permutation, and at least one more for its transfer.
+
+    Ports:
+        restart (in): A one-cycle pulse starts a new hash. It may come in any cycle, and discards a permutation under
+            way or a block that has not been taken by the end of that cycle.
+        message (in): The 18 bytes to hash, the first in the lowest bits: a row's index and seedA. It is sampled only in
+            the cycle of `restart`.
+        blocks (out, stream): The output, 168 bytes in each transfer. A block is valid 24 / `rounds` + 1 cycles after
+            `restart` or after the previous transfer. The payload is part of the Keccak state, so the next permutation
+            waits until the block is taken. `valid` is low from a reset until the first `restart`.
+    """
 
     def __init__(self, rounds: int) -> None:
         self._rounds = rounds
@@ -45,7 +57,19 @@ class ShakeCore(wiring.Component):
 
 
 class ShakeFeeder(wiring.Component):
-    """The rows of A. A block drains from a shift register while the core works on the next."""
+    """A ShakeFeeder generates A row by row. Row i is the first 2n bytes of SHAKE128(i ‖ seedA).
+
+    Each block drains from a shift register while the Keccak core computes the next, at `rounds` rounds per cycle.
+
+    Ports:
+        matrix (in, stream): A request for a matrix. Its `n`, a multiple of 16, and its `seed`, which is seedA, are
+            sampled in the transfer. `ready` is then low until the hash of the last row has started, so that row is
+            still to come when it rises.
+        beats (out, stream): The n × n entries of A, 16 in each transfer, not reduced modulo q. If the feeder was idle,
+            the first beat is valid 24 / `rounds` + 5 cycles after the transfer on `matrix`. Without back-pressure, a
+            block of 84 entries follows every 24 / `rounds` + 1 cycles; the part of a block that lies beyond the end of
+            a row is dropped.
+    """
 
     def __init__(self, rounds: int) -> None:
         self._rounds = rounds
@@ -58,8 +82,8 @@ class ShakeFeeder(wiring.Component):
         wiring.connect(m, regroup.beats, wiring.flipped(self.beats))
         matrix = Signal(MATRIX, reset_less=True)
         active = Signal()
-        row = Signal(SIZE)  # the next to start
-        wanted = Signal(SIZE)  # the lanes that the core still owes this row
+        row = Signal(SIZE)  # the next row to start
+        wanted = Signal(SIZE)  # the lanes of the current row that are still to come from the core
         block = Signal(64 * RATE, reset_less=True)
         held = Signal(range(RATE + 1))
 

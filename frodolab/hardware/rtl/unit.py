@@ -1,4 +1,4 @@
-"""The matrix unit: T multipliers, for all the products of FrodoKEM."""
+"""This module describes the matrix unit, whose T multipliers compute all the matrix products of FrodoKEM."""
 
 from typing import Any
 
@@ -17,11 +17,36 @@ from frodolab.params import NBAR
 
 
 class MatrixUnit(wiring.Component):
-    """While it is not `busy`, it takes writes and a product, and `result` follows `read` by a cycle, modulo q.
+    """A MatrixUnit multiplies its stored 8 × n matrix with lines that stream in, and adds to its result memory.
 
-    During a product it takes the lines' entries, and makes a step in each cycle in which it is `working`. No signal
-    of the control depends on an entry. `hold` keeps it from working. With `afresh`, a product starts from zero.
-    `column` has the entry `read_lane` of the word that each bank has read.
+    `Mode` lists the stored matrix, the lines and the result of each product. A step multiplies one word of a line,
+    which is `design.width` neighbouring entries, in every bank. No control signal depends on an entry.
+
+    Ports:
+        product (in, stream): Starts a product. Its `mode`, `n` and `q_bits` are sampled in the transfer. `ready` is
+            high whenever `busy` is low.
+        write (in, stream): Writes the entries of one word that `mask` selects to the stored matrix or the result
+            memory. `ready` is high whenever `busy` is low. A `read` in the next cycle sees the write.
+        lines (in, stream): The streamed operand, 16 entries in each transfer: n × n entries in a product with A, 16n in
+            `BS_MASKED`, and otherwise 8n. `ready` is high from the cycle after the transfer on `product`, while a row
+            memory has room and entries are still due. The first step can start two cycles after the transfer that
+            completes the first n entries.
+        read (in): The row and word of the result memory to read. It is sampled in each cycle in which `busy` is low,
+            and has no enable.
+        result (out): The word that `read` named one cycle earlier, modulo the q of the latest product. It is zero from
+            a reset until the next product, and undefined if that word was written in the cycle of the read. After a
+            busy cycle it shows partial sums instead, which must not leave the chip.
+        read_lane (in): Selects one entry of the word for `column`. It is sampled with `read`.
+        column (out): The entry `read_lane` of the word `read.word` in each bank, with the timing of `result`, but not
+            reduced modulo q. That is a whole column of the result; with one multiplier, it is only the entry in
+            `read.row`.
+        afresh (in): If high, the product starts from zero instead of adding to the result memory. It is not registered,
+            so hold it while `busy` is high.
+        hold (in): While it is high, no step starts, but the steps under way finish and the row memories go on filling.
+            It acts in the same cycle.
+        busy (out): High from the cycle after the transfer on `product` up to and including the fifth cycle after the
+            last step starts.
+        working (out): High in each cycle in which a step starts. It depends combinationally on `hold`.
     """
 
     def __init__(self, design: Design) -> None:
@@ -80,7 +105,7 @@ class MatrixUnit(wiring.Component):
         ]
 
     def _connect_steps(self, m: Any, sequencer: Sequencer, bank: Bank) -> None:
-        """Between products, the addresses are those of the ports `read` and `write`."""
+        """Connect a bank to the sequencer. Between products, its addresses come from the ports `read` and `write`."""
         second, fifth, written = sequencer.step_2, sequencer.step_5, self.write.payload.place
         m.d.comb += [
             bank.along.eq(sequencer.along),
@@ -115,4 +140,5 @@ class MatrixUnit(wiring.Component):
         return place.row[exact_log2(self._design.turns) :]
 
     def _address(self, place: Any) -> Any:
+        """Return the address of `place` within the bank that holds its row."""
         return Cat(place.row[: exact_log2(self._design.turns)], place.word)

@@ -1,4 +1,4 @@
-"""Takes a command, and hands out the steps of its program one by one."""
+"""This module describes the core's controller, which takes a command and issues the steps of its program in turn."""
 
 import itertools
 from collections.abc import Sequence
@@ -18,21 +18,46 @@ _IN_LOGIC = {"rom_style": "logic"}
 
 
 class Controller(wiring.Component):
-    """`sets` has the salted and the ephemeral set of each size. It never sees any data."""
+    """A Controller runs the program of KeyGen, Encaps or Decaps from a ROM, one step at a time. It never sees data.
+
+    `sets` holds a pair for each size: the salted and the ephemeral parameter set.
+
+    Ports:
+        command (in, stream): Starts an operation. The payload is sampled in the transfer. `ready` is high whenever
+            `phase` is `IDLE`.
+        error (out): High if the latest command was undefined, and so started nothing: an unknown operation or size, or
+            masking outside Decaps. It is updated in the cycle after each command.
+        phase (out): `LOADING` from the cycle after a defined command, then the phase of the current `step`, and `IDLE`
+            from the cycle after the last step's `end`.
+        level (out): The parameters of the command's security level. They are valid from the cycle after a defined
+            command until the next command.
+        step (out): The current step. It changes two cycles after the command or the previous step's `end`, which is at
+            least one cycle before `start`.
+        length (out): The number of bytes that the step takes from its source. It follows `step` by one cycle, so it is
+            valid by `start`.
+        product (out, stream): The mode of the product that the step starts, if it starts one. It is valid from the
+            first cycle of `step`, and `start` waits for the transfer.
+        start (out): A one-cycle pulse that starts the step. It comes one cycle after `step` changes, or, if the step
+            starts a product, one cycle after the transfer on `product`.
+        moved (in): High when the datapath has finished the step and is empty again. It is sampled from the cycle after
+            `start` until it is high.
+        end (out): A one-cycle pulse in the cycle after `moved` is sampled high. `step` is still that of the step that
+            has ended.
+    """
 
     def __init__(self, sets: Sequence[tuple[Params, Params]]) -> None:
         self._sets = sets
         super().__init__(
             {
                 "command": In(stream.Signature(COMMAND)),
-                "error": Out(1),  # the latest command was undefined
+                "error": Out(1),
                 "phase": Out(Phase),
                 "level": Out(LEVEL),
                 "step": Out(STEP),
-                "length": Out(ADDRESS),  # of the step, in bytes
+                "length": Out(ADDRESS),
                 "product": Out(stream.Signature(Mode)),
-                "start": Out(1),  # of the step
-                "moved": In(1),  # the conveyor is empty again
+                "start": Out(1),
+                "moved": In(1),
                 "end": Out(1),
             }
         )
@@ -74,6 +99,7 @@ class Controller(wiring.Component):
         return m
 
     def _accept(self, m: Any, position: Any, ephemeral: Any) -> None:
+        """Register the command's parameters, and jump to its program, or set `error` if it has none."""
         command, first = self.command.payload, 0
         levels = [
             LEVEL.const(
@@ -99,6 +125,7 @@ class Controller(wiring.Component):
             first += len(steps)
 
     def _length(self, m: Any, ephemeral: Any) -> Any:
+        """Add the ROM of lengths, and return the current step's length in bytes for the command's parameter set."""
         kinds = 2 ** len(self.step.length.as_value())
         by_number = [{kind.value: size for kind, size in bytes_of(p).items()} for pair in self._sets for p in pair]
         lengths = [each.get(number, 0) for each in by_number for number in range(kinds)]

@@ -1,4 +1,4 @@
-"""Carries out a step: from its source, through the transforms, to its sinks."""
+"""This module describes the core's datapath, which moves data from a source through the transforms to the sinks."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -28,7 +28,40 @@ _GROUPS = stream.Signature(8 * GROUP_BYTES)
 
 
 class Conveyor(wiring.Component):
-    """It owns two memories: one of bytes for keys and ciphertexts, and one of entries for the second operand."""
+    """A Conveyor is the core's datapath. It carries out one step at a time, at up to one chunk of 16 bytes per cycle.
+
+    The datapath owns two memories: one of bytes for keys and ciphertexts, and one of entries for the second operand.
+    `sizes` holds a parameter set of each size.
+
+    A chunk reaches the step's sinks four cycles after it leaves the source, plus any stalls. The whole pipeline stalls
+    while a sink is not ready or the second operand is late. A stream transfers only during a step that names it as the
+    source or as a sink. All payloads have their first byte in the lowest bits.
+
+    Ports:
+        level (in): The parameters of the security level. Hold them for as long as `step`.
+        step (in): The step to carry out. Hold it from the cycle before `start` until `moved` is high again.
+        length (in): The number of bytes to take from the source, which may be zero. It is sampled in the cycle of
+            `start`.
+        start (in): A one-cycle pulse starts the step. Pulse it only while `moved` is high. The first chunk can leave a
+            stream one cycle later, and the memory of bytes three cycles later.
+        moved (out): High when nothing is left to take and the pipeline is empty. It is low from the cycle after
+            `start`, unless `length` is zero, and rises in the cycle after the last chunk reaches its sinks.
+        moving (out): High in each cycle in which a chunk reaches its sinks. It depends combinationally on the sink's
+            `ready`.
+        input (in, stream): The source `INPUT`: the core's input, eight bytes in each transfer.
+        count (out): The number of bytes in the next chunk from the source, or zero if none is left. It is updated in
+            the cycle after `start` and after each chunk is taken.
+        squeezed (in, stream): The source `HASH`: the sponge's output. Each transfer takes the first `count` bytes.
+        results (in, stream): The sources `ROWS` and `COLUMNS`: the matrix unit's result, eight entries in each
+            transfer.
+        output (out, stream): The sink `output`: the core's output, eight bytes in each transfer. The payload is zero
+            whenever `valid` is low.
+        absorbed (out, stream): The sink `hash`: chunks for the sponge, each with its number of bytes.
+        stored (out, stream): The sink `stored`: the matrix unit's stored matrix, eight entries in each transfer.
+        lines (out, stream): The sink `lines`: the matrix unit's streamed operand, eight entries in each transfer.
+        seed (out): The sink `seed`: a register for seedA. It is valid from the cycle after a chunk reaches it, until
+            the next one does.
+    """
 
     def __init__(self, sizes: Sequence[Params]) -> None:
         self._sizes = sizes
@@ -39,9 +72,9 @@ class Conveyor(wiring.Component):
                 "length": In(ADDRESS),
                 "start": In(1),
                 "moved": Out(1),
-                "moving": Out(1),  # a chunk arrives in this cycle
+                "moving": Out(1),
                 "input": In(stream.Signature(8 * STREAM_BYTES)),
-                "count": Out(COUNT),  # the bytes that it takes next
+                "count": Out(COUNT),
                 "squeezed": In(_GROUPS),
                 "results": In(_GROUPS),
                 "output": Out(stream.Signature(8 * STREAM_BYTES)),
@@ -73,6 +106,7 @@ class Conveyor(wiring.Component):
         return m
 
     def _stride(self, m: Any) -> Any:
+        """Return a register with the number of source bytes in a full chunk. It follows `step` by one cycle."""
         stride = Signal(COUNT)
         with m.If(self.step.phase != Phase.COMPUTING):
             m.d.sync += stride.eq(STREAM_BYTES)
@@ -85,7 +119,8 @@ class Conveyor(wiring.Component):
         return stride
 
     def _take(self, m: Any, given: Any, from_memory: Any, stride: Any) -> None:
-        left = Signal(ADDRESS)  # beyond the next `count`
+        """Connect the step's source to the transforms, and count down the bytes that are left to take."""
+        left = Signal(ADDRESS)  # the bytes left to take after the next `count`
         wanted = self.count != 0
         sources = {
             (Source.INPUT,): self.input,
@@ -106,7 +141,10 @@ class Conveyor(wiring.Component):
             m.d.sync += [self.count.eq(Mux(rest < stride, rest, stride)), left.eq(Mux(rest < stride, 0, rest - stride))]
 
     def _give(self, m: Any, result: Any, octets: Store, entries: Store) -> None:
-        """A chunk goes to all its sinks in one cycle. A step has at most one that can make it wait."""
+        """Connect the transforms to the step's sinks.
+
+        A chunk goes to all its sinks in the same cycle, so a step may have at most one sink that can stall it.
+        """
         sinks, data = self.step.sinks, result.payload.data
         m.d.comb += [result.ready.eq(1), self.moving.eq(result.valid & result.ready)]
         for name, sink in {
@@ -128,6 +166,7 @@ class Conveyor(wiring.Component):
             m.d.sync += self.seed.eq(data)
 
     def _compare(self, m: Any, transforms: Transforms, received: Any) -> None:
+        """Set `rejected` if a recomputed chunk differs from the received ciphertext, and clear it while loading."""
         chunk = transforms.result.payload
         differs = Cat(
             (chunk.count > i) & (chunk.data.word_select(i, 8) != received.payload.word_select(i, 8))

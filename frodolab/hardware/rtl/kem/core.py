@@ -1,4 +1,4 @@
-"""KeyGen, Encaps and Decaps, from bytes to bytes."""
+"""This module describes the top level of the KEM core, which runs KeyGen, Encaps and Decaps on streams of bytes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,9 +19,28 @@ STANDARD_SETS = tuple((lookup(f"FrodoKEM-{n}-AES"), lookup(f"eFrodoKEM-{n}-AES")
 
 
 class Core(wiring.Component):
-    """Give a command, send its inputs, and take its outputs. A command chooses among `sets`.
+    """A Core runs a whole KeyGen, Encaps or Decaps: give it a command, send the inputs, and take the outputs.
 
-    The payload of `output` is zero in every cycle in which it is not valid.
+    `sets` holds the salted and the ephemeral parameter set of each size, among which a command chooses. The generator
+    of A is fixed by `design`. No output but the payload of `output` depends on data, and a reset in any cycle leaves
+    the core ready for a command.
+
+    Ports:
+        command (in, stream): Starts an operation. Its `operation`, `size` (an index into `sets`), `ephemeral` and
+            `masked` are sampled in the transfer. `ready` is high whenever `phase` is `IDLE`.
+        input (in, stream): The operation's inputs, eight bytes in each transfer, the first in the lowest bits. KeyGen
+            takes s, seedSE and z; Encaps takes pk, mu and any salt; Decaps takes sk, ct and, if masked, a fresh random
+            seed of 32 bytes. `ready` first rises four cycles after the command, falls for a few cycles between fields,
+            and stays low after the last byte that is needed. The sender may wait in any cycle.
+        output (out, stream): The operation's outputs, in the format of `input`: pk and sk, or ct and ss, or ss. It is
+            valid only in the phase `UNLOADING`, with gaps between fields, and the receiver may wait in any cycle. The
+            payload is zero in every cycle in which `valid` is low.
+        error (out): High if the latest command was undefined, and so did nothing: an unknown operation or size, or
+            masking outside Decaps. It is updated in the cycle after each command.
+        phase (out): `LOADING` from the cycle after a defined command, then `COMPUTING`, then `UNLOADING`. It returns to
+            `IDLE` three cycles after the last transfer on `output`.
+        activity (out): One bit for each of generating A, multiplying, hashing, sampling and packing, from bit 0 on. A
+            bit is high if that work went on in the cycle before. Packing includes Unpack, Encode and Decode.
     """
 
     def __init__(self, design: Design, sets: Sequence[tuple[Params, Params]] = STANDARD_SETS) -> None:

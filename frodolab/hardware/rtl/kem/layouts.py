@@ -1,4 +1,7 @@
-"""What the core's ports and its parts carry. The first field, and the first byte, has the lowest bits."""
+"""This module defines the payloads of the core's ports, and the format of the steps in its programs.
+
+The first field of a layout, and the first byte of a payload, is in the lowest bits.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -7,13 +10,13 @@ from amaranth.lib import data
 from frodolab.hardware.cost import UNITS
 from frodolab.hardware.rtl.layouts import SIZE, Mode
 
-if TYPE_CHECKING:  # Amaranth's has no annotations, and behaves like this one
+if TYPE_CHECKING:  # Amaranth's enum module has no type annotations, and behaves like the standard one
     import enum
 else:
     from amaranth.lib import enum
 
-STREAM_BYTES = 8  # in a word of `input` or `output`; every key, coin and ciphertext is a whole number of them
-GROUP_BYTES = 16  # eight entries
+STREAM_BYTES = 8  # bytes per transfer on `input` or `output`; every key, coin and ciphertext is a multiple of it
+GROUP_BYTES = 16  # the bytes in a group of eight entries
 COUNT = range(GROUP_BYTES + 1)
 ADDRESS = 16
 CHUNK = data.StructLayout({"data": 8 * GROUP_BYTES, "count": COUNT})  # only the first `count` bytes matter
@@ -26,6 +29,8 @@ class Operation(enum.Enum, shape=2):
 
 
 class Phase(enum.Enum, shape=2):
+    """A Phase says whether the core is idle, taking its inputs, computing, or giving its outputs."""
+
     IDLE = 0
     LOADING = 1
     COMPUTING = 2
@@ -33,16 +38,18 @@ class Phase(enum.Enum, shape=2):
 
 
 class Source(enum.Enum, shape=3):
+    """A Source is where a step takes its data from."""
+
     CONSTANT = 0
     INPUT = 1
-    BYTES = 2
-    HASH = 3
-    ROWS = 4  # of the unit's result
-    COLUMNS = 5
+    BYTES = 2  # the memory of bytes
+    HASH = 3  # the sponge's output
+    ROWS = 4  # the matrix unit's result, row by row
+    COLUMNS = 5  # the matrix unit's result, column by column
 
 
 class Before(enum.Enum, shape=2):
-    """From bytes to entries."""
+    """A Before is a step's first transform, which turns bytes into matrix entries."""
 
     NOTHING = 0
     UNPACK = 1
@@ -51,16 +58,16 @@ class Before(enum.Enum, shape=2):
 
 
 class Combine(enum.Enum, shape=2):
-    """With the second operand, from the memory of entries."""
+    """A Combine says how a step combines its data with a second operand from the memory of entries."""
 
     NOTHING = 0
     ADD = 1
-    SUBTRACT_FROM = 2
-    REPLACE_IF_REJECTED = 3
+    SUBTRACT_FROM = 2  # the operand minus the data
+    REPLACE_IF_REJECTED = 3  # the operand if the ciphertexts differed, or else the data
 
 
 class After(enum.Enum, shape=2):
-    """From entries to bytes."""
+    """An After is a step's last transform, which turns matrix entries into bytes."""
 
     NOTHING = 0
     PACK = 1
@@ -68,7 +75,7 @@ class After(enum.Enum, shape=2):
 
 
 class Length(enum.Enum, shape=4):
-    """Of what a step takes from its source. The parameter set turns it into bytes."""
+    """A Length names how much a step takes from its source. `programs.bytes_of` gives the bytes for a parameter set."""
 
     ONE = 0
     SEED_A = 1
@@ -77,10 +84,10 @@ class Length(enum.Enum, shape=4):
     SEED_SE = 4
     SALT = 5
     PK = 6
-    PACKED = 7
-    PACKED_SMALL = 8
-    MATRIX = 9
-    SMALL = 10
+    PACKED = 7  # a packed 8 × n matrix
+    PACKED_SMALL = 8  # a packed 8 × 8 matrix
+    MATRIX = 9  # 8 × n entries of 16 bits
+    SMALL = 10  # 8 × 8 entries of 16 bits
 
 
 COMMAND = data.StructLayout({"operation": 2, "size": 2, "ephemeral": 1, "masked": 1})
@@ -94,17 +101,17 @@ STEP = data.StructLayout(
         "phase": Phase,
         "length": Length,
         "source": Source,
-        "origin": ADDRESS,  # in the memory of bytes; or the constant; or which eight columns of the result
+        "origin": ADDRESS,  # an address in the memory of bytes, the constant, or which eight columns of the result
         "before": Before,
         "combine": Combine,
-        "operand": ADDRESS,
+        "operand": ADDRESS,  # the second operand's address in the memory of entries
         "after": After,
         "sinks": SINKS,
-        "target": ADDRESS,
-        "new_hash": 1,  # before the step
-        "end_hash": 1,  # after it
-        "multiplies": 1,  # it starts a product, which goes on beside this step and the next
+        "target": ADDRESS,  # the address to write to, or to compare with
+        "new_hash": 1,  # restart the sponge before the step
+        "end_hash": 1,  # end the sponge's message after the step
+        "multiplies": 1,  # start a product, which runs beside this step and the following ones
         "mode": Mode,
-        "last": 1,
+        "last": 1,  # the program ends with this step
     }
 )

@@ -1,4 +1,4 @@
-"""Memories that take and give up to 16 bytes in a cycle, from any address."""
+"""This module describes memories that read and write up to 16 bytes per cycle, at unaligned addresses."""
 
 from typing import Any
 
@@ -15,9 +15,21 @@ _QUEUE_BYTES = 64
 
 
 class Banks(wiring.Component):
-    """Consecutive pieces of `piece` bytes lie in different banks. Addresses and counts are multiples of it.
+    """Banks form a memory of `size` bytes in which one read and one write of up to 16 bytes can happen per cycle.
 
-    `read_data` follows `read_address` by a cycle in which `read` is high; in the domain "comb", at once.
+    Consecutive pieces of `piece` bytes lie in different banks, so an access need not be aligned to 16 bytes. Addresses
+    and counts are in bytes, and must be multiples of `piece`. Reads are synchronous, unless `domain` is "comb". There
+    is no handshake.
+
+    Ports:
+        write (in): The write enable. The bytes are written at the end of the cycle, and can be read from the next.
+        write_address (in): The address of the first byte to write. It is sampled when `write` is high.
+        written (in): The chunk whose first `count` bytes are written. It is sampled when `write` is high.
+        read (in): The read enable. In the domain "comb", tie it high.
+        read_address (in): The address of the first byte to read. It is sampled when `read` is high.
+        read_data (out): The 16 bytes from `read_address` on, the first in the lowest bits. They are valid one cycle
+            after `read` is high, and are held until the next read; in the domain "comb", they are valid in the same
+            cycle. A byte that is read in the cycle in which it is written must not be used.
     """
 
     def __init__(self, size: int, piece: int, domain: str = "sync") -> None:
@@ -37,11 +49,11 @@ class Banks(wiring.Component):
         return address[exact_log2(self._piece) : _ROW]
 
     def _rotated(self, value: Any, pieces: Any) -> Any:
-        """Towards the low end."""
+        """Return `value` rotated towards its low end by that many pieces."""
         return (Cat(value, value) >> Cat(Const(0, exact_log2(8 * self._piece)), pieces))[: len(value)]
 
     def _rows_from(self, m: Any, address: Any, name: str) -> list[Any]:
-        """The banks before the first have their piece in the next row."""
+        """Return each bank's row for an access at `address`. Banks before the first piece's bank use the next row."""
         next_row = Signal(ADDRESS - _ROW, name=f"next_{name}_row")
         m.d.comb += next_row.eq(address[_ROW:] + 1)
         first = self._first_bank(address)
@@ -84,7 +96,24 @@ class Banks(wiring.Component):
 
 
 class Store(wiring.Component):
-    """After `rewind`, it offers what lies from `origin` on, `stride` bytes apart, and writes from `target` on."""
+    """A Store is a memory of `size` bytes that is read as a stream and written in sequence.
+
+    Addresses, strides and counts are in bytes, and must be multiples of `piece`.
+
+    Ports:
+        rewind (in): A one-cycle pulse restarts reading at `origin` and writing at `target`. It discards what has been
+            read ahead.
+        origin (in): The address of the first read. It is sampled in the cycle of `rewind`.
+        stride (in): The distance from each read to the next. It is sampled with every read, so hold it from the cycle
+            after `rewind` on.
+        offered (out, stream): The 16 bytes at `origin`, then those at `origin` + `stride`, and so on without end, at up
+            to one transfer per cycle. `valid` is low in the two cycles after `rewind`, and high from the third. The
+            store reads two transfers ahead, and does not see later writes to those bytes.
+        target (in): The address of the first write. It is sampled in the cycle of `rewind`.
+        write (in): The write enable, which may be high in every cycle after `rewind`. Each write goes directly behind
+            the previous one, and never waits.
+        written (in): The chunk whose first `count` bytes are written. It is sampled when `write` is high.
+    """
 
     def __init__(self, size: int, piece: int) -> None:
         self._size, self._piece = size, piece
@@ -119,7 +148,17 @@ class Store(wiring.Component):
 
 
 class ByteQueue(wiring.Component):
-    """Takes chunks of any length, and gives `wanted` bytes at a time."""
+    """A ByteQueue is a FIFO of 64 bytes that takes and gives any number of bytes, up to 16, in each cycle.
+
+    Ports:
+        clear (in): If it is high, the queue is empty in the next cycle. A chunk that arrives in the same cycle is lost.
+        given (in, stream): Appends the first `count` bytes of a chunk, which can be taken from the next cycle on.
+            `ready` is high while there is room for 16 bytes, whatever the `count`.
+        wanted (in): The number of bytes that a transfer on `taken` removes. It acts in the same cycle.
+        taken (out, stream): The oldest bytes, the first in the lowest bits. `valid` is high, combinationally, while the
+            queue holds at least `wanted` bytes. Only the first `wanted` bytes of the payload have a meaning.
+        level (out): The number of bytes in the queue. It is updated in the cycle after each transfer.
+    """
 
     def __init__(self) -> None:
         super().__init__(

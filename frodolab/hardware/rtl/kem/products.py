@@ -1,4 +1,4 @@
-"""The matrix unit and its feeder, behind streams of eight entries."""
+"""This module connects the matrix unit and its feeder to the core's datapath, through streams of eight entries."""
 
 from typing import Any
 
@@ -19,7 +19,33 @@ _GROUPS = stream.Signature(8 * GROUP_BYTES)
 
 
 class Products(wiring.Component):
-    """Every product starts from zero. After `rewind`, `stored` and `results` start at their first entries."""
+    """Products wraps the matrix unit and its feeder, so that their operands and results move in groups of 8 entries.
+
+    Every product starts from zero and is computed modulo 2^16. Once started, it runs beside the steps of the datapath.
+
+    Ports:
+        level (in): The parameters of the security level, of which only `n` is used. It is sampled in the cycle of
+            `rewind`, and in the transfer on `product`.
+        step (in): The current step, which selects the order of `results`. Hold it from `rewind` until the last group is
+            taken.
+        rewind (in): A one-cycle pulse makes `stored` and `results` start again at their first entries. It discards the
+            results that have been read ahead, and does not disturb a product.
+        seed (in): seedA. It is sampled in the transfer on `product`, if the mode uses A.
+        product (in, stream): The mode of a product to start. `ready` is high whenever no product is under way.
+        stored (in, stream): The stored 8 × n matrix, row by row. It waits while a product is under way. A group is
+            written in 8 / `design.width` cycles, and `ready` is high only in the last, so hold the payload until then.
+        lines (in, stream): The streamed operand of a product without A, at up to one group per cycle. Two groups are
+            buffered, and then `ready` follows the unit. Send just as many as the product needs, and none in a product
+            with A.
+        results (out, stream): The result memory, column by column if the step's source is `COLUMNS`, or else row by
+            row. Rows have n entries, or, if the step's length is `SMALL`, the eight from column 8 × `origin` on.
+            Reading starts in the cycle after `rewind`, or as soon as no product is under way, and does not stop at the
+            end of the matrix. It takes 8 / `design.width` cycles for a group of a row, and `design.turns` for a column.
+            A group is valid two cycles after its last read.
+        generating (out): High from the cycle after a product with A starts until the feeder could accept another
+            matrix, including the cycles in which the feeder is stalled.
+        multiplying (out): High in each cycle in which the multipliers start to work on a word.
+    """
 
     def __init__(self, design: Design) -> None:
         self._design, self._parts = design, NBAR // design.width  # words of the unit in a group
@@ -54,7 +80,7 @@ class Products(wiring.Component):
         return m
 
     def _connect_lines(self, m: Any, unit: MatrixUnit, feeder: Any) -> None:
-        """Only one of the two has anything at a time."""
+        """Merge the feeder's output and the port `lines` into the unit's input. Only one of them has data at a time."""
         m.submodules.regroup = regroup = Regroup(8 * GROUP_BYTES, 1)
         m.d.comb += [regroup.given.payload.pieces.eq(self.lines.payload), regroup.given.payload.count.eq(1)]
         m.d.comb += [regroup.given.valid.eq(self.lines.valid), self.lines.ready.eq(regroup.given.ready)]
@@ -64,7 +90,7 @@ class Products(wiring.Component):
         m.d.comb += [ours.ready.eq(unit.lines.ready), generated.ready.eq(unit.lines.ready)]
 
     def _walk(self, m: Any, name: str, advances: Any, first: Any, last: Any) -> tuple[Any, Any]:
-        """A row and a word, where each row has the words from `first` to `last`."""
+        """Return the row and word counters of a row-major scan, in which each row has the words `first` to `last`."""
         row, word = Signal(range(NBAR), name=f"{name}_row"), Signal(range(LARGEST_N), name=f"{name}_word")
         last_word = Signal(range(LARGEST_N), name=f"{name}_last_word")
         with m.If(self.rewind):
@@ -79,6 +105,7 @@ class Products(wiring.Component):
         return (self.level.n >> exact_log2(self._design.width)) - 1
 
     def _store(self, m: Any, unit: MatrixUnit) -> None:
+        """Write the groups of `stored` to the unit's stored matrix, one word per cycle."""
         write = unit.write
         row, word = self._walk(m, "stored", write.valid & write.ready, 0, self._last_word())
         part = word[: exact_log2(self._parts)]
@@ -87,7 +114,10 @@ class Products(wiring.Component):
         m.d.comb += [write.valid.eq(self.stored.valid), self.stored.ready.eq(write.ready & part.all())]
 
     def _read(self, m: Any, unit: MatrixUnit) -> None:
-        """A read cannot be held back once it is made, so its group goes into a queue that has room."""
+        """Read the unit's result memory, and assemble its words into the groups of `results`.
+
+        A read cannot be stalled once it is issued, so it is issued only if a queue has room for its group.
+        """
         design, by_columns = self._design, self.step.source == Source.COLUMNS
         m.submodules.queue = queue = ResetInserter(self.rewind)(fifo.SyncFIFO(width=8 * GROUP_BYTES, depth=4))
         m.d.comb += [self.results.valid.eq(queue.r_rdy), self.results.payload.eq(queue.r_data)]

@@ -1,7 +1,7 @@
-"""KeyGen, Encaps and Decaps as steps of the conveyor. No step depends on any data.
+"""This module writes KeyGen, Encaps and Decaps as programs for the core's datapath. No step depends on any data.
 
-A step takes bytes or entries from a source, may transform them, and gives them to its sinks. A product that it starts
-goes on by itself, and the first step that reads the result waits for it.
+A step takes bytes or entries from a source, may transform them, and gives them to its sinks. A product that a step
+starts runs in the background, and the first step that reads the result waits for it.
 """
 
 import itertools
@@ -20,6 +20,7 @@ Step = dict[str, Any]  # the fields of layouts.STEP that are not zero
 
 
 def bytes_of(p: Params) -> dict[Length, int]:
+    """Return the number of bytes that each `Length` stands for in that parameter set."""
     return {
         Length.ONE: 1,
         Length.SEED_A: LEN_SEED_A,
@@ -36,13 +37,15 @@ def bytes_of(p: Params) -> dict[Length, int]:
 
 
 class Field(NamedTuple):
+    """A Field is the place of one value, such as seedA or E, in one of the datapath's two memories."""
+
     memory: str  # "bytes" or "entries"
     address: int
     length: Length
 
 
 def _fields(memory: str, *fields: tuple[Length, int]) -> list[Field]:
-    """One after another, each with room for its longest."""
+    """Lay out fields one after another in `memory`. Each is given as its length and the bytes of its longest value."""
     starts = itertools.accumulate((room for _, room in fields), initial=0)
     return [Field(memory, start, length) for (length, _), start in zip(fields, starts, strict=False)]
 
@@ -56,12 +59,13 @@ SEED_A, B, C1, C2, SALT, MU, SEED_SE, K, PKH, SS, Z, MASK_SEED = _fields(
 E, V, S_OF_DECAPS = _fields("entries", (Length.MATRIX, _MATRIX), (Length.SMALL, _SMALL), (Length.SEC, 32))
 BYTES_SIZE, ENTRIES_SIZE = MASK_SEED.address + MASK_SEED_BYTES, S_OF_DECAPS.address + 32
 
-# These share their places with fields that are not in use at the time.
+# These fields are aliases: PK spans SEED_A and B, and the others reuse fields that are not in use at the time.
 PK = SEED_A._replace(length=Length.PK)
 S_OF_KEYGEN, ST_OF_KEYGEN, ST_OF_DECAPS = K, C1._replace(length=Length.MATRIX), E
 
 
 def _step(*parts: Step, **fields: object) -> Step:
+    """Return the step that merges these parts and fields. Sinks accumulate, and otherwise the last value wins."""
     step: Step = {"phase": Phase.COMPUTING, "sinks": {}}
     for part in (*parts, fields):
         step |= part | {"sinks": step["sinks"] | part.get("sinks", {})}
@@ -69,6 +73,7 @@ def _step(*parts: Step, **fields: object) -> Step:
 
 
 def _read(field: Field) -> Step:
+    """Return the part of a step that reads `field`. The memory of entries is read by adding it to the constant 0."""
     if field.memory == "entries":
         return {"source": Source.CONSTANT, "length": field.length} | _plus(field)
     return {"source": Source.BYTES, "origin": field.address, "length": field.length}
@@ -107,7 +112,10 @@ def _unloaded(*fields: Field) -> list[Step]:
 
 
 def _absorbed(*parts: Field | int, new: bool = True, end: bool = True) -> Iterator[Step]:
-    """A number stands for that byte."""
+    """Yield the steps that absorb these fields into the sponge. An integer stands for that single byte.
+
+    The steps start a new hash if `new`, and pad the message after the last part if `end`.
+    """
     for index, part in enumerate(parts):
         source = _from(Source.CONSTANT, Length.ONE, part) if isinstance(part, int) else _read(part)
         yield _step(source, _to("hash"), new_hash=new and index == 0, end_hash=end and index == len(parts) - 1)
@@ -131,7 +139,7 @@ def _keygen() -> Iterator[Step]:
 
 
 def _encrypt() -> Iterator[Step]:
-    """It leaves C in V, E' in E, and S'A under way."""
+    """Yield the steps that Encaps and Decaps share. They leave C in `V`, E' in `E`, and the product S'A under way."""
     yield from _absorbed(PKH, MU, SALT)
     yield from _squeezed(SEED_SE, K)
     yield from _absorbed(0x96, SEED_SE)
@@ -157,6 +165,7 @@ def _encaps() -> Iterator[Step]:
 
 
 def _decrypt() -> Iterator[Step]:
+    """Yield the steps that decode C - B'S into `MU`."""
     yield _step(_read(ST_OF_DECAPS), _to("stored"))
     yield _step(_product(Mode.BS), _read(C1), _UNPACKED, _to("lines"))
     yield _step(_read(C2), _UNPACKED, _to(V))
@@ -164,7 +173,10 @@ def _decrypt() -> Iterator[Step]:
 
 
 def _decrypt_masked() -> Iterator[Step]:
-    """The multipliers see S0, the hash of the mask's seed, and then S1 = S - S0."""
+    """Yield the steps that decode C - B'S into `MU`, with S split into two shares.
+
+    The multipliers see only S0, which is the hash of the mask's seed, and then S1 = S - S0.
+    """
     yield _step(_read(C1), _UNPACKED, _to("stored"))
     yield from _absorbed(MASK_SEED)
     yield _step(_product(Mode.BS_MASKED), _from(Source.HASH, Length.MATRIX), _to("lines"))
@@ -188,7 +200,7 @@ def _decaps(masked: bool) -> Iterator[Step]:
 
 
 def programs() -> dict[tuple[Operation, bool], list[Step]]:
-    """By the operation, and whether it is masked."""
+    """Return the steps of each program, keyed by its operation and by whether it is masked."""
     found = {
         (Operation.KEYGEN, False): list(_keygen()),
         (Operation.ENCAPS, False): list(_encaps()),

@@ -1,4 +1,4 @@
-"""SHAKE128 and SHAKE256, for all hashes but A's."""
+"""This module describes the sponge that computes SHAKE128 and SHAKE256 for everything but the generation of A."""
 
 from typing import Any
 
@@ -11,14 +11,31 @@ from frodolab.hardware.rtl.keccak import permuted
 from frodolab.hardware.rtl.kem.layouts import CHUNK, COUNT, GROUP_BYTES
 from frodolab.hardware.rtl.kem.memories import ByteQueue
 
-_LANES_128, _LANES_256 = 21, 17  # both rates end in half a word
+_LANES_128, _LANES_256 = 21, 17  # the rates in lanes; both end in half a 16-byte word
 _WORDS = (_LANES_128 + 1) // 2
 
 
 class Sponge(wiring.Component):
-    """`restart`, absorb, `finish`, and squeeze `wanted` bytes at a time.
+    """A Sponge computes SHAKE128 or SHAKE256 of a message of any length, at `rounds` Keccak rounds per cycle.
 
-    A block fills or drains beside the permutation, through a queue that serves both directions.
+    Pulse `restart`, send the message, pulse `finish`, and take the output. A block buffer fills or drains during each
+    permutation, through one byte queue that serves both directions. So a block takes 24 / `rounds` + 1 cycles if the
+    streams keep up. No timing depends on the values of the bytes.
+
+    Ports:
+        shake128 (in): High for SHAKE128, and low for SHAKE256. Hold it from `restart` until the last output is taken.
+        restart (in): A one-cycle pulse clears the state and the queue, and abandons any hash under way. Every hash
+            needs one, even the first after a reset. The message can start in the next cycle.
+        absorbed (in, stream): The message, as the first `count` bytes of each chunk. `ready` is high while the queue
+            has room for 16 bytes, and is low from the cycle after `finish` until the cycle after `restart`.
+        finish (in): A one-cycle pulse, with the last chunk's transfer or later, ends the message. The sponge then pads
+            it. Further pulses are ignored until the next `restart`.
+        wanted (in): The number of bytes, up to 16, that a transfer on `squeezed` takes. It acts in the same cycle.
+        squeezed (out, stream): The output without end, in the first `wanted` bytes of each payload. `valid` is low
+            while the message is absorbed. After that it is high, combinationally, whenever the queue holds `wanted`
+            bytes. The first bytes are valid three cycles after the last cycle of the final block's permutation.
+        permuting (out): High in the 24 / `rounds` cycles of each permutation. While squeezing, the sponge permutes
+            ahead of the bytes that are taken.
     """
 
     def __init__(self, rounds: int) -> None:
@@ -39,14 +56,17 @@ class Sponge(wiring.Component):
         m = Module()
         m.submodules.queue = queue = ByteQueue()
         block = [Signal(8 * GROUP_BYTES, name=f"block_{i}", reset_less=True) for i in range(_WORDS)]
-        full = Signal()  # the block waits for the state, or has words to give
+        full = Signal()  # the block buffer waits to be absorbed, or still holds output
         squeezing = self._direct(m, queue, full)
         self._move_block(m, queue, block, full, squeezing)
         self._permute(m, block, full, squeezing)
         return m
 
     def _direct(self, m: Any, queue: ByteQueue, full: Any) -> Any:
-        """Until it squeezes, it feeds the queue with the message and then with the padding."""
+        """Add the state machine that feeds the queue with the message and then its padding.
+
+        Return the signal that is high once all of that is absorbed and the sponge is squeezing.
+        """
         given, rate = queue.given, Mux(self.shake128, 8 * _LANES_128, 8 * _LANES_256)
         room = Signal(range(8 * _LANES_128 + 1))  # bytes to the end of the block
         squeezing = Signal()
@@ -89,6 +109,7 @@ class Sponge(wiring.Component):
         return squeezing
 
     def _move_block(self, m: Any, queue: ByteQueue, block: list[Any], full: Any, squeezing: Any) -> None:
+        """Move 16 bytes per cycle from the queue to the block buffer while absorbing, and back while squeezing."""
         word = Signal(range(_WORDS))
         is_last = Signal()
         moves = Signal()
@@ -113,6 +134,7 @@ class Sponge(wiring.Component):
             m.d.sync += [word.eq(0), is_last.eq(0)]
 
     def _permute(self, m: Any, block: list[Any], full: Any, squeezing: Any) -> None:
+        """Add the Keccak state, which absorbs a full block buffer or refills an empty one, and then permutes."""
         steps = ROUNDS // self._rounds
         state = [Signal(64, name=f"lane_{i}", reset_less=True) for i in range(25)]
         step = Signal(range(steps))

@@ -1,4 +1,4 @@
-"""The conveyor's middle: from bytes to entries, with a second operand, and back to bytes. Each takes a cycle."""
+"""This module describes the datapath's pipeline, which unpacks, encodes or samples, adds, and packs or decodes."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,7 +14,27 @@ from frodolab.params import NBAR, Params
 
 
 class Transforms(wiring.Component):
-    """`sizes` has a set of each size."""
+    """Transforms form a pipeline that applies a step's `before`, `combine` and `after` to one chunk per cycle.
+
+    An input register comes first. Then one cycle turns bytes into entries, one combines them with the second operand,
+    and one turns entries back into bytes. `sizes` holds a parameter set of each size.
+
+    Ports:
+        level (in): The parameters of the security level. Hold them while `empty` is low.
+        step (in): The step that selects the transforms. Hold it while `empty` is low.
+        rejected (in): If it is high, `REPLACE_IF_REJECTED` replaces the chunk by the operand. It is sampled in the
+            transfer on `operand`, and does not affect the timing.
+        given (in, stream): The chunks from the source. `ready` is high whenever the pipeline advances, so it depends
+            combinationally on `result.ready` and `operand.valid`.
+        operand (in, stream): The second operand: eight entries for each chunk, unless `combine` is `NOTHING`. They are
+            taken two cycles after the chunk's transfer on `given`, plus any stalls. The chunk and those behind it wait
+            for them.
+        result (out, stream): The transformed chunks, in order, each with its new `count`. Each is valid four cycles
+            after its transfer on `given`, plus any stalls: the whole pipeline stands still while a valid result is not
+            taken.
+        empty (out): High if no stage holds a chunk. It falls in the cycle after a transfer on `given`, and rises in the
+            cycle after the last transfer on `result`.
+    """
 
     def __init__(self, sizes: Sequence[Params]) -> None:
         self._sizes = sizes
@@ -36,7 +56,7 @@ class Transforms(wiring.Component):
         entries = Signal(CHUNK, reset_less=True)
         combined = Signal(CHUNK, reset_less=True)
         result = Signal(CHUNK, reset_less=True)
-        valid = Signal(4)  # of those four
+        valid = Signal(4)  # one bit for each of the four registers above
         advancing = Signal()
         needs_operand = valid[1] & (self.step.combine != Combine.NOTHING)
         can_leave = ~valid[3] | self.result.ready
@@ -57,6 +77,7 @@ class Transforms(wiring.Component):
         return m
 
     def _for_the_size(self, function: Callable[[Params, Any], Any], data: Any) -> Any:
+        """Build `function` of `data` for every size, and return the result that `level` selects."""
         return Array(function(p, data) for p in self._sizes)[self.level.size]
 
     def _before(self, m: Any, raw: Any) -> Any:
@@ -76,7 +97,7 @@ class Transforms(wiring.Component):
         return as_entries
 
     def _combined(self, m: Any, entries: Any) -> Any:
-        """Each way is a sum of two terms, of which one may be zero."""
+        """Return the chunk combined with the operand. Every `Combine` is a sum of two terms, and one may be zero."""
         combine, replaces = self.step.combine, (self.step.combine == Combine.REPLACE_IF_REJECTED) & self.rejected
         subtracts = combine == Combine.SUBTRACT_FROM
         first = Signal(8 * GROUP_BYTES)
