@@ -41,6 +41,9 @@ def _ranges(samples: pd.DataFrame, baseline: str) -> Iterator[dict[str, Any]]:
     times: dict[int, dict[str, Timings]] = {}
     for (batch, strategy), timings in sorted(timings_by(samples, ["batch", "strategy"]).items()):
         times.setdefault(int(batch), {})[strategy] = timings
+    for (batch, strategy), chosen in analysis.choices(samples, ["batch", "strategy"]).items():
+        if chosen in times[batch] and strategy != baseline:  # it ran the same code, so any lead is noise
+            del times[batch][strategy]
     batches: list[int] = []
     leaders: set[str] = set()
     for batch in (batch for batch in times if baseline in times[batch]):

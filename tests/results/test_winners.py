@@ -59,3 +59,9 @@ def test_a_run_records_what_auto_chose(tmp_path):
     frodolab.sweep(["rwcf", "auto"], n=32, batches=1, rounds=6, progress=False, out=tmp_path)
     chosen = frodolab.load(tmp_path).summary().set_index("strategy")["chosen"]
     assert dict(chosen) == {"rwcf": "", "auto": str(frodolab.plan([[0] * 32] * 8, [[0] * 32] * 32).strategy)}
+
+
+def test_auto_does_not_beat_the_strategy_that_it_chose():
+    frame = made_up(cells(["rwcf", "auto"]), lambda _, who, __: 1e-3 * (0.95 if who.strategy == "auto" else 1)).frame
+    frame = frame.assign(chosen=frame["strategy"].map({"auto": "rwcf", "rwcf": ""}))
+    assert ranges(frodolab.Results(frame, {}).winners()) == [(1, 1, "rwcf")]
