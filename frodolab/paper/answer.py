@@ -65,7 +65,8 @@ def _headline(cases: list[_Case]) -> str:
     if not ahead:
         loses = all(verdict(case.large, FASTER) == NOT_CONFIRMED for case in cases)
         ratios = _from_to((case.large.value for case in cases), ".2f")
-        return f"{'No' if loses else 'Not clearly'}: at batch {LARGE}, Strassen takes {ratios} of RWCF's time.{cost}"
+        opening = "No" if loses else "Not clearly"
+        return f"{opening}: at batch {LARGE}, Strassen takes {ratios} of the time that eight products take.{cost}"
     opening, where = "Yes, in batches", "at every n"
     if len(ahead) < len(cases):
         opening, where = "Partly", f"in {len(ahead)} of these {len(cases)} cases"
