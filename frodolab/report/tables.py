@@ -14,6 +14,7 @@ from frodolab.errors import choice
 Rows: TypeAlias = list[list[str]]  # the first row is the header
 
 FORMULA = ("=", "+", "-", "@", "'")  # prefixes that a spreadsheet would not read as plain text
+_NEGATIVE = re.compile(r"-\d+(\.\d+)?(e[+-]\d+)?")  # which a spreadsheet reads as a number, and does not run
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "µ": r"$\mu$", "÷": "/"}
 _LATEX |= {special: "\\" + special for special in "&%$#_{}"}
@@ -83,7 +84,9 @@ def _latex(rows: Rows) -> str:
 
 def _csv(rows: Rows) -> str:
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows([map(defused, row) for row in rows])
+    csv.writer(out, lineterminator="\n").writerows(
+        [cell if _NEGATIVE.fullmatch(cell) else defused(cell) for cell in row] for row in rows
+    )
     return out.getvalue()
 
 

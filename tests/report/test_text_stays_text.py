@@ -1,5 +1,6 @@
 import csv
 
+import pandas as pd
 from helpers import cli
 
 import frodolab
@@ -30,3 +31,8 @@ def test_a_users_name_stays_text_everywhere(tmp_path):
     }.items():
         assert expected in cli("compare", tmp_path, "--format", kind).stdout
     assert NAME in cli("compare", tmp_path).stdout
+
+
+def test_a_negative_number_stays_a_number_in_csv():
+    frame = pd.DataFrame({"gain": [-1.5, -2e-9], "name": ["-1+1", "-x"]})
+    assert frodolab.export_table(frame, "csv") == "gain,name\n-1.5,'-1+1\n-2e-09,'-x\n"
