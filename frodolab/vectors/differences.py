@@ -158,6 +158,7 @@ def diff(
         (False, 'ST[0,2]', 'is 5, expected -5 (1 of 4 differ)')
     """
     p, wanted, result = lookup(params), intermediates.operations(operation), Comparison()
+    intermediates.check_flip(flip, wanted)
     options = Options(
         wanted, record, seed, flip, intermediates.given_inputs(p, wanted, coins=coins, pk=pk, sk=sk, ct=ct)
     )

@@ -70,6 +70,12 @@ def run(
     return {operation: values(operation) for operation in wanted}
 
 
+def check_flip(flip: int | None, wanted: list[str]) -> None:
+    """Raise InputError if a bit is to be flipped, but Decaps is not among the wanted operations."""
+    if flip is not None and "decaps" not in wanted:
+        raise InputError("flip changes the ciphertext that Decaps gets, so choose the operation decaps.")
+
+
 def _flipped(ct: bytes, bit: int) -> bytes:
     changed = bytearray(ct)
     changed[integer("flip", bit, 0, 8 * len(ct) - 1) // 8] ^= 0x80 >> bit % 8

@@ -58,8 +58,7 @@ def trace(
         False
     """
     p, wanted = lookup(params), intermediates.operations(operation)
-    if flip is not None and "decaps" not in wanted:
-        raise InputError("flip changes the ciphertext that Decaps gets, so trace decaps.")
+    intermediates.check_flip(flip, wanted)
     given = intermediates.given_inputs(p, wanted, coins=coins, pk=pk, sk=sk, ct=ct)
     if file is not None:
         its_seed, its_inputs = inputs_in(p, file)

@@ -144,3 +144,15 @@ def test_a_slow_file_gets_progress_unless_that_is_turned_off(monkeypatch, capsys
     monkeypatch.setattr(progress, "FURTHER_SECONDS", 0.001)
     assert read(b"# x\n" * 5000 + kat_file(NAME, records()[:1]), progress=shown).ok
     assert ("MB read" in capsys.readouterr().err) == shown
+
+
+def test_a_comment_may_lie_across_the_end_of_a_block_of_json():
+    out = io.BytesIO()
+    frodolab.vectors.generate(NAME, out, suite="encode", format="json")
+    head, _, rest = out.getvalue().partition(b'"testGroups"')
+    assert verify(head + b"// no JSON here\n" * 2**15 + b'"testGroups"' + rest).ok
+
+
+def test_diff_refuses_a_flip_without_decaps():
+    with pytest.raises(frodolab.InputError, match="flip changes the ciphertext"):
+        frodolab.vectors.diff(NAME, io.BytesIO(b"seedA = 00"), "keygen", flip=0)

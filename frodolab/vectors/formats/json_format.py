@@ -112,7 +112,7 @@ class _Scanner:
         self._at = to
 
     def _read_more(self) -> bool:
-        more = self._text.stream.read(2**18)
+        more = self._text.stream.read(2**18) + self._text.stream.readline(2**16)  # so as not to end inside a comment
         self._buffer, self._at = self._buffer[self._at :] + more, 0
         return bool(more)
 
