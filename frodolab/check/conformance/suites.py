@@ -74,7 +74,7 @@ def known_answers(subject: Subject, given: Material) -> str:
                 text += section("encaps", coins=coins[1], ct=got.ct, ss=got.ss)
                 detail = f"{case.comment}: {_wrong(p, name, value, case.outputs[name])}"
                 raise FailureError(detail, _cause_in_a_record(p, case, name, got), text)
-    return f"{len(given.known)} official records, byte for byte"
+    return f"{len(given.known)} known-answer records, byte for byte"
 
 
 def _must_vary(name: str, values: Sequence[bytes], case: str) -> None:
