@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from frodolab.errors import InputError, UnsupportedError, choice, integer, octets
-from frodolab.hardware.design import BEAT, LARGEST_N, MODES, Design, design, feeder_for
+from frodolab.hardware.design import BEAT, LARGEST_N, MODES, TABLES, Design, design, feeder_for
 from frodolab.hardware.sim import jobs
 from frodolab.params import Params, lookup
 from frodolab.support import extras
@@ -58,8 +58,10 @@ def jobs_for(
         raise UnsupportedError("Shares of S have 16 bits, so bs-masked needs the full multipliers. Leave out narrow.")
     wanted = list(dict.fromkeys(named)) or [mode for mode in MODES if mode != "bs-masked" or not chosen.narrow]
     seed = octets("seed", seed)
-    if n is not None and integer("n", n, BEAT, LARGEST_N) % BEAT:
-        raise InputError(f"n must be a multiple of {BEAT}, got {n}.")
+    if (size := integer("n", p.n if n is None else n, BEAT, LARGEST_N)) % BEAT:
+        raise InputError(f"n must be a multiple of {BEAT}, got {size}.")
+    if p.table not in TABLES:
+        raise UnsupportedError(f"The engine's sampler has only the tables of the published sets, and {p} has another.")
     if kat is None:
         return [jobs.from_seed(dataclasses.replace(p, n=n or p.n), mode, seed) for mode in wanted]
     if n not in (None, p.n):
