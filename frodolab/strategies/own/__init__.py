@@ -1,3 +1,3 @@
-"""Users' own strategies."""
+"""This package turns users' own Python functions, C files and shared libraries into strategies."""
 
 __all__: list[str] = []

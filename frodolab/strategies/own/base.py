@@ -1,4 +1,4 @@
-"""What all of users' own strategies have in common: what they promise, and operands as they expect them."""
+"""This module has what all users' strategies share: their declared capabilities, and contiguous operands."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
@@ -22,12 +22,15 @@ _GENERATORS = ("aes", "shake", "cshake")  # with these, a smaller A is the top l
 
 
 class Traits(NamedTuple):
-    products: tuple[str, ...] = tuple(PRODUCTS)  # that it does itself
-    small_s: bool = False  # it needs a sampled S
+    """Traits are the capabilities and requirements that a user declares for a strategy."""
+
+    products: tuple[str, ...] = tuple(PRODUCTS)  # the products that the user's code computes
+    small_s: bool = False  # it needs the entries of S within ±LARGEST_SAMPLE
     generates: str | None = None  # it takes the seed, and makes A from it with this generator
 
 
 def checked_traits(products: object = "both", small_s: object = False, generates: object = None) -> Traits:
+    """Validate the capabilities that a user has declared, and return them as Traits."""
     small_s = flag("small_s", small_s)
     named = products if isinstance(products, list | tuple | set) and products else [products]
     chosen = {choice("value of products", each, (*PRODUCTS, "both")) for each in named}
@@ -38,7 +41,11 @@ def checked_traits(products: object = "both", small_s: object = False, generates
 
 
 class Own(KernelStrategy):
-    """The product that it leaves goes to the paper's routine for it."""
+    """An Own is a strategy that calls a user's code, on matrices without gaps between their rows.
+
+    If that code computes only one product, the other uses a routine of Bos et al., 2021 ("The Matrix Reloaded"): RWCF
+    for S'A, or inner products for AS.
+    """
 
     aligned: ClassVar[bool] = False  # its matrices must start on cache lines
     label: str
@@ -46,16 +53,17 @@ class Own(KernelStrategy):
 
     @property
     def keywords(self) -> Mapping[str, object]:
-        """The options that differ from their defaults."""
+        """Return the options that differ from their defaults."""
         return {}
 
     @property
     def option_defaults(self) -> Mapping[str, object]:
+        """Return the default of each option."""
         return {}
 
     @property
     def c_file(self) -> CFile | None:
-        """Where its functions are, if they are in C."""
+        """Return the C source or library that has the user's functions, or None if they are in Python."""
         return None
 
     @property
@@ -103,22 +111,25 @@ class Own(KernelStrategy):
             add_as_by_rows(program, out, a, s, height=8)
 
     def own_sa(self, program: Program, out: View, s: View, a: Source) -> None:
+        """Write the steps of out += S'A with the user's code."""
         with self.dense_result(program, out) as result:
             for rows, panel in a.dense_row_panels(program, self.panel_height(s.rows)):
                 with program.scope():
                     self.kernel(program, result, self.dense(program, s.part(cols=rows)), self.dense(program, panel))
 
     def own_as(self, program: Program, out: View, a: Source, s: View) -> None:
+        """Write the steps of out += AS with the user's code."""
         s = self.dense(program, s)
         for rows, panel in a.dense_row_panels(program, self.panel_height(s.cols)):
             with program.scope(), self.dense_result(program, out.part(rows)) as result:
                 self.kernel(program, result, self.dense(program, panel), s)
 
     def is_dense(self, matrix: View) -> bool:
+        """Return whether the user's code can take the matrix as it is: contiguous and, if need be, aligned."""
         return matrix.stride == 2 * matrix.cols and not (self.aligned and matrix.offset % LINE)
 
     def dense(self, program: Program, matrix: View, shape: tuple[int, int] | None = None) -> View:
-        """The matrix without gaps, and padded with zeros to `shape`. It is a copy only if it has to be."""
+        """Return the matrix without gaps between its rows, padded with zeros to `shape`. Copy it only if necessary."""
         rows, cols = shape or (matrix.rows, matrix.cols)
         padded = (rows, cols) != (matrix.rows, matrix.cols)
         if not padded and self.is_dense(matrix):
@@ -131,6 +142,7 @@ class Own(KernelStrategy):
 
     @contextlib.contextmanager
     def dense_result(self, program: Program, out: View, shape: tuple[int, int] | None = None) -> Iterator[View]:
+        """Yield `out` as `dense` returns it, and afterwards write the step that copies it back if it was copied."""
         result = self.dense(program, out, shape)
         yield result
         if result != out:
@@ -141,5 +153,5 @@ class Own(KernelStrategy):
 
 
 def own_parts(strategy: Strategy) -> list[Own]:
-    """The user's code in a strategy: itself, or the leaf of its recursion."""
+    """Return the users' strategies within a strategy: the strategy itself, or the leaf of its recursion."""
     return [part for part in strategy.parts() if isinstance(part, Own)]

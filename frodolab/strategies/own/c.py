@@ -1,4 +1,7 @@
-"""Users' strategies in C: `void kernel(uint16_t *out, const uint16_t *x, const uint16_t *y, size_t m, k, n)`."""
+"""This module makes a strategy of a user's C function, which does out += x @ y.
+
+The signature is `void kernel(uint16_t *out, const uint16_t *x, const uint16_t *y, size_t m, size_t k, size_t n)`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,6 +20,8 @@ _TRIAL = TrialCall(pointers=3, words=640 * 640, integers=(8, 640, 640))
 
 @dataclass(frozen=True, repr=False)
 class CKernel(Own):
+    """A CKernel is a strategy that calls a function in a user's C file or shared library."""
+
     aligned = True
     label: str
     file: CFile
@@ -37,7 +42,7 @@ class CKernel(Own):
         program.count_product(x, y.cols)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The file is read again where the pickle is loaded."""
+        """Pickle the path and the options, so that the file is read again where the pickle is loaded."""
         return _kernel, (self.label, str(self.file.path), dict(self.options))
 
 
@@ -51,4 +56,5 @@ def _kernel(label: str, path: str, given: Mapping[str, object]) -> CKernel:
 
 
 def from_file(file: str, name: str, /, **options: object) -> CKernel:
+    """Return the strategy for "FILE:NAME(options)", where the file is C source or a shared library."""
     return _kernel(f"{file}:{name}", str(Path(file).expanduser().resolve()), options)

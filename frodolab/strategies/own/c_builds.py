@@ -27,9 +27,9 @@ class Build(NamedTuple):
     content: bytes
     identity: Identity
     needs: dict[str, str]  # the path of each shared library that it loads, by name
-    folders: list[str]  # the user's, in which the compiler looks for headers
+    folders: list[str]  # the user's folders, in which the compiler looks for headers
     names: list[str]  # the parts of the headers' paths
-    namesakes: list[str]  # what the folders had under those names
+    namesakes: list[str]  # the folders' entries with those names; a new one could shadow a header
 
     def is_current(self) -> bool:
         """Return whether building again would give the same library."""

@@ -1,4 +1,4 @@
-"""From a user's C file to a shared library or to assembly, with the user's compiler."""
+"""This module compiles a user's C file to a shared library or to assembly, with the user's compiler."""
 
 import functools
 import os
@@ -24,7 +24,7 @@ _VARIABLES = (*_SEARCH_PATHS, "COMPILER_PATH", "GCC_EXEC_PREFIX", "SDKROOT")  # 
 
 
 def words(name: str, text: object) -> list[str]:
-    """As a shell would split them."""
+    """Split the text into words as a shell would. `name` says in an error where the text came from."""
     try:
         return shlex.split(text if isinstance(text, str) else "'")
     except ValueError:
@@ -32,6 +32,7 @@ def words(name: str, text: object) -> list[str]:
 
 
 def target_flags(isa: Isa) -> list[str]:
+    """Return the compiler flags that enable the instruction set."""
     if architecture(isa.triple) == "x86_64":
         return ["-march=x86-64", *(f"-m{feature}" for feature in sorted(isa.features))]
     version = "armv8.2-a" if "sha3" in isa.features else "armv8-a"
@@ -44,8 +45,8 @@ class Recipe(NamedTuple):
     path: Path
     compiler: tuple[str, ...]  # $CC, -O3 and $CFLAGS
     flags: tuple[str, ...]
-    cwd: str  # to which the flags' paths refer
-    variables: tuple[tuple[str, str], ...]  # of the environment
+    cwd: str  # the folder to which relative paths in the flags refer
+    variables: tuple[tuple[str, str], ...]  # the environment variables that affect the build
 
     def for_isa(self, isa: Isa) -> "Recipe":
         """Return this recipe with the flags of an instruction set. Only an export can be for another architecture."""
@@ -83,7 +84,7 @@ class Recipe(NamedTuple):
         return program
 
     def run(self, *more: str) -> tuple[bytes, str]:
-        """Return the file that the compiler writes, and what it prints. It gets a copy of the source, in UTF-8."""
+        """Run the compiler on a UTF-8 copy of the source, and return the file that it writes and what it prints."""
         path, program = self.path, os.path.abspath(self._program())
         environment = {name: value for name, value in os.environ.items() if name not in _VARIABLES}
         with tempfile.TemporaryDirectory(prefix="frodolab-") as folder:

@@ -1,4 +1,4 @@
-"""Where a user's C functions are: in a source file, or in a shared library."""
+"""This module represents the file that has a user's C functions, which is either C source or a shared library."""
 
 import ctypes
 import functools
@@ -20,15 +20,15 @@ from frodolab.support.processes import DeathError, isolated, step
 
 
 class TrialCall(NamedTuple):
-    """Arguments that a function can be tried on."""
+    """A TrialCall describes dummy arguments with which a C function can be called once as a test."""
 
-    pointers: int
-    words: int  # behind each
+    pointers: int  # how many buffers it takes
+    words: int  # the size of each buffer
     integers: tuple[int, ...] = ()
 
 
 class SourceFile:
-    """This is one version of a source file. It is built for an instruction set when that is first needed.
+    """A SourceFile is one version of a C source file. It is built for an instruction set when that is first needed.
 
     It equals only itself, and `c_file` gives a new one after any change, so no program for an old one is used again.
     """
@@ -45,7 +45,7 @@ class SourceFile:
 
     @property
     def command(self) -> str:
-        """The compiler and its flags, without those of the instruction set."""
+        """Return the compiler and its flags, without those of the instruction set."""
         return str(self._recipe)
 
     def library(self, isa: Isa) -> Library:
@@ -58,10 +58,10 @@ class SourceFile:
         return self._builds[isa]
 
     def try_out(self, symbol: str, call: TrialCall) -> None:
-        """What is built here runs here."""
+        """Do nothing, since a file that is compiled on this machine needs no test for unknown instructions."""
 
     def assembly(self, isa: Isa, symbol: str, new_name: str) -> str:
-        """Return that function for an export, under a new name that is the only global one."""
+        """Return the assembly of the function `symbol` for an export, with `new_name` as its only global name."""
         identity = self.identity(isa)
         text = c_compiler.assembly(self._recipe.for_isa(isa), symbol, new_name)
         if changed := identity.changed_file():
@@ -70,7 +70,7 @@ class SourceFile:
 
 
 class LibraryFile:
-    """This is one version of a shared library that the user has built."""
+    """A LibraryFile is one version of a shared library that the user has built."""
 
     command = ""
 
@@ -90,6 +90,7 @@ class LibraryFile:
         return self._library
 
     def try_out(self, symbol: str, call: TrialCall) -> None:
+        """Call the function once in a child process, and refuse the library if it needs another CPU."""
         _require_known_instructions(self._library, symbol, call)
 
 
@@ -128,20 +129,23 @@ def _source_file(path: Path, flags: object, macros: Mapping[str, object]) -> CFi
 
 
 def _mentions(text: bytes, macro: str) -> bool:
-    return bool(re.search(rb"\b%s\b" % macro.encode(), text.replace(b"\0", b"")))  # which leaves ASCII of UTF-16
+    return bool(re.search(rb"\b%s\b" % macro.encode(), text.replace(b"\0", b"")))  # so that UTF-16 text matches too
 
 
 def _a_header_mentions(source: CFile, macro: str) -> bool:
     try:
         files = source.identity(resolve()).files
     except InputError:
-        return True  # the build that is asked for will speak, and may be for another instruction set
+        return True  # the real build will report any error, and may be for another instruction set
     return any(_mentions(Path(file).read_bytes(), macro) for file in files)
 
 
 @functools.cache
 def _require_known_instructions(library: Library, symbol: str, call: TrialCall) -> None:
-    """Call it once in a process that may die. Any other fault in the call is for `check` to describe."""
+    """Call the function once in a child process, and raise UnsupportedError if it hits an illegal instruction.
+
+    Any other fault in the call is left for `frodolab check` to describe.
+    """
     try:
         isolated(_call_once, library, symbol, call)
     except DeathError as death:

@@ -1,4 +1,4 @@
-"""Running a user's Python file, and saying where in it something went wrong."""
+"""This module runs a user's Python file, and reports where in it an error arose."""
 
 import ctypes
 import traceback
@@ -12,7 +12,7 @@ from frodolab.support.identity import ABSENT, Identity, file_digest
 
 
 def describe(error: BaseException) -> str:
-    """An error in a user's code, with the last line that is theirs."""
+    """Return a message for an error in a user's code, with the last line of the traceback that is the user's."""
     home = str(Path(__file__).parents[2])
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [f for f in frames if not f.filename.startswith((home, "<frozen")) and "-packages" not in f.filename]
@@ -21,7 +21,7 @@ def describe(error: BaseException) -> str:
 
 
 class LoadedFile:
-    """This is one run of a user's file, with its own copy of each helper module that it imports."""
+    """A LoadedFile is one run of a user's file, with its own copy of each helper module that the file imports."""
 
     def __init__(self, path: Path) -> None:
         self._imports = PrivateImports(path)

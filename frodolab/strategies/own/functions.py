@@ -18,7 +18,10 @@ def code_digest(*functions: object) -> str:
 
 
 def _reached(value: object, names: tuple[str, ...], seen: list[object]) -> Iterator[object]:
-    """`names` are those that the code at hand uses, and so the attributes that it can read from a module or a class."""
+    """Yield the code objects and constants that can be reached from `value`.
+
+    `names` are the names that the current code uses, and so the attributes that it can read from a module.
+    """
     if isinstance(value, bool | int | float | str | bytes):
         yield value
     elif isinstance(value, tuple):

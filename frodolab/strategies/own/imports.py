@@ -70,7 +70,10 @@ def _users_modules() -> tuple[dict[str, ModuleType], set[str]]:
 
 
 class _Loader(SourceFileLoader):
-    """This loader notes what it runs. It keeps no bytecode, whose cache would miss an edit within the same second."""
+    """A _Loader runs a helper and records the digest of its source.
+
+    It keeps no bytecode, because Python's bytecode cache would miss an edit within the same second.
+    """
 
     def __init__(self, name: str, path: str, owner: "PrivateImports") -> None:
         super().__init__(name, path)
@@ -94,7 +97,7 @@ class _Loader(SourceFileLoader):
 
 
 class PrivateImports:
-    """This holds the modules of one run of a file. The file's folder comes first on their path."""
+    """A PrivateImports holds the modules of one run of a file. The file's folder comes first on their import path."""
 
     def __init__(self, path: Path) -> None:
         self.modules: dict[str, ModuleType] = {}

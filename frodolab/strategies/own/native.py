@@ -1,4 +1,7 @@
-"""A library with the official code's signatures, which generates A itself."""
+"""This module has the strategy `native`, which calls a library with the signatures of the official FrodoKEM code.
+
+Such a library generates A itself.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,7 +24,7 @@ _EXAMPLE = 'native(file="libfrodo.so", params="FrodoKEM-640-AES")'
 
 @dataclass(frozen=True, repr=False)
 class Native(Own):
-    """Your own build of the official code's products, for one parameter set and `rows` rows of S' at a time."""
+    """This calls your own build of the official code, for one parameter set and `rows` rows of S' at a time."""
 
     name = "native"
     aligned = True
@@ -104,7 +107,7 @@ class Native(Own):
         program.count_product(s, out.rows)
 
     def _private(self, program: Program, e: View) -> View:
-        """A copy with `rows` rows, for the function to overwrite."""
+        """Return a copy of E' in a buffer of `rows` rows, which the library's function may overwrite."""
         room = program.dense_scratch(self.rows, e.cols)
         copy(program, room.part(slice(e.rows)), e)
         return room
@@ -116,5 +119,5 @@ class Native(Own):
         program.cost.generated += a.n**2
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The file is read again where the pickle is loaded."""
+        """Pickle the path and the options, so that the file is read again where the pickle is loaded."""
         return Native, (str(self._file.path), self.sa, self.params, self.rows, self.as_, self.small_s)

@@ -1,4 +1,4 @@
-"""A function's options: its keyword-only parameters, where their defaults can be written in a string."""
+"""This module finds a function's options: the keyword-only parameters whose defaults a strategy's string can hold."""
 
 import inspect
 from collections.abc import Mapping
@@ -16,6 +16,7 @@ def _is_plain(value: object) -> bool:
 
 
 def defaults_of(function: object) -> dict[str, object]:
+    """Return the function's options with their defaults."""
     try:
         parameters = inspect.signature(getattr(function, "py_func", function)).parameters.values()  # type: ignore[arg-type]
     except (TypeError, ValueError):  # a function in C may have no signature
@@ -24,7 +25,7 @@ def defaults_of(function: object) -> dict[str, object]:
 
 
 def changed_options(label: str, defaults: Mapping[str, object], given: Mapping[str, object]) -> Options:
-    """Those that differ from their defaults, in the order of the parameters."""
+    """Validate the given options, and return those that differ from their defaults, in the order of the parameters."""
     for name, value in given.items():
         if name not in defaults:
             raise unknown(f"{label} option", name, defaults)

@@ -1,4 +1,4 @@
-"""A user's `prepare`: a function from A to an array of any shape and numeric type."""
+"""This module wraps a user's `prepare` function, which packs A into an array of any shape and numeric type."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,8 +25,10 @@ _layouts: dict[tuple["OwnPacking", tuple[int, ...]], Layout] = {}
 
 @dataclass(frozen=True)
 class OwnPacking:
+    """An OwnPacking calls a user's `prepare` on A, and checks that its result always has the same layout."""
+
     function: Callable[..., Any]
-    options: Options  # those of the strategy that this function has too
+    options: Options  # the strategy's options that this function also takes
 
     def __call__(self, a: NDArray[Any]) -> NDArray[Any]:
         """Return the packed A in memory of its own, since the function may fill the same buffer at every call."""
@@ -45,10 +47,11 @@ class OwnPacking:
         return packed
 
     def into(self, packed: NDArray[Any], a: NDArray[Any]) -> None:
+        """Pack A into the array `packed`."""
         packed[...] = self._result(a)
 
     def layout(self, shape: tuple[int, int]) -> Layout:
-        """For an A of that shape. If none has been packed yet, one of zeros is."""
+        """Return the layout of a packed A of that shape. If none has been packed yet, pack zeros to find out."""
         if (self, shape) not in _layouts:
             self._result(np.zeros(shape, np.uint16))
         return _layouts[self, shape]

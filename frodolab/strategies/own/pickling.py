@@ -1,4 +1,4 @@
-"""Stand-ins for a user's function in a pickle. Each turns into the function when it is loaded.
+"""This module provides stand-ins for a user's function in a pickle. Each turns into the function when it is loaded.
 
 pickle finds a function by its module and name. A file's module has no name that another process could import, and a
 decorated function's name belongs to the strategy. Pickles name the functions that these stand-ins reduce to.
@@ -20,6 +20,8 @@ from frodolab.strategies.own.imports import MODULE_PREFIX
 
 @dataclass(frozen=True)
 class _InModule:
+    """An _InModule pickles a decorated function by its module and name."""
+
     reference: str  # module:name
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -28,7 +30,7 @@ class _InModule:
 
 @dataclass(frozen=True)
 class _ByValue:
-    """With its bytecode, and so for the same version of Python only."""
+    """A _ByValue pickles a function with its bytecode, so that only the same version of Python can load it."""
 
     function: Any
 
@@ -42,7 +44,7 @@ def _load(path: str, name: str) -> Any:
 
 
 def portable(function: Any) -> Any:
-    """The function itself if pickle can take it. Else by its name if that leads to it, and else by value."""
+    """Return what to pickle for a function: the function itself, or a stand-in that holds its name or its bytecode."""
     module = str(getattr(function, "__module__", ""))
     if module.startswith(MODULE_PREFIX) or module not in sys.modules:  # it is from a user's file, or a helper of one
         return _ByValue(function)

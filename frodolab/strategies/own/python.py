@@ -1,4 +1,8 @@
-"""Users' strategies in Python: `kernel(out, x, y)` does `out += x @ y` modulo 2^16, or takes a seed or a packed A."""
+"""This module makes a strategy of a user's Python function.
+
+The function is `kernel(out, x, y)`, and does `out += x @ y` modulo 2^16. In place of y it may take A's seed, or an A
+that the user's `prepare` has packed.
+"""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -26,12 +30,15 @@ from frodolab.strategies.problem import Problem
 from frodolab.support import interrupts
 from frodolab.support.identity import Identity
 
-SIDE_MULTIPLE = 16  # of the n that a function which generates A is given; FrodoKEM's three have it
+SIDE_MULTIPLE = 16  # a function that generates A gets n padded to a multiple of this, as FrodoKEM's n all are
 
 
 @dataclass(frozen=True, repr=False)
 class Custom(Own):
-    """A function, decorated or not, under the name by which it was found."""
+    """A Custom is a strategy that calls a user's Python function, decorated or not.
+
+    `label` is the name by which the function was found.
+    """
 
     label: str
     function: Callable[..., object] = field(hash=False)
@@ -59,6 +66,7 @@ class Custom(Own):
         return defaults_of(self.function)
 
     def with_options(self, /, **given: object) -> "Custom":
+        """Return this strategy with the given values for its options."""
         if not given:
             return self
         return dataclasses.replace(self, options=changed_options(self.label, self.option_defaults, given))
@@ -109,7 +117,10 @@ class Custom(Own):
             super().own_as(program, out, a, s)
 
     def _from_the_seed(self, program: Program, out: View, s: View, a: Source, shape: tuple[int, int]) -> None:
-        """Zeros in S cancel the entries of a larger A."""
+        """Write the steps that call a function which generates A itself, with S and `out` padded to `shape`.
+
+        The function then generates a larger A, whose extra entries meet zeros in S or land in the padding of `out`.
+        """
         assert isinstance(a, Generated)
         with self.dense_result(program, out, shape) as result:
             s_padded = self.dense(program, s, shape)
@@ -119,6 +130,7 @@ class Custom(Own):
         program.cost.generated += a.n**2
 
     def _packed(self, program: Program, packing: OwnPacking, a: Source) -> Tensor:
+        """Return the packed A: that of a prepared key, or else scratch memory that new steps pack A into."""
         dtype, shape, size = packing.layout(a.shape)
         if isinstance(a, Stored) and a.prepared:
             return Tensor(program.packed(packing, size), dtype, shape, self._needs_writable)
@@ -145,17 +157,18 @@ class Custom(Own):
         return OwnPacking(self.prepare, tuple(option for option in options.items() if option[0] in shared))
 
     def _all_keywords(self) -> Mapping[str, object]:
-        """numba cannot fill in the default of a keyword-only parameter."""
+        """Return the options to pass. A numba function gets all, since numba cannot fill in keyword-only defaults."""
         is_numbas = hasattr(self.function, "py_func")
         return {**self.option_defaults, **self.keywords} if is_numbas else self.keywords
 
     @property
     def _needs_writable(self) -> bool:
-        """A numba function with a fixed signature cannot take its inputs read-only."""
+        """Return whether the function is a numba function with a fixed signature, which rejects read-only arrays."""
         return not getattr(self.function, "_can_compile", True)
 
 
 def from_file(file: str, name: str, /, **options: object) -> Custom:
+    """Return the strategy for "FILE.py:NAME(options)"."""
     return _in_file(f"{file}:{name}", str(Path(file).expanduser().resolve()), (), file).with_options(**options)
 
 

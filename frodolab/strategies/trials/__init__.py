@@ -1,3 +1,3 @@
-"""This package tries a strategy on hostile products, and finds the smallest on which it fails."""
+"""This package tests a strategy on adversarial products, and finds the smallest on which it fails."""
 
 __all__: list[str] = []

@@ -1,4 +1,7 @@
-"""One product under hostile conditions: guards around every buffer, a dirty workspace, and watched inputs."""
+"""This module runs one test case, called a trial, in a way that exposes memory errors as well as wrong results.
+
+Every operand has guards around it, the workspace starts full of junk, and the inputs are compared afterwards.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -20,7 +23,7 @@ from frodolab.strategies.problem import LARGEST_SAMPLE, Problem
 from frodolab.terms import PRODUCTS, SOURCES
 
 SEED = bytes(range(16))  # of every generated A
-# The entries of A and of a wide S, and those of a small S.
+# Each fill gives two values: one for all entries of A and of a wide S, and one for all entries of a small S.
 FILLS = {"0xFFFF": (0xFFFF, -LARGEST_SAMPLE), "0x8000": (0x8000, LARGEST_SAMPLE), "0x7FFF": (0x7FFF, -1)}
 # In this fill, every second row and column repeats one of these values. The others are random, but every fourth line of
 # A only in its low bits: a sum of equal terms ends in zeros, so it can outgrow a float's mantissa and lose nothing.
@@ -30,7 +33,7 @@ _SMALL_EXTREMES = (LARGEST_SAMPLE - 1, 1 - LARGEST_SAMPLE, LARGEST_SAMPLE, -LARG
 
 
 class Oracle(NamedTuple):
-    """An oracle gives the right answers of a trial."""
+    """An Oracle holds the trusted functions that compute the expected result of a trial."""
 
     generate: Callable[[str, int, Isa], Words]  # the A of `SEED`, for a generator and an n
     multiply: Callable[[Words, Words], Words]
@@ -43,21 +46,24 @@ def _generate(source: str, n: int, isa: Isa) -> Words:
 
 
 def numpy_product(x: Words, y: Words) -> Words:
+    """Return x @ y modulo 2^16, computed by numpy alone."""
     product: Words = np.einsum("ik,jk->ij", x, np.ascontiguousarray(y.T))  # several times as fast as `@` on integers
     return product
 
 
-FAST_ORACLE = Oracle(_generate, numpy_product)  # for users' code, with which it has nothing in common
+FAST_ORACLE = Oracle(_generate, numpy_product)  # for testing users' strategies, with which it shares no code
 
 
 class Pages(NamedTuple):
-    """Where a run has pages that fault."""
+    """Pages says where one run has guard pages, which fault on any access: at which edge, and of which operands."""
 
     edge: str | None
     operand: str | None = None  # if only one has them
 
 
 class Trial(NamedTuple):
+    """A Trial is one test case: the shape and kind of a product, how its operands are filled, and how it is run."""
+
     m: int
     k: int
     n: int
@@ -69,13 +75,14 @@ class Trial(NamedTuple):
     pages: tuple[Pages, ...] = (Pages(END), Pages(START))  # a run for each
 
     def problem(self, isa: Isa, strategy: Strategy) -> Problem:
+        """Return the problem that this trial poses, modulo the largest q that the strategy supports."""
         shape, prepared = (self.m, self.k, self.n), self.direct and self.source == "stored"
         q = strategy.modulus
         return Problem(isa, self.product, self.source, *shape, q=q, small_s=self.small_s, prepared=prepared)
 
     @property
     def names(self) -> dict[str, str]:
-        """Those of the program's operands, as the user's function knows them."""
+        """Return, for each operand of the program, the name by which the user's function knows it."""
         if self.source != "stored":
             return {"out": "out", "s": "s", "a": "the seed", "e": "e"}
         s, a = "xy" if self.product == "sa" else "yx"
@@ -88,7 +95,7 @@ class Trial(NamedTuple):
 
 
 def _values(trial: Trial, problem: Problem, oracle: Oracle) -> dict[str, NDArray[Any]]:
-    """`out` starts as the addend."""
+    """Return the entries of the trial's operands. "out" holds the addend."""
     rng = np.random.default_rng(trial[:3])
     shapes = {"out": (trial.m, trial.n), "s": problem.s_shape, "a": problem.a_shape}
     values = {name: rng.integers(0, 2**16, shape, np.uint16) for name, shape in shapes.items()}
@@ -108,6 +115,7 @@ def _values(trial: Trial, problem: Problem, oracle: Oracle) -> dict[str, NDArray
 
 
 def program_of(strategy: Strategy, isa: Isa, trial: Trial) -> Program:
+    """Return the program that the strategy writes for the trial."""
     problem = trial.problem(isa, strategy)
     if not trial.direct:
         return write_product(problem, strategy)
@@ -121,7 +129,7 @@ def program_of(strategy: Strategy, isa: Isa, trial: Trial) -> Program:
 
 
 def _run_in_a_dirty_workspace(executable: Executable, scratch_bytes: int, arrays: dict[str, NDArray[Any]]) -> bool:
-    """Whether it kept within that."""
+    """Run the program in a workspace full of junk, and return whether it wrote nothing beyond `scratch_bytes`."""
     workspace = memory.Workspace(scratch_bytes + 4096)
     workspace.bytes[:] = 0xFF
     executable.run_in(workspace, **{name: memory.address(array) for name, array in arrays.items()})
@@ -129,7 +137,10 @@ def _run_in_a_dirty_workspace(executable: Executable, scratch_bytes: int, arrays
 
 
 def attempt(strategy: Strategy, isa: Isa, trial: Trial, oracle: Oracle) -> str | None:
-    """What went wrong, if anything. The strategy's own exceptions pass through, and it may end the process."""
+    """Run the trial, and return a description of what went wrong, or None if it passed.
+
+    The strategy's own exceptions propagate, and a crash in it ends this process.
+    """
     program, values = program_of(strategy, isa, trial), _values(trial, trial.problem(isa, strategy), oracle)
     x, y = (values["s"], values["a"]) if trial.product == "sa" else (values["a"], values["s"])
     product = oracle.multiply(x, y)

@@ -1,4 +1,4 @@
-"""Find the smallest trial that a strategy fails, in processes that may crash or hang."""
+"""This module finds the smallest trial that a strategy fails, using child processes that may crash or hang."""
 
 import signal
 from collections.abc import Sequence
@@ -19,6 +19,8 @@ _STRAYS = {END: "read past the end of", START: "read before the start of"}
 
 
 class Failure(NamedTuple):
+    """A Failure is a trial that failed, with a description of the fault."""
+
     trial: Trial
     fault: str
     status: int | None = None  # of the process, if it ended there
@@ -26,12 +28,15 @@ class Failure(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
+    """A Search runs trials of one strategy on one instruction set, and shrinks a trial that fails."""
+
     strategy: Strategy
     isa: Isa
-    seconds: int  # for one trial
+    seconds: int  # the time limit for one trial
     oracle: Oracle
 
     def smallest_failure(self, trials: Sequence[Trial]) -> str | None:
+        """Shrink the first trial that fails and return its description, or return None if all pass."""
         if (failure := self.first_failure(trials)) is None:
             return None
         hangs = failure.status == -getattr(signal, "SIGALRM", 0)
@@ -42,10 +47,14 @@ class Search:
         return self.described(failure)
 
     def described(self, failure: Failure) -> str:
+        """Return the failure as a sentence for the user."""
         return f"{self.strategy} on {failure.trial} {failure.fault.rstrip('.')}."
 
     def _cause_of(self, crash: Failure) -> Failure:
-        """If it was a guard page, which one. Without any, a write shows in the pattern."""
+        """Repeat a crash with one guard page at a time, to name the operand that was overrun.
+
+        The first run has no guard pages, so that a stray write shows in the pattern around the operand.
+        """
         trial = crash.trial
         guards = [Pages(None), *(Pages(edge, name) for name in trial.names for edge in _STRAYS)]
         failure = self.first_failure([trial._replace(pages=(pages,)) for pages in guards]) or crash
@@ -55,6 +64,7 @@ class Search:
         return failure._replace(fault=f"{_STRAYS[edge]} {trial.names[name]}")
 
     def first_failure(self, trials: Sequence[Trial]) -> Failure | None:
+        """Run the trials that the strategy accepts in a child process, and return the first failure, or None."""
         trials = [trial for trial in trials if not self.strategy.refusal(trial.problem(self.isa, self.strategy))]
         try:
             return isolated(self._first_failure_in_a_child, trials) if trials else None
@@ -90,7 +100,10 @@ def _sizes_below(size: int) -> list[int]:
 
 
 def _smaller(trial: Trial, side: str) -> list[Trial]:
-    """The smallest first. A generated A stays square, and has the shapes that a user's function gets unpadded."""
+    """Return the variants of the trial in which one side is smaller, the smallest first.
+
+    A generated A stays square, and keeps to the shapes that a user's function gets without padding.
+    """
     size = getattr(trial, side)
     if trial.source == "stored":
         return [trial._replace(**{side: smaller}) for smaller in _sizes_below(size)]  # type: ignore[arg-type]

@@ -16,12 +16,12 @@ from frodolab.strategies.own.base import own_parts
 from frodolab.strategies.trials.cases import FAST_ORACLE, MIXED, Pages, Trial, program_of
 from frodolab.strategies.trials.search import Search
 
-_SECONDS = 120  # for one trial in a child process, with its compiling
+_SECONDS = 120  # the time limit for one trial in a child process, including compilation
 _LARGEST_BATCH = 128  # operations in one product
 
 
 def self_test(strategy: Strategy, p: Params, isa: Isa, *, in_a_child: bool = False) -> None:
-    """Raise CheckError unless the user's code in the strategy is right on the products of that set.
+    """Raise CheckError unless the user's code in the strategy is correct on the products of the parameter set.
 
     The test runs once for each identity of the strategy. A KEM runs it in its own process, where it is about to run
     the same code anyway: a kernel with threads of its own, or on a GPU, cannot be used after a fork.
@@ -30,7 +30,7 @@ def self_test(strategy: Strategy, p: Params, isa: Isa, *, in_a_child: bool = Fal
         _passed(strategy, tuple(identity_of(strategy, isa).summary().items()), p.generator, p.n, isa, in_a_child)
 
 
-@functools.lru_cache(maxsize=512)  # which keeps no exception
+@functools.lru_cache(maxsize=512)  # exceptions are not cached, so a failed test runs again
 def _passed(strategy: Strategy, _identity: object, generator: str, n: int, isa: Isa, in_a_child: bool) -> None:
     search = Search(strategy, isa, _SECONDS, FAST_ORACLE)
     for trial in _trials(strategy, generator, n, isa):
