@@ -1,4 +1,8 @@
-"""The choice of a strategy for users who just want the product."""
+"""This package has the strategy `auto`, which chooses a built-in strategy for each problem.
+
+It prefers a winner of `frodolab tune` (`tuned_winners`), then the winner of its own benchmark (`autotuning`), then a
+strategy whose `expects_to_win` is true, and last `tiled`. It skips any that refuses the problem or fails `self_test`.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -28,7 +32,7 @@ class _Choice(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Auto(Strategy):
-    """The fastest strategy for the problem, from `frodolab tune` or a short race. `frodolab.plan` shows which."""
+    """Auto picks the fastest strategy, from `frodolab tune` or brief autotuning. `frodolab.plan` shows which."""
 
     name = "auto"
 
@@ -43,7 +47,7 @@ class Auto(Strategy):
         return None if choice.tuned else autotuning.review(problem, choice.strategy)
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
-        """As a leaf, it chooses anew for each block."""
+        """Write the steps of out += S'A with the strategy chosen for this shape. As a leaf, choose for each block."""
         self.chosen(problem_of(program.isa, "sa", out, a)).add_sa(program, out, s, a)
 
     def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
@@ -56,6 +60,7 @@ def _choice(problem: Problem) -> _Choice:
 
 
 def _preferences(problem: Problem) -> Iterator[_Choice]:
+    """Yield the possible choices for the problem, the most preferred first."""
     for text in tuned_winners.winners_near(problem):
         try:
             yield _Choice(_built(text), "it won `frodolab tune` on this CPU", tuned=True)

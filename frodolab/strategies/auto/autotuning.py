@@ -1,6 +1,8 @@
-"""`auto`'s own measurements: a short race when a kind of problem recurs, whose outcome the cache keeps for this CPU.
+"""This module autotunes `auto`: when a kind of problem recurs, it briefly benchmarks the candidate strategies.
 
-A race has operands of its own, so it never touches a caller's secrets.
+The code calls that interleaved benchmark a race. The incumbent (`holder`) is the strategy that `auto` uses so far, and
+a candidate (`rival`) replaces it only if it is clearly faster. The cache keeps the outcome for this CPU. The benchmark
+has operands of its own, so it never touches a caller's secrets.
 """
 
 import collections
@@ -33,24 +35,26 @@ from frodolab.timing.rounds import Call, racing
 SWITCH = "FRODOLAB_RACING"
 VERSION = 2  # of an outcome in the cache; it is part of the key
 
-_LEAST_N, _MOST_N, _MOST_ROWS = 128, 1536, 1024  # a larger problem is raced at this size
+_LEAST_N, _MOST_N, _MOST_ROWS = 128, 1536, 1024  # a larger problem is benchmarked at the upper limits
 _ENOUGH_SECONDS, _MOST_SECONDS, _ENOUGH_ROUNDS, _LEAST_ROUNDS = 0.2, 0.8, 9, 3
-_CLEAR_GAIN, _MOSTLY = 0.98, 0.7  # the median ratio that a challenger needs, and its share of the rounds
-_FAR_BEHIND = 1.1  # where time is short, a rival that needs this much of the best time drops out
-_FIRST_RETRY, _LATEST_RETRY = 60, 24 * 3600  # seconds until an outcome that is not final is raced again
+_CLEAR_GAIN, _MOSTLY = 0.98, 0.7  # a candidate must beat this median time ratio, and win this share of the rounds
+_FAR_BEHIND = 1.1  # when time is short, a candidate that takes more than this multiple of the best time is dropped
+_FIRST_RETRY, _LATEST_RETRY = 60, 24 * 3600  # seconds until an outcome that is not final is measured again
 
 
 class Outcome(NamedTuple):
+    """An Outcome is the result of autotuning one kind of problem, as the cache stores it."""
+
     winner: str
-    gain: float  # its time over that of the choice before it
-    alone: bool  # whether the core was ours alone
+    gain: float  # the winner's time divided by the incumbent's
+    alone: bool  # whether the measurement was free of SMT contention
     time: float
-    races: int = 1
-    final: bool = False  # a later race, on a core of our own, has had the same winner
+    races: int = 1  # how many benchmarks there have been
+    final: bool = False  # a later benchmark, free of SMT contention, has had the same winner
 
     @property
     def due(self) -> float:
-        """When to race again."""
+        """Return the time at which to benchmark again, which is infinite if the outcome is final."""
         wait = min(_FIRST_RETRY * 4 ** min(self.races - 1, 10), _LATEST_RETRY)
         return math.inf if self.final else self.time + wait
 
@@ -70,21 +74,23 @@ def _is_on() -> bool:
 
 
 def can_race(problem: Problem) -> bool:
+    """Return whether autotuning is switched on and applies to the problem, which needs a large enough square A."""
     n, columns = problem.a_shape
     return _is_on() and n == columns >= _LEAST_N and not problem.is_empty and not problem.reduces_a
 
 
 def _raced(problem: Problem) -> Problem:
+    """Return the problem that is benchmarked in place of this one: capped in size, and without irrelevant details."""
     n, rows = min(problem.a_shape[0], _MOST_N), min(problem.rows, _MOST_ROWS)
     shape = (rows, n, n) if problem.product == "sa" else (n, n, rows)
     raced = Problem(problem.isa, problem.product, problem.source, *shape)
-    if problem.isa.matrix_unit:  # no other rival gains from knowing these, so elsewhere one race serves all
+    if problem.isa.matrix_unit:  # only AMX gains from these two fields, so without it one benchmark serves all
         return raced._replace(small_s=problem.small_s, prepared=problem.prepared)
     return raced
 
 
 def _kind(problem: Problem) -> str:
-    """Above 32 rows, problems within a factor of two are alike."""
+    """Return the cache key of the problem's kind. Above 32 rows, problems within a factor of two share a key."""
     raced = _raced(problem)
     rows = raced.rows if raced.rows <= 32 else 2 ** round(math.log2(raced.rows)) + 1
     facts = VERSION, tuned_winners.this_cpu(), raced.isa.name, sorted(raced.isa.features), raced.product, raced.source
@@ -93,10 +99,11 @@ def _kind(problem: Problem) -> str:
     return "race_" + hashlib.sha256(identity.encode()).hexdigest()[:32]
 
 
-_outcomes: dict[str, Outcome] = {}  # also those that the cache could not take
+_outcomes: dict[str, Outcome] = {}  # includes those that could not be written to the cache
 
 
 def outcome_for(problem: Problem) -> Outcome | None:
+    """Return the latest outcome for this kind of problem, from this process or the cache, or None."""
     if not can_race(problem):
         return None
     if (kind := _kind(problem)) not in _outcomes and (content := cache.read(kind)):
@@ -105,6 +112,10 @@ def outcome_for(problem: Problem) -> Outcome | None:
 
 
 def review(problem: Problem, choice: Strategy) -> Callable[[], None] | None:
+    """Return a hook to call before each run, which autotunes the problem once it recurs and a benchmark is due.
+
+    Return None if autotuning does not apply, its outcome is final, or `choice` is the only candidate.
+    """
     if not can_race(problem):
         return None
     outcome = outcome_for(problem)
@@ -115,6 +126,7 @@ def review(problem: Problem, choice: Strategy) -> Callable[[], None] | None:
 
 
 def _posed(problem: Problem, choice: Strategy, kind: str, due: float) -> None:
+    """Count one more run of this kind of problem. From the second on, autotune it if that is due."""
     _times_posed[kind] += 1
     if _times_posed[kind] > 1 and time.time() >= due and _one_at_a_time.acquire(blocking=False):
         try:
@@ -124,7 +136,7 @@ def _posed(problem: Problem, choice: Strategy, kind: str, due: float) -> None:
 
 
 def settle(review: Callable[[], None] | None) -> None:
-    """Run the race now, if one is due."""
+    """Autotune now if that is due, by calling the hook from `review` as a recurring problem would."""
     if review:
         review()
         review()
@@ -132,7 +144,7 @@ def settle(review: Callable[[], None] | None) -> None:
 
 @contextlib.contextmanager
 def suspended() -> Iterator[None]:
-    """No race starts meanwhile. Earlier outcomes hold."""
+    """Keep autotuning from starting inside this context. Earlier outcomes still apply."""
     acquired = _one_at_a_time.acquire(blocking=False)
     try:
         yield
@@ -142,6 +154,7 @@ def suspended() -> Iterator[None]:
 
 
 def _race(problem: Problem, choice: Strategy, kind: str) -> None:
+    """Benchmark the candidates against `choice`, record the outcome, and drop the programs of the earlier choice."""
     before = outcome_for(problem)
     if not _is_on() or (before and time.time() < before.due):  # another thread or process has run it meanwhile
         executables.forget()
@@ -153,16 +166,16 @@ def _race(problem: Problem, choice: Strategy, kind: str) -> None:
     winner, gain, alone = verdict(str(choice), _rounds(calls, str(choice)))
     outcome = Outcome(winner, gain, alone, time.time())
     if before:
-        # The probe can miss a neighbour, so one race is never enough.
+        # The probe can miss SMT contention, so a single benchmark is never final.
         outcome = outcome._replace(races=before.races + 1, final=alone and winner == before.winner)
     _outcomes[kind] = outcome
-    if rivals == entered:  # another process may be allowed what this one is not
+    if rivals == entered:  # a candidate that failed its self-test here may pass in another process
         cache.write(kind, json.dumps(outcome._asdict()).encode())
     executables.forget()
 
 
 def _operands(problem: Problem) -> dict[str, memory.Words]:
-    """Random, since the matrix unit is reported to be faster on zeros. The start of A also serves as its seed."""
+    """Return random operands, since AMX is reported to be faster on zeros. The start of A also serves as its seed."""
     a_shape = problem.a_shape if problem.source == "stored" else (1, 8)
     shapes = {"out": (problem.m, problem.n), "e": (problem.m, problem.n), "s": problem.s_shape, "a": a_shape}
     rng = np.random.default_rng(0)
@@ -170,18 +183,21 @@ def _operands(problem: Problem) -> dict[str, memory.Words]:
 
 
 def _call(program: Program, operands: dict[str, memory.Words]) -> Call:
-    """It holds for as long as `operands` does, which also keeps a packed A."""
+    """Return a function that runs the program. It is valid while `operands` lives, which also holds any packed A."""
     if program.packing and "packed" not in operands:
         operands["packed"] = program.packing(operands["a"])
     return functools.partial(link(program).run, **{name: memory.address(array) for name, array in operands.items()})
 
 
 class Timing(NamedTuple):
+    """A Timing is the time of one call, and whether it was measured without SMT contention."""
+
     seconds: float
     alone: bool
 
 
 def _rounds(calls: Mapping[str, Call], holder: str) -> list[dict[str, Timing]]:
+    """Time the calls in interleaved rounds until there are enough or time is up, and return each round's timings."""
     probe, start = Probe(), time.monotonic()
     readings: list[dict[str, tuple[float, int]]] = []
     with racing() as racer:
@@ -204,12 +220,16 @@ def _rounds(calls: Mapping[str, Call], holder: str) -> list[dict[str, Timing]]:
 
 
 def finalists(best_seconds: Mapping[str, float], holder: str) -> set[str]:
+    """Return the strategies that stay in the benchmark: the incumbent `holder`, and all that are near the best time."""
     limit = _FAR_BEHIND * min(best_seconds.values())
     return {holder} | {name for name, seconds in best_seconds.items() if seconds <= limit}
 
 
 def verdict(holder: str, rounds: list[dict[str, Timing]]) -> tuple[str, float, bool]:
-    """The winner, its time over the holder's, and whether that describes a core of our own."""
+    """Return the winner, its time divided by the incumbent's, and whether that was measured without SMT contention.
+
+    The incumbent `holder` wins unless a candidate is clearly faster in the median, and faster in most rounds.
+    """
     rivals = {name for each in rounds for name in each} - {holder}
     pairs = {name: [(each[name], each[holder]) for each in rounds if {name, holder} <= each.keys()] for name in rivals}
     quiet = {name: [pair for pair in pairs[name] if pair[0].alone and pair[1].alone] for name in rivals}

@@ -1,6 +1,6 @@
-"""Whether frodolab may choose a strategy that nobody has named.
+"""This module self-tests AMX before `auto` or `tune` may select it.
 
-The matrix unit must first be allowed, and give the same results as `tiled`, in this very process.
+The operating system must allow this process to use the matrix unit, and `amx` must give the same results as `tiled`.
 """
 
 import functools
@@ -20,12 +20,16 @@ from frodolab.strategies.tiled import Tiled
 
 
 def passes(strategy: Strategy, isa: Isa) -> bool:
+    """Return whether the strategy may be selected automatically: it does not use AMX, or AMX passes its self-test."""
     return not strategy.uses_matrix_unit or _unit_matches_tiled(isa)
 
 
 @functools.cache
 def _unit_matches_tiled(isa: Isa) -> bool:
-    """These reach all of the kernel's machine code: both heights, each plane, and ragged edges."""
+    """Return whether `amx` runs here and agrees with `tiled`.
+
+    The test problems reach all of the kernel's machine code: both heights of a panel, each plane, and ragged edges.
+    """
     problems = [
         Problem(isa, "sa", "stored", 42, 200, 70),
         Problem(isa, "sa", "stored", 42, 200, 70, small_s=True),

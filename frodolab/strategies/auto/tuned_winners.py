@@ -1,4 +1,7 @@
-"""The winners that `frodolab tune` found, by CPU. A strategy is only a string here."""
+"""This module reads and writes the tuning file, which has the winners of `frodolab tune` for each CPU.
+
+Strategies appear here only as strings.
+"""
 
 import functools
 import json
@@ -16,10 +19,12 @@ from frodolab.support.files import followed, replacing
 from frodolab.support.text import read_text
 
 FORMAT, VERSION = "frodolab-tuning", 1
-_NEAR = 1.25  # a winner speaks for sizes of A within this factor
+_NEAR = 1.25  # a winner applies to sizes of A within this factor
 
 
 class Winner(NamedTuple):
+    """A Winner is an entry of the tuning file: a problem, and the strategy that was fastest for it."""
+
     isa: str
     operation: str
     source: str
@@ -29,21 +34,24 @@ class Winner(NamedTuple):
 
     @property
     def place(self) -> tuple[str, str, str, int, int]:
+        """Return the fields that identify the problem. The file keeps one winner for each."""
         return self.isa, self.operation, self.source, self.n, self.rows
 
 
 def path() -> Path:
+    """Return the path of the tuning file: $FRODOLAB_TUNING, or else a file in the user's configuration folder."""
     if chosen := os.environ.get("FRODOLAB_TUNING"):
         return Path(chosen)
     return Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")) / "frodolab" / "tuning.json"
 
 
 def this_cpu() -> str:
+    """Return the name under which this CPU's results are stored."""
     return f"{cpu_name()} ({microarchitecture()})"
 
 
 def _read(file: Path) -> dict[str, list[Any]]:
-    """Each CPU's entries as they stand. Another release may have written some that this one cannot use."""
+    """Return each CPU's entries unvalidated, since another release may have written some that this one cannot use."""
     try:
         document = json.loads(read_text(file))
         if (document["format"], document["version"]) != (FORMAT, VERSION):
@@ -85,7 +93,10 @@ def _winners(file: Path) -> list[Winner]:
 
 
 def winners_near(problem: Problem) -> list[str]:
-    """The strategies that won within `_NEAR` in the size and a factor of two in the rows, the nearest first."""
+    """Return the strategies that won similar problems, the nearest first.
+
+    A similar problem is within a factor of `_NEAR` in the size of A, and within a factor of two in the rows of S'.
+    """
     n, columns = problem.a_shape
     if problem.is_empty or n != columns or problem.reduces_a:  # `tune` measures no such problem
         return []
@@ -101,7 +112,10 @@ def winners_near(problem: Problem) -> list[str]:
 
 
 def store(winner: Winner) -> None:
-    """Add to the file. Every other entry stays, and an unreadable file is set aside."""
+    """Add a winner to the tuning file, in place of any earlier one for its problem.
+
+    Every other entry stays. An unreadable file is renamed and kept.
+    """
     file = followed(path())
     file.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -1,12 +1,15 @@
-"""Matrices as the matrix unit takes them. A word is low + 256 · high, both signed bytes, and each kind has a *plane*.
+"""This module packs matrices into the layout that the matrix unit (Intel AMX) multiplies.
 
-A *step* is 64 of the depth, and takes two tiles of a plane:
+A word is split as low + 256 · high, where both are signed bytes. The low bytes of a matrix form one *plane*, and the
+high bytes another. A *step* covers 64 entries of the inner dimension (the depth), and takes two tiles of a plane:
 
-- of x, a *panel* of 32 rows, with a line for each row;
-- of y, a *strip* of 32 columns: a tile of the even ones, then one of the odd. A line has four rows side by side.
+- For x, they are a *panel* of 32 rows, with a 64-byte line for each row.
+- For y, they are a *strip* of 32 columns: a tile of the even ones, then one of the odd ones. A line interleaves four
+  rows.
 
-Within a step the depth goes 0, 32, 1, 33, … in both, since that order takes only shifts and masks. A ragged last step
-overlaps its neighbour, and x has zeros there. A ragged last strip does too, and the product must see to that.
+Within a step, the depth runs 0, 32, 1, 33, … in both factors, since that order needs only shifts and masks. A ragged
+last step overlaps its neighbour, and x has zeros in the overlap. A ragged last strip also overlaps its neighbour, and
+the multiplying kernel must allow for that.
 """
 
 import functools
@@ -28,22 +31,25 @@ from frodolab.simd.tile import Tile
 
 STEP, PANEL, STRIP = LINE_BYTES, 2 * LINES, 2 * LINES
 
-# A plane's entries are groups of four bytes. These are so many of them.
+# A plane's entries are groups of four bytes. The next three sizes count such groups.
 LINE = LINE_BYTES // 4
 TILE = LINES * LINE
 TWO_TILES = 2 * TILE
 
-WORDS, GROUPS = Tile(1, 1, 2 * LINE), Tile(1, 1, LINE, 32)  # a line
+WORDS, GROUPS = Tile(1, 1, 2 * LINE), Tile(1, 1, LINE, 32)  # one line, as words and as groups
 
 
 class Planes(NamedTuple):
-    """Each has a row for a panel or a strip. If all words fit in a signed byte, `high` has no columns."""
+    """Planes are the low and high bytes of a packed matrix, with one row for each panel or strip.
+
+    If all words fit in a signed byte, `high` has no columns.
+    """
 
     low: View
     high: View
 
     def part(self, across: slice, depth: slice) -> "Planes":
-        """That for these columns of y, and these of its rows."""
+        """Return the part of a packed y that holds the columns `across` and the rows `depth`."""
         strips = slice(across.start // STRIP, _count(across.stop, STRIP))
         steps = slice(depth.start // STEP * TWO_TILES, _count(depth.stop, STEP) * TWO_TILES)
         return Planes(self.low.part(strips, steps), self.high.part(strips, steps))
@@ -54,7 +60,7 @@ def _count(length: int, piece: int) -> int:
 
 
 def _room_for(across: int, depth: int, small: bool) -> tuple[int, int]:
-    """Rows and columns. One more line spreads the rows over the cache's sets."""
+    """Return the shape of the memory for the planes. An extra line in each row spreads the rows over cache sets."""
     return _count(across, STRIP), (1 if small else 2) * _count(depth, STEP) * TWO_TILES + LINE
 
 
@@ -65,13 +71,16 @@ def _planes_in(room: View, depth: int) -> Planes:
 
 @register_jitable(inline="always")  # type: ignore[untyped-decorator]
 def _low_bytes(first: Array, second: Array) -> Array:
-    """Those of two lines of words, in turn. Without `opaque`, LLVM would take a slower permutation for each shift."""
+    """Return the low bytes of two lines of words, interleaved.
+
+    Without `opaque`, LLVM would replace each shift by a slower permutation.
+    """
     return recast(GROUPS, first & 0x00FF | opaque(second << 8))
 
 
 @register_jitable(inline="always")  # type: ignore[untyped-decorator]
 def _high_bytes(first: Array, second: Array) -> Array:
-    """A negative low byte has borrowed one from them."""
+    """Return the high bytes of two lines of words, interleaved. Each is one more if its low byte is negative."""
     return recast(GROUPS, opaque((first + 128) >> 8) | (second + 128) & 0xFF00)
 
 
@@ -98,7 +107,10 @@ def _pack_strips(isa: Isa) -> Body:
 
     def pack_strips(low: Array, high: Array, y: Array) -> None:
         def store_lines(plane: Array, strip: int, place: int, upper: Array, lower: Array) -> None:
-            """Each has two rows of an even column in its lower 16 bits, and of an odd one above."""
+            """Store one line of the tile of even columns, and one of the tile of odd columns.
+
+            Each group of `upper` and `lower` has two rows of an even column in its low half, and of an odd one above.
+            """
             store(upper & 0x0000FFFF | opaque(lower << 16), plane, strip, place)
             store(opaque(upper >> 16) | lower & 0xFFFF0000, plane, strip, place + TILE)
 
@@ -121,17 +133,22 @@ def _pack_strips(isa: Isa) -> Body:
 
 
 def can_pack(depth: int, cols: int) -> bool:
+    """Return whether a y of this shape fills at least one step and one strip."""
     return depth >= STEP and cols >= STRIP
 
 
 def panels_of(program: Program, x: View, small: bool) -> Planes:
-    """The last panel's spare lines keep what the workspace had. Their sums go nowhere."""
+    """Write the steps that pack x into panels, and return its planes. A `small` x needs no high plane.
+
+    The unused lines of the last panel stay uninitialised. The sums that come from them are never written back.
+    """
     planes = _planes_in(program.scratch(*_room_for(x.rows, x.cols, small), 4), x.cols)
     program.call(_pack_panels(), *planes, x)
     return planes
 
 
 def strips_of(program: Program, y: View, small: bool) -> Planes:
+    """Write the steps that pack y into strips, and return its planes. A `small` y needs no high plane."""
     planes = _planes_in(program.scratch(*_room_for(y.cols, y.rows, small), 4), y.rows)
     program.call(_pack_strips(), *planes, y)
     return planes
@@ -139,7 +156,10 @@ def strips_of(program: Program, y: View, small: bool) -> Planes:
 
 @dataclass(frozen=True)
 class InStrips:
-    """The packing of a prepared key's A. Every instruction set gives the same bytes, and none needs the unit for it."""
+    """InStrips is the packing of a prepared key's A into strips.
+
+    Every instruction set gives the same bytes, and the packing itself does not need the matrix unit.
+    """
 
     shape: tuple[int, int]
     isa: Isa = field(compare=False)
@@ -149,12 +169,12 @@ class InStrips:
         return _room_for(self.shape[1], self.shape[0], small=False)
 
     def planes(self, program: Program) -> Planes:
-        """They are the program's operand "packed"."""
+        """Declare the program's operand "packed", and return the planes in it."""
         rows, cols = self._room
         return _planes_in(program.packed(self, 4 * rows * cols).cast(4).reshape(rows, cols), self.shape[0])
 
     def program(self) -> Program:
-        """From the operand "A"."""
+        """Return the program that packs the operand "A" into the operand "packed"."""
         program = Program(self.isa)
         program.call(_pack_strips(), *self.planes(program), program.operand("A", *self.shape))
         return program

@@ -1,11 +1,13 @@
-"""The product on the matrix unit. Modulo 2^16, xy = x_low · y_low + 256 · (x_low · y_high + x_high · y_low).
+"""This module multiplies 16-bit matrices on the matrix unit (Intel AMX), which multiplies only bytes.
 
-loop 4, over the depth:       packs that part of x into panels, each of which fits the level 1 cache
-  loop 3, over the columns:   packs a block of y into strips, which stay in level 2
-    loop 2, over the panels   `_multiply`
-      loop 1, over the strips: four tiles hold the low sums of 32 × 32 entries, and then the high ones
+Modulo 2^16, xy = x_low · y_low + 256 · (x_low · y_high + x_high · y_low). `byte_planes.py` defines the packed layout.
 
-While the unit is at work, the vector pipes join the sums of the strip before and add them to the result.
+loop 4, over the depth:         packs that part of x into panels, each of which fits the L1 cache
+  loop 3, over the columns:     packs a block of y into strips, which stay in L2
+    loop 2, over the panels:    is the outer loop of `_multiply`
+      loop 1, over the strips:  four tiles hold the low sums of 32 × 32 entries, and then the high ones
+
+While the matrix unit works on a strip, the vector units combine the previous strip's sums and add them to the result.
 """
 
 from typing import NamedTuple
@@ -42,9 +44,9 @@ from frodolab.strategies.kernels.byte_planes import (
 )
 from frodolab.strategies.kernels.packed import BLOCK_BYTES
 
-PANEL_BYTES = 32 * 1024  # of the 48 KB in level 1; the sums take 8 more
+PANEL_BYTES = 32 * 1024  # of the 48 KB in the L1 cache; the sums take 8 more
 
-# The registers: sums for the panel's top or bottom and the strip's even or odd columns, and two for each factor.
+# The tile registers: sums for the panel's top or bottom and the strip's even or odd columns, and two for each factor.
 TOP_EVEN, TOP_ODD, BOTTOM_EVEN, BOTTOM_ODD, X_TOP, X_BOTTOM, Y_EVEN, Y_ODD = range(8)
 _LOW, _HIGH = 0, 2 * LINE  # where each kind of sums begins in a row of their buffer
 
@@ -60,7 +62,10 @@ def _multiply(isa: Isa, has_bottom: bool) -> Body:
         unit = claim_tiles()
 
         def step(x_plane: Array, y_plane: Array, panel: int, strip: int, place: int) -> None:
-            """A load waits for the last product that reads its register, so each comes as late as it can."""
+            """Multiply one step of a panel by one step of a strip, accumulating in the tile registers.
+
+            A tile load waits for the last product that reads its register, so each load comes as late as it can.
+            """
             stream_tile(unit, Y_EVEN, y_plane, strip, place, LINE_BYTES)
             load_tile(unit, X_TOP, x_plane, panel, place, LINE_BYTES)
             multiply_tiles(unit, TOP_EVEN, X_TOP, Y_EVEN)
@@ -73,7 +78,7 @@ def _multiply(isa: Isa, has_bottom: bool) -> Body:
                 multiply_tiles(unit, BOTTOM_ODD, X_BOTTOM, Y_ODD)
 
         def add_high_sums(x_plane: Array, y_plane: Array, panel: int, strip: int) -> None:
-            """Over eight strips it also fetches the next panel."""
+            """Accumulate one cross product of a low and a high plane. Over eight strips, prefetch the next panel."""
             for place in range(0, min(x_plane.shape[1], y_plane.shape[1]), TWO_TILES):
                 step(x_plane, y_plane, panel, strip, place)
                 prefetch_to_level_2(AN_EIGHTH, x_plane, panel + 1, place + strip % 8 * (TWO_TILES // 8))
@@ -123,19 +128,24 @@ def _multiply(isa: Isa, has_bottom: bool) -> Body:
 
 
 class Factor(NamedTuple):
+    """A Factor is an operand of `multiply_bytes`, with what is known about its entries and its packed form."""
+
     matrix: View
     small: bool = False  # its words fit in a signed byte, so it has no high plane
     strips: Planes | None = None  # if it is y, and all of it is packed already
 
 
 def right_factor(program: Program, y: View, small: bool) -> Factor:
-    """Packed once, for several products."""
+    """Write the steps that pack y once, and return it as a factor that several products can use."""
     y = _padded(program, y, STEP, STRIP)
     return Factor(y, small, strips_of(program, y, small))
 
 
 def multiply_bytes(program: Program, out: View, x: Factor, y: Factor, addend: View) -> None:
-    """out = x @ y + addend, for any shape. The addend is `out` itself, or lies apart from it. One factor is wide."""
+    """Write the steps of out = x @ y + addend, for any shape.
+
+    The addend is either `out` itself or does not overlap it. At most one of the factors may be `small`.
+    """
     program.count_product(x.matrix, out.cols)
     program.cost.byte_multiplications += (2 if x.small or y.small else 3) * x.matrix.size * out.cols
     with program.scope():

@@ -1,4 +1,8 @@
-"""Inner products of rows with rows: the core of Algorithm 3, and the routine for AS + E that the paper shares."""
+"""This module computes inner products of rows with rows.
+
+They are the core of Algorithm 3 of Bos et al., 2021 ("The Matrix Reloaded"), and of the routine for AS + E that all of
+that paper's variants share.
+"""
 
 from frodolab.matrix.source import Source
 from frodolab.program.elementwise import lanes_for, transpose
@@ -36,10 +40,10 @@ def _inner_products(isa: Isa, rows: int, cols: int, lanes: int, pairs: bool) -> 
 
 
 def inner_products(program: Program, out: View, x: View, yt: View, *, tuned: bool = False) -> None:
-    """out += x @ yt.T, eight sums at a time.
+    """Write the steps of out += x @ yt.T, which compute eight inner products at a time.
 
-    Like RWCF, it takes one row of x at a time and uses the paper's 16-bit multiplication. If `tuned`, it fills the
-    registers with rows and multiplies pairs.
+    By default the kernel, like RWCF, takes one row of x at a time and uses the paper's 16-bit multiplication. If
+    `tuned`, it takes as many rows as the registers hold, and multiplies pairs with `dot`.
     """
     lanes = lanes_for(program.isa, x)
     for rows, height in halving_spans(out.rows, program.isa.registers // 16 if tuned else 1):
@@ -50,7 +54,10 @@ def inner_products(program: Program, out: View, x: View, yt: View, *, tuned: boo
 
 
 def add_as_by_rows(program: Program, out: View, a: Source, s: View, height: int, *, tuned: bool = False) -> None:
-    """out += AS: each row of A gives a row of the result, through its inner products with the columns of S."""
+    """Write the steps of out += AS, as inner products of each row of A with the columns of S.
+
+    A is requested in panels of `height` rows. `tuned` is passed to `inner_products`.
+    """
     st = program.scratch(s.cols, s.rows)
     transpose(program, st, s)
     for rows, panel in a.row_panels(program, height):

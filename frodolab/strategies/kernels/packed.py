@@ -1,8 +1,8 @@
-"""The product of large matrices, in the manner of Goto and van de Geijn: packing, four loops, and a micro-kernel.
+"""This module multiplies large matrices as Goto and van de Geijn, 2008 do: with packing and a micro-kernel.
 
-loop 4, over the depth:          `packed_blocks`
-  loop 3, over the columns:      packs a block of y into strips, one vector wide, which stay in the level 2 cache
-    loop 2, over the rows:       `_multiply` copies a few of x to a buffer in level 1, whose stride is a constant
+loop 4, over the depth:          `packed_blocks` cuts the inner dimension into blocks
+  loop 3, over the columns:      it packs a block of y into strips, one vector wide, which stay in the L2 cache
+    loop 2, over the rows:       `_multiply` copies a few rows of x to a buffer in L1, whose stride is a constant
       loop 1, over the strips:   the micro-kernel keeps a tile of the result in registers
 """
 
@@ -42,7 +42,7 @@ def _pack(isa: Isa) -> Body:
 
 @register_jitable(inline="always")  # type: ignore[untyped-decorator]
 def copy_rows(COLUMN: Tile, lanes: int, buffer: Array, x: Array, i: int) -> None:
-    """Pack x: as many rows as the tile has, from row i on."""
+    """Copy as many rows of x as the tile has, from row i on, into the buffer."""
     depth = x.shape[1]
     for left in range(0, depth, lanes):
         k = min(left, depth - lanes)
@@ -62,7 +62,7 @@ def _multiply(isa: Isa, rows: int) -> Body:
             store(load(COLUMN, addend, i, j) + narrow(sums), out, i, j)
 
         def fetch_a_little(row: int, k: int) -> None:
-            """Over the steps of a tile this brings in a whole row that comes later, so that none has to wait."""
+            """Prefetch a piece of a later row. The iterations of one tile together fetch all of that row."""
             prefetch(LINE, x, row, k)
             prefetch(LINE, out, row, 2 * k)
             prefetch(LINE, addend, row, 2 * k)
@@ -79,7 +79,7 @@ def _multiply(isa: Isa, rows: int) -> Body:
             write_back(left, i, strip)
 
         def fetch_at_once(i: int, strip: int) -> None:
-            """For a narrow tile, whose steps have no issue slots to spare."""
+            """Prefetch ahead of the loop of a narrow tile, which has no issue slots to spare for that."""
             j = min(strip * lanes, last)
             prefetch(COLUMN, out, i, j)
             prefetch(COLUMN, addend, i, j)
@@ -105,19 +105,23 @@ def _multiply(isa: Isa, rows: int) -> Body:
 
 
 def pack_strips(program: Program, strips: View, y: View, overlap_twice: bool) -> None:
+    """Write the step that packs y into `strips`. See `packed_blocks` for `overlap_twice`."""
     program.call(_pack(), strips, y, int(not overlap_twice))
 
 
 def can_pack(isa: Isa, y: View) -> bool:
+    """Return whether y has an even number of rows, and is at least one vector long in both directions."""
     return y.rows % 2 == 0 and min(y.rows, y.cols) >= isa.lanes
 
 
 def packed_blocks(
     program: Program, y: View, *, multiple: int = 2, overlap_twice: Callable[[slice], bool] = lambda _: False
 ) -> Iterator[tuple[slice, slice, View]]:
-    """Pack y block by block, and yield each block's rows, columns and strips. Depths are a `multiple`.
+    """Write the steps that pack y block by block, and yield each block's rows, columns and strips.
 
-    The columns that a ragged block's last strip shares with its neighbour are zeros in it, unless `overlap_twice`.
+    The rows are cut at multiples of `multiple`. The last strip of a ragged block overlaps its neighbour. The shared
+    columns are zeros in that last strip, so that they are added only once. If `overlap_twice(rows)` is true, both
+    strips hold them, which suits a kernel that overwrites the result.
     """
     lanes = program.isa.lanes
     for inner in even_spans(y.rows, BLOCK_DEPTH, multiple):  # loop 4
@@ -131,7 +135,10 @@ def packed_blocks(
 
 
 def multiply_packed(program: Program, out: View, x: View, y: View, addend: View) -> None:
-    """out = x @ y + addend, if `can_pack`. The addend is `out` itself, or lies apart from it."""
+    """Write the steps of out = x @ y + addend, for a y that `can_pack` allows.
+
+    The addend is either `out` itself or does not overlap it.
+    """
 
     def reads_addend(inner: slice) -> bool:
         return addend != out and inner.start == 0

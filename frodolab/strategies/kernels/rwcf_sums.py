@@ -1,10 +1,11 @@
-"""RWCF on sums of blocks, which makes it a leaf for the fused Strassen of section 3.4 of "The Matrix Reloaded".
+"""This module runs RWCF on sums of blocks, which makes it a leaf for a fused Strassen.
 
-That section follows Huang et al., "Strassen's Algorithm Reloaded": no sum makes a pass of its own through memory.
+Section 3.4 of Bos et al., 2021 ("The Matrix Reloaded") describes that, after Huang et al., 2016 ("Strassen's Algorithm
+Reloaded"). No sum makes a pass of its own through memory:
 
-- A's blocks are added up one panel at a time, in the level 1 cache.
-- The entries of S' that meet a panel are added up in a register.
-- The product grows in one temporary matrix. The first panel writes it, so it is never cleared.
+- A's blocks are added up one panel at a time, in the L1 cache.
+- The entries of S' that multiply a panel are added up in a register.
+- The product accumulates in one temporary matrix. The first panel writes it, so it is never cleared.
 - In the last panel, each finished row goes straight to the blocks of the result that it belongs to.
 """
 
@@ -21,7 +22,8 @@ from frodolab.simd.ops import load, prefetch, spread, store, sum_rows, zero_befo
 from frodolab.simd.tile import Tile
 
 ROWS_AHEAD = 4  # how far prefetching runs ahead
-_MOST_TERMS, _SIGNS = 4, (1, 2**16 - 1)  # of S' in a register; each list of signs is compiled on its own
+# These limit the sums of S' that are formed in a register. Each list of signs is compiled separately.
+_MOST_TERMS, _SIGNS = 4, (1, 2**16 - 1)
 _COEFFICIENT, _TOP, _LEFT, _ROWS, _COLS = range(5)  # the columns of the table of the result's blocks
 
 
@@ -78,12 +80,12 @@ def _rwcf_of_sums(isa: Isa, panel: int, signs: tuple[int, ...]) -> Body:
 
 
 def is_aligned(isa: Isa, matrix: View) -> bool:
-    """Return whether every row starts on a whole vector, if the operand that it lies in does."""
+    """Return whether every row starts on a vector boundary, provided that the operand which holds it does."""
     return matrix.offset % (2 * isa.lanes) == matrix.stride % (2 * isa.lanes) == 0
 
 
 def add_product(program: Program, out: Sum, s: Sum, a_panels: Iterable[tuple[slice, Sum]], height: int) -> None:
-    """Write the steps of out += S' @ A, where A comes as consecutive ranges of rows, and a step takes `height`."""
+    """Write the steps of out += S' @ A, where A comes as consecutive ranges of rows and a step takes `height` rows."""
     depth, width = s.cols, round_up(out.cols, program.isa.lanes)
     program.cost.multiplications += s.rows * depth * out.cols
     program.cost.additions += s.rows * (depth - 1) * out.cols + sum(block.size for _, block in out.terms)
@@ -113,7 +115,7 @@ def _fits_a_register(s: Sum) -> bool:
 
 
 def _in_memory(program: Program, a_rows: Sum, buffer: View) -> View:
-    """Return a panel of A where it lies, if it is one block of whole aligned vectors, or else added up in `buffer`."""
+    """Return a panel of A in place if it is one block of whole aligned vectors, or else add it up in `buffer`."""
     (coefficient, block), *others = a_rows.terms
     if not others and coefficient == 1 and block.cols == buffer.cols and is_aligned(program.isa, block):
         return block

@@ -1,4 +1,4 @@
-"""Fast multiplication schemes as data, and the proof that one is exact."""
+"""This package represents fast matrix multiplication schemes, such as Strassen's, as data, and proves them exact."""
 
 import itertools
 from dataclasses import dataclass
@@ -11,9 +11,10 @@ Table: TypeAlias = tuple[tuple[int, ...], ...]
 
 @dataclass(frozen=True)
 class Scheme:
-    """Multiplies a × b blocks by b × c blocks with `rank` block products. Blocks are numbered row by row.
+    """A Scheme multiplies a matrix of a × b blocks by one of b × c blocks, using `rank` products of blocks.
 
-    Product r is (sum of u[r][i] · X_i) · (sum of v[r][j] · Y_j), and block k of the result gains w[r][k] times that.
+    Blocks are numbered row by row. Product r is (sum of u[r][i] · X_i) · (sum of v[r][j] · Y_j), and w[r][k] times that
+    product is added to block k of the result.
     """
 
     a: int
@@ -28,13 +29,14 @@ class Scheme:
         return len(self.u)
 
     def __hash__(self) -> int:
-        """Not of the tables: every call of `matmul` hashes its strategy."""
+        """Hash the sizes only. Every call of `matmul` hashes its strategy, and the tables would be too slow."""
         return hash((self.a, self.b, self.c, self.rank))
 
     def holds_modulo(self, q: int) -> bool:
-        """Brent's equations: X_i · Y_j reaches block k once if the schoolbook product has that term, else not at all.
+        """Return whether the scheme satisfies Brent's equations modulo q.
 
-        The scheme is bilinear, so this proves it for all matrices.
+        They say that X_i · Y_j reaches block k once if the schoolbook product has that term, and otherwise not at all.
+        The scheme is bilinear, so this proves it correct for all matrices.
         """
         u, v, w = ((np.array(table, np.int64) % q).astype(np.float64) for table in (self.u, self.v, self.w))
         columns = np.arange(self.c)
@@ -55,7 +57,7 @@ def _only(block: int) -> tuple[int, ...]:
 
 _QUARTERS = list(itertools.product(range(2), repeat=3))
 
-# M0 to M6 of section 2.2 of the paper.
+# These are the products M0 to M6 in section 2.2 of Bos et al., 2021 ("The Matrix Reloaded").
 STRASSEN = Scheme(
     a=2,
     b=2,
@@ -65,7 +67,7 @@ STRASSEN = Scheme(
     w=((1, 0, 0, 1), (0, 0, 1, -1), (0, 1, 0, 1), (1, 0, 1, 0), (-1, 1, 0, 0), (0, 0, 0, 1), (1, 0, 0, 0)),
 )
 
-# The same quarters with all eight products.
+# This scheme multiplies the same quarters with all eight products.
 SCHOOLBOOK = Scheme(
     a=2,
     b=2,

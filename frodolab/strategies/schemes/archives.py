@@ -1,6 +1,7 @@
-"""Numbers from an .npz archive, without running any of it.
+"""This module reads a scheme's matrices from an .npz archive, without running any code from it.
 
-A ragged entry is a pickle. Not even numpy's own classes get to see it: stand-ins record what it would have built.
+An entry whose matrices differ in shape is a pickle. Not even numpy's own classes get its data: stand-ins record what it
+would have built.
 """
 
 import contextlib
@@ -64,7 +65,7 @@ def _readable() -> Iterator[None]:
 
 @_readable()
 def read_entries(path: Path, key: str | None) -> tuple[bytes, ...]:
-    """One entry, or the arrays u, v and w. `key` may be left out if there is no other."""
+    """Return the bytes of the entry `key`. Without a key, return the arrays u, v and w, or the only entry."""
     with zipfile.ZipFile(path) as archive:
         members = {name.removesuffix(".npy").replace(" ", ""): name for name in archive.namelist()}
         apart = next((list(names) for names in ("uvw", "UVW") if members.keys() >= set(names)), None)
@@ -89,6 +90,7 @@ def _array(entry: bytes) -> Any:
 
 @_readable()
 def matrices_in(entries: tuple[bytes, ...]) -> list[NDArray[Any]]:
+    """Return the matrices U, V and W from the bytes that `read_entries` gives."""
     matrices = _array(entries[0]) if len(entries) == 1 else [np.asarray(_array(entry)) for entry in entries]
     if len(matrices) != 3:
         raise InputError(f"it must have the three matrices U, V and W, but has {len(matrices)}")

@@ -1,4 +1,4 @@
-"""A scheme's coefficients, as files write them and modulo 2^16."""
+"""This module converts a scheme's coefficients, as files write them, to integers modulo 2^16."""
 
 import functools
 import re
@@ -11,7 +11,7 @@ Q = 2**16
 
 
 def coefficient(value: Any) -> int:
-    """Modulo 2^16, in which an odd denominator has an inverse."""
+    """Return an integer, decimal or fraction as a signed residue modulo 2^16. An odd denominator is inverted."""
     if type(value) is int:
         return (value + Q // 2) % Q - Q // 2
     return _written(str(value)[:40])

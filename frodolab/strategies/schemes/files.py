@@ -1,4 +1,4 @@
-"""From a file to a scheme that is proved exact."""
+"""This module loads a scheme from a file, and proves it exact."""
 
 import functools
 import math
@@ -45,7 +45,10 @@ def _scheme(factors: Factors) -> Scheme:
 
 @functools.lru_cache(maxsize=8)
 def _proved(content: bytes | tuple[bytes, ...]) -> Scheme:
-    """A text, or the entries of an archive. Once for each, though `matmul` reads the file in every call."""
+    """Return the scheme in a text or in an archive's entries, after proving it exact.
+
+    `matmul` reads the file at every call, so the result is cached by content.
+    """
     scheme = _scheme(factors_in(decoded(content)) if isinstance(content, bytes) else _from_archive(content))
     if not scheme.holds_modulo(Q):
         raise InputError("it holds only modulo 2" if scheme.holds_modulo(2) else "it does not multiply matrices")
@@ -66,7 +69,7 @@ def _load(path: Path, key: str | None) -> Scheme:
 
 
 def load_scheme(file: str, key: str | None = None) -> Scheme:
-    """The file's scheme, once it is proved exact modulo 2^16."""
+    """Return the file's scheme once it is proved exact modulo 2^16, or raise InputError with the reason."""
     try:
         return _load(Path(file).expanduser(), key)
     except OSError as error:

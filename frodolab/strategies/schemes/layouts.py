@@ -1,4 +1,4 @@
-"""The layouts in which the public collections write a scheme as text."""
+"""This module parses the text formats in which the public collections publish their schemes."""
 
 import json
 import re
@@ -23,13 +23,14 @@ _UNSUPPORTED = {"Maple's": r":=|Matrix\s*\(", "a program's": r"(?m)^[ \t]*(def|i
 
 
 class Factors(NamedTuple):
-    """U, V and W as the file has them, with a row for each product."""
+    """Factors are the tables U, V and W with the file's own coefficients, and a row for each product."""
 
     tables: list[Rows]
     w_is_transposed: bool
 
 
 def factors_in(text: str) -> Factors:
+    """Recognise the format of the text, and return its tables."""
     text = text.replace("−", "-").replace("\r\n", "\n").replace("\r", "\n")
     text = re.sub(r"(?m)^[ \t]*(?:```|//).*", "", text).strip()  # the fence of Markdown, and comments above JSON
     code = re.sub(r"(?m)#.*", "", text)
@@ -50,7 +51,7 @@ def _transposed(matrix: Any) -> Rows:
 
 
 def _expanded(sums: list[Sum], further: list[Sum], inputs: int) -> Rows:
-    """Each sum in terms of the inputs alone. `further` defines the variables that are numbered after those."""
+    """Return each sum as coefficients of the inputs alone. `further` defines the variables that follow the inputs."""
     if not 0 < inputs <= MOST_PRODUCTS or max(len(sums), len(further)) > MOST_PRODUCTS:
         raise InputError(TOO_MANY)
     variables = list(np.eye(inputs, dtype=np.uint16))
@@ -78,7 +79,10 @@ def _sections(text: str) -> list[Rows]:
 
 
 def _from_tables(text: str) -> Factors:
-    """fast-matmul's. Three more tables may define common sums: of the blocks of X, of those of Y, and of products."""
+    """Parse the format of arbenson/fast-matmul: U, V and W as tables with a column for each product.
+
+    Three more tables may define common subexpressions: sums of the blocks of X, of the blocks of Y, and of products.
+    """
     main, *rest = re.split(r"(?im)^[ \t]*#[ \t]*substitution information.*", text, maxsplit=1)
     tables = [section for section in _sections(main) if section]
     if not rest or len(tables) != 3:
@@ -102,7 +106,7 @@ def _begins_with_sizes(lines: Rows) -> bool:
 
 
 def _from_flat_lines(lines: Rows) -> Factors:
-    """Perminov's text: a, b, c and the rank, and then all of U, of V and of W on a line each."""
+    """Parse Perminov's text format: a line with a, b, c and the rank, and then one line each for U, V and W."""
     a, b, c, _ = map(int, lines[0])
     widths = zip(lines[1:], (a * b, b * c, a * c), strict=True)
     tables = [[line[i : i + width] for i in range(0, len(line), width)] for line, width in widths]
@@ -127,7 +131,7 @@ def _from_json(text: str) -> Factors:
 
 
 def _from_sparse(document: dict[str, Any]) -> Factors:
-    """Perminov's reduced schemes. W has a row for each block of the result."""
+    """Parse Perminov's reduced schemes, which are sparse JSON. There, W has a row for each block of the result."""
 
     def table(name: str, inputs: int) -> Rows:
         rows, further = document[name], document.get(f"{name}_fresh", [])
@@ -143,7 +147,7 @@ def _from_sparse(document: dict[str, Any]) -> Factors:
 
 
 def _from_mathematica(text: str) -> Factors:
-    """Three matrices for each product."""
+    """Parse a Mathematica list that has three matrices for each product."""
     quoted = re.sub(r"[^{},]+", lambda found: json.dumps(found[0]), re.sub(r"(?s)\(\*.*?\*\)|[\s;\\]", "", text))
     products = _json(quoted.replace("{", "[").replace("}", "]"), "Mathematica")
     if not all(len(each) == 3 and all(isinstance(row, list) for m in each for row in m) for each in products):
@@ -160,7 +164,10 @@ class _Term(NamedTuple):
 
 
 def _terms(number: int, line: str) -> Iterator[_Term]:
-    """The letters tell the three sums apart, so brackets only spread a factor. Some files do not balance them."""
+    """Yield the terms of one product, such as (a11+a22)*b11*c12, each with its coefficient.
+
+    The letters tell the three sums apart, so brackets only distribute a coefficient. Some files do not balance them.
+    """
     terms: list[_Term] = []
     groups, factor, last = [(Fraction(1), 0)], Fraction(1), 0  # a group has its factor, and its first term
     for found in _TOKEN.finditer(line):
@@ -186,7 +193,7 @@ def _terms(number: int, line: str) -> Iterator[_Term]:
 
 
 def _from_products(text: str) -> Factors:
-    """A product on each line, as Kauers and Moosbauer publish them."""
+    """Parse the format in which Kauers and Moosbauer publish their schemes, with one product on each line."""
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
     if len(lines) > MOST_PRODUCTS:
         raise InputError(TOO_MANY)
