@@ -1,4 +1,7 @@
-"""Both products on the matrix unit of Intel's server CPUs. `byte_products.py` has the kernel."""
+"""This module has the strategy `amx`, which multiplies on the matrix unit of Intel's server CPUs.
+
+The kernel is in `kernels/byte_products.py`.
+"""
 
 from dataclasses import dataclass
 
@@ -12,17 +15,20 @@ from frodolab.strategies.kernels.byte_products import Factor, multiply_bytes, ri
 from frodolab.strategies.problem import Problem
 
 _LARGEST_BYTE = 127
-_LEAST_ROWS = 16  # that are worth packing A for, by an estimate; a single operation has 8
+_LEAST_ROWS = 16  # an estimate of the fewest rows of S' that repay packing A; a single operation has 8
 
 
 def _panel_height(rows: int) -> int:
-    """The rows of A to generate at a time. Each panel costs a pass over the result, and a high one leaves level 2."""
+    """Return how many rows of A to generate at a time.
+
+    Each panel costs a pass over the result, but a tall panel does not fit the L2 cache.
+    """
     return 128 if rows <= 32 else 384 if rows < 256 else 704
 
 
 @dataclass(frozen=True, repr=False)
 class Amx(Strategy):
-    """Three products of bytes on the CPU's matrix unit (AMX), or two where S is known to be sampled."""
+    """This strategy uses Intel's matrix unit (AMX): three products of bytes, or two if S is known to be small."""
 
     name = "amx"
     on_matrix_unit = True
@@ -53,7 +59,7 @@ class Amx(Strategy):
         return [cls(problem.small_s)] if problem.rows >= _LEAST_ROWS or problem.prepared else []
 
     def knowing_s_within(self, bound: int) -> Strategy:
-        """The kernel takes any byte, which is more than `small_s` promises."""
+        """Return the two-product form if S fits in signed bytes, which is a wider range than `small_s` requires."""
         return Amx(small_s=bound <= _LARGEST_BYTE)
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:

@@ -1,4 +1,7 @@
-"""`matmul` and `plan`: from users' matrices to a problem. Compiled code checks nothing, so all is checked here."""
+"""This module has `matmul` and `plan`, which turn users' matrices into a `Problem`.
+
+Compiled code checks nothing, so every argument is validated here.
+"""
 
 import functools
 from typing import Any, TypeAlias
@@ -33,10 +36,39 @@ def matmul(
     q: int | None = None,
     isa: str = "auto",
 ) -> Words:
-    """Return (x @ y + add) modulo q as a new uint16 array.
+    """Compute (x @ y + add) modulo q.
 
-    The operands are integer matrices, taken modulo 2^16, or a `PublicMatrix`, which is generated on the fly. `q` is a
-    power of two; it defaults to a `PublicMatrix`'s modulus, else to 2^16.
+    The operands are integer matrices, whose entries are taken modulo 2^16. They are left unchanged. A `PublicMatrix` is
+    generated on the fly, except that x is stored first if both operands are of that type. Of two stored
+    matrices, x counts as A if it is square and y is not, and otherwise y does.
+
+    Args:
+        x: The left factor, m × k: an array, nested lists, or a `PublicMatrix` for AS.
+        y: The right factor, k × n: an array, nested lists, or a `PublicMatrix` for S'A.
+        add: An m × n matrix to add to the product, or None.
+        strategy: The algorithm, as a string such as "strassen(levels=2)" or as your own function. `list_strategies`
+            gives the names, and "auto" picks the fastest that it knows for the problem.
+        q: The modulus, a power of two from 2 to 2^16. The default is that of a `PublicMatrix` operand, or else 2^16.
+        isa: The instruction set, such as "avx2" or "portable". "auto" is the best that this CPU runs.
+
+    Returns:
+        A new m × n array of uint16.
+
+    Raises:
+        InputError: The shapes do not fit, q is not such a power of two, or the strategy or instruction set is unknown.
+        InputTypeError: An operand is not a matrix of integers, or another argument has the wrong type.
+        UnsupportedError: The strategy or this machine cannot serve the product, or there is too little memory.
+
+    Example:
+        >>> import frodolab
+        >>> frodolab.matmul([[1, 2], [3, 4]], [[5, 6], [7, -8]], q=256, strategy="rwcf").tolist()
+        [[19, 246], [43, 242]]
+        >>> import numpy as np
+        >>> a = frodolab.PublicMatrix("FrodoKEM-640-AES", bytes(16))
+        >>> s = np.ones((8, 640), np.int16)
+        >>> b = frodolab.matmul(s, a, strategy="rwcf")  # S'A, with A generated on the fly
+        >>> np.array_equal(b, s @ np.asarray(a) % a.q)
+        True
     """
     problem, s, a, e = _posed(x, y, add, q, isa)
     strategy = parse(strategy)
@@ -57,20 +89,49 @@ def plan(
     q: int | None = None,
     isa: str = "auto",
 ) -> Plan:
-    """What `matmul` would run for these arguments, and its cost. It runs none of that."""
+    """Describe what `matmul` would run for these arguments, and its cost, without computing the product.
+
+    Args:
+        x: The left factor, m × k: an array, nested lists, or a `PublicMatrix` for AS.
+        y: The right factor, k × n: an array, nested lists, or a `PublicMatrix` for S'A.
+        add: An m × n matrix to add to the product, or None.
+        strategy: The algorithm, as for `matmul`. With "auto", the plan shows which strategy is chosen, and why.
+        q: The modulus, a power of two from 2 to 2^16. The default is that of a `PublicMatrix` operand, or else 2^16.
+        isa: The instruction set, such as "avx2" or "portable". "auto" is the best that this CPU runs.
+
+    Returns:
+        A `Plan`. Print it, or read its attributes `strategy`, `reason`, `isa`, `multiplications`, `additions`,
+        `generated` and `scratch_bytes`.
+
+    Raises:
+        InputError: The shapes do not fit, q is not such a power of two, or the strategy or instruction set is unknown.
+        InputTypeError: An operand is not a matrix of integers, or another argument has the wrong type.
+        UnsupportedError: The strategy cannot serve the product, or there is too little memory.
+
+    Example:
+        >>> import frodolab
+        >>> import numpy as np
+        >>> a = frodolab.PublicMatrix("FrodoKEM-640-AES", bytes(16))
+        >>> s = np.zeros((8, 640), np.int16)
+        >>> frodolab.plan(s, a, strategy="rwcf", isa="portable").multiplications
+        3276800
+        >>> frodolab.plan(s, a, strategy="strassen", isa="portable").multiplications  # seven eighths of that
+        2867200
+    """
     problem, s, *_ = _posed(x, y, add, q, isa)
     strategy = parse(strategy)
     return Plan(_looked_at(problem, s) if strategy.needs_small_s else problem, strategy)
 
 
 def _looked_at(problem: Problem, s: Array) -> Problem:
+    """Return the problem with `small_s` set from the actual entries of S."""
     signed = s.view(np.int16)
     largest = max(-int(signed.min(initial=0)), int(signed.max(initial=0)))
     return problem._replace(small_s=largest <= LARGEST_SAMPLE)
 
 
 def _posed(x: Any, y: Any, add: Any, q: int | None, isa: str) -> tuple[Problem, Array, Array, Array | None]:
-    """The problem, and its arrays: S, then A or its seed, then the addend."""
+    """Validate the arguments, and return the problem with its arrays: S, then A or its seed, then the addend."""
     e = None if add is None else _words("add", add)
     if isinstance(y, PublicMatrix):
         product, s, a = "sa", _words("x", x), y._seed
@@ -85,12 +146,12 @@ def _posed(x: Any, y: Any, add: Any, q: int | None, isa: str) -> tuple[Problem, 
         source, a_shape, a_q = "stored", a.shape, 2**16
     try:
         return _problem(product, source, s.shape, a_shape, None if e is None else e.shape, q, a_q, isa), s, a, e
-    except TypeError:  # perhaps q or isa cannot be a key of the cache; then its own check speaks
+    except TypeError:  # q or isa may be unhashable, in which case its own check raises a clearer error
         _modulus(q, a_q), resolve(isa)
         raise
 
 
-@functools.lru_cache(maxsize=512, typed=True)  # a microsecond counts in the product of one operation
+@functools.lru_cache(maxsize=512, typed=True)  # a microsecond matters in the product of a single operation
 def _problem(
     product: str, source: str, s_shape: Shape, a_shape: Shape, add_shape: Shape | None, q: Any, a_q: int, isa: str
 ) -> Problem:
@@ -110,7 +171,7 @@ def _modulus(given: Any, default: int) -> int:
 
 
 def _words(name: str, value: Any) -> Array:
-    """`value` modulo 2^16 as a contiguous matrix of 16-bit words; `value` itself if it is one."""
+    """Return `value` modulo 2^16 as a contiguous matrix of 16-bit words, without a copy if it already is one."""
     if type(value) is np.ndarray and value.dtype in _WORD_TYPES and value.ndim == 2 and value.flags.c_contiguous:
         return value
     array = _integers(name, value)

@@ -1,4 +1,4 @@
-"""An exact product through floating-point BLAS, as a baseline."""
+"""This module has the strategy `blas`, a baseline that gets an exact product from floating-point BLAS."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ def _add_product(out: Words, x: Words, y: Words, x_room: Words, y_room: Words, p
 
 @dataclass(frozen=True, repr=False)
 class Blas(KernelStrategy):
-    """float64 BLAS, which is exact at these sizes. It uses as many threads as BLAS is allowed."""
+    """This baseline uses float64 BLAS, which is exact at these sizes, with as many threads as BLAS is allowed."""
 
     name = "blas"
 

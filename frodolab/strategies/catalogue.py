@@ -1,4 +1,10 @@
-"""The built-in strategies that do the work themselves, which is all but `auto`."""
+"""This module lists the built-in strategies, apart from `auto` and `native`, which the registry adds.
+
+To add a strategy, write its class as `base.py` describes, import it here, and append it to `KINDS`. Nothing else needs
+registering. Its name and options then work wherever a strategy is named, `frodolab strategies` lists it, and the tests
+that loop over the built-in strategies cover it. `auto` and `tune` consider it only if it overrides `worth_trying` or
+`expects_to_win`. Describe it for users in the table in docs/strategies.md.
+"""
 
 from collections.abc import Callable
 
@@ -21,6 +27,7 @@ from frodolab.strategies.transpose import Transpose
 from frodolab.strategies.winograd import Winograd
 from frodolab.strategies.x64 import X64
 
+# `frodolab strategies` lists the classes in this order. If several expect to win a problem, `auto` takes the first.
 KINDS: tuple[type[Strategy], ...] = (
     Transpose,
     Rwcf,
@@ -40,20 +47,21 @@ KINDS: tuple[type[Strategy], ...] = (
     Mixed,
     Amx,
 )
-ALL_ROUNDER = Tiled()  # it serves every problem, and is never far from the best
+ALL_ROUNDER = Tiled()  # the fallback of `auto`: it serves every problem, and is never far from the fastest
 
 
 def worth_trying(problem: Problem) -> list[Strategy]:
-    """All that the strategies offer for the problem, and do not refuse."""
+    """Return the candidates that `frodolab tune` benchmarks for the problem, without those that refuse it."""
     return [each for kind in KINDS for each in kind.worth_trying(problem) if not each.refusal(problem)]
 
 
 def worth_racing(problem: Problem) -> list[Strategy]:
+    """Return the candidates that `auto` benchmarks when it autotunes the problem, without those that refuse it."""
     return [each for kind in KINDS for each in kind.worth_racing(problem) if not each.refusal(problem)]
 
 
 def options_of(kind: type[Strategy]) -> dict[str, object]:
-    """Its entry in the parser's table."""
+    """Return the options of a strategy class with their defaults, in the form that `specs.parse` takes."""
     return {name: _as_spec(default) for name, default in defaults(kind).items()}
 
 
@@ -64,6 +72,9 @@ def _as_spec(value: object) -> object:
 
 
 def build(spec: Spec, makers: Callable[[str], Callable[..., Strategy]]) -> Strategy:
-    """`makers` gives, for a name, what makes that strategy from its options."""
+    """Return the strategy that a parsed string describes, building the strategies in its options first.
+
+    `makers(name)` returns the class or function that makes the strategy of that name from its options.
+    """
     options = {name: build(value, makers) if isinstance(value, Spec) else value for name, value in spec.options.items()}
     return makers(spec.name)(**options)

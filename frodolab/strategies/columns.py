@@ -1,7 +1,8 @@
-"""The order that section 3.3 of "The Matrix Reloaded" sketches and leaves: down the columns of A, untransposed.
+"""This module has the strategy `columns`, which goes down the columns of A without transposing them.
 
-AES can generate any block, so a strip of A one vector wide goes from the cipher to the multiplier without touching
-memory, and the two kinds of instruction share the core.
+Section 3.3 of Bos et al., 2021 ("The Matrix Reloaded") sketches this loop order, but does not pursue it. AES can
+generate any block of A, so a strip that is one vector wide goes from the cipher to the multiplier without touching
+memory, and the AES and multiply instructions execute side by side.
 """
 
 from dataclasses import dataclass
@@ -50,7 +51,10 @@ def _generate_and_multiply(isa: Isa, rows: int) -> Body:
 
 @dataclass(frozen=True, repr=False)
 class Columns(Strategy):
-    """Down the columns of A with no transposition, and AES fused into the loop. Each tile of rows generates A anew."""
+    """This strategy goes down the columns of A with no transposition, and fuses AES into the loop.
+
+    A is generated again for each register tile of rows of S'.
+    """
 
     name = "columns"
 
@@ -69,7 +73,7 @@ class Columns(Strategy):
 
     @classmethod
     def expects_to_win(cls, problem: Problem) -> bool:
-        """For one whole tile of rows, so that A is generated once, and with AES on whole vectors."""
+        """Return True if S' is one whole tile of rows, so that A is generated once, and the CPU has VAES."""
         fused = (problem.product, problem.source) == ("sa", AesSource.name)
         return fused and problem.rows in (4, tile_rows(problem.isa)) and "vaes" in problem.isa.features
 
@@ -91,12 +95,12 @@ class Columns(Strategy):
         program.count_product(s, out.cols)
 
     def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
-        """AS reads A along its rows in any order of work, so this is the tuned form of the shared routine."""
+        """Write the steps of out += AS with the tuned inner products, since AS reads A by rows in any loop order."""
         add_as_by_rows(program, out, a, s, height=8, tuned=True)
 
 
 def _padded(program: Program, matrix: View, multiple: int) -> View:
-    """The matrix with zero columns appended up to a multiple; a copy, unless there are none to append."""
+    """Return the matrix with zero columns appended up to a multiple. It is copied only if it needs any."""
     if matrix.cols % multiple == 0:
         return matrix
     wide = program.scratch(matrix.rows, round_up(matrix.cols, multiple))

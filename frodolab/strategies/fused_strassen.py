@@ -1,7 +1,8 @@
-"""Strassen with its additions fused into packing and write-back (Huang et al., "Strassen's Algorithm Reloaded").
+"""This module has the strategy `fused-strassen`, which fuses Strassen's additions into packing and write-back.
 
-Sums of blocks that go through memory cost more than a level saves. So y is cut into blocks whose seven packed sums
-fit the level 2 cache. Twelve rows of x then pass all seven, while they and their part of the result are at hand.
+It follows Huang et al., 2016 ("Strassen's Algorithm Reloaded"). Sums of blocks that go through memory cost more than a
+level of Strassen saves. So y is cut into blocks whose seven packed sums fit the L2 cache. Twelve rows of x are then
+multiplied by all seven, while those rows and their part of the result are still in cache.
 """
 
 from dataclasses import dataclass
@@ -26,14 +27,17 @@ from frodolab.strategies.schemes import STRASSEN, Table
 from frodolab.strategies.tiled import Tiled
 
 DEPTH = 704  # rows of y in a block
-WIDTH = 256  # its columns
+WIDTH = 256  # columns of y in a block
 
 
 _ROW, _COLUMN, _FACTOR = range(3)  # the columns of a table of terms
 
 
 def _two_terms(table: Table) -> NDArray[np.uint16]:
-    """Rows 2r and 2r + 1 are the terms of product r: a block's row and column, and its factor, which may be 0."""
+    """Return a table in which rows 2r and 2r + 1 are the two terms of product r.
+
+    A term is a block's row and column, and its coefficient. That is 0 in the second term if the product has only one.
+    """
     rows = []
     for factors in table:
         terms = [(block // 2, block % 2, factor % 2**16) for block, factor in enumerate(factors) if factor]
@@ -73,7 +77,10 @@ def _multiply(isa: Isa, rows: int) -> Body:
     def multiply(
         out: Array, addend: Array, x: Array, half: int, buffer: Array, strips: Array, targets: Array, is_first: int
     ) -> None:
-        """The matrices begin at the rows to do in their top halves, and the bottom halves lie `half` rows lower."""
+        """Multiply some rows of both halves of x by the packed sums of y, and add the products to `out`.
+
+        `out`, `addend` and `x` are those rows of the top halves. The bottom halves lie `half` rows lower.
+        """
         depth, cols, count = x.shape[1] // 2, out.shape[1] // 2, strips.shape[0] // 7
 
         def copy_addend(i: int) -> None:
@@ -82,7 +89,7 @@ def _multiply(isa: Isa, rows: int) -> Body:
                     store(load(COLUMN, addend, top, j), out, top, j)
 
         def pack_x(i: int) -> None:
-            """The left factors of M0 to M6, from one pass over the four blocks."""
+            """Pack the left factors of the products M0 to M6, in one pass over the four blocks of x."""
             for row in range(rows):
                 for left in range(0, depth, lanes):
                     k = min(left, depth - lanes)
@@ -97,7 +104,7 @@ def _multiply(isa: Isa, rows: int) -> Body:
                     store(x01 - x11, buffer, row + 6 * rows, k)
 
         def micro_kernel(r: int, strip: int, later_row: int) -> tuple[Array, Array]:
-            """One or two strips of product r. Its steps fetch a row that comes later, so that none has to wait."""
+            """Return one or two strips of product r, and prefetch a later row meanwhile to hide its latency."""
             left = right = zeros(SUMS)
             for k in range(0, depth, 2):
                 if two_strips:  # a narrower tile has no issue slots to spare
@@ -111,7 +118,7 @@ def _multiply(isa: Isa, rows: int) -> Body:
             return narrow(left), narrow(right)
 
         def hand_out(left: Array, right: Array, r: int, i: int, strip: int) -> None:
-            """Add them to the one or two blocks of the result that product r belongs to."""
+            """Add these strips to the one or two blocks of the result that product r belongs to."""
             for t in range(2 * r, 2 * r + (2 if targets[2 * r + 1, _FACTOR] else 1)):
                 top, j = targets[t, _ROW] * half + i, targets[t, _COLUMN] * cols + strip * lanes
                 factor = targets[t, _FACTOR]
@@ -136,7 +143,7 @@ def _multiply(isa: Isa, rows: int) -> Body:
 
 @dataclass(frozen=True, repr=False)
 class FusedStrassen(KernelStrategy):
-    """One level of Strassen inside the tiles of `tiled`, with no sum or product stored in between."""
+    """This fuses one level of Strassen into the tiles of `tiled`, with no separate pass for the additions."""
 
     name = "fused-strassen"
 
@@ -158,7 +165,10 @@ class FusedStrassen(KernelStrategy):
 
 
 def _multiply_add(program: Program, out: View, x: View, y: View, addend: View) -> None:
-    """out = x @ y + addend. Halves are an even number of vectors wide; `tiled` takes the columns that remain."""
+    """Write the steps of out = x @ y + addend.
+
+    Each half must be an even number of vectors wide, so `tiled` multiplies the columns that remain.
+    """
     lanes = program.isa.lanes
     m, k, n = x.rows - x.rows % 2, x.cols - x.cols % 4, y.cols - y.cols % (4 * lanes)
     m, k, n = (m, k, n) if m and n and k >= 2 * lanes else (0, 0, 0)

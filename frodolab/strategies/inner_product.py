@@ -1,4 +1,7 @@
-"""Algorithm 6 of the Cortex-M4 paper: each entry of the result is one inner product of two contiguous vectors."""
+"""This module has the strategy `inner-product`: each entry of the result is one inner product of contiguous vectors.
+
+It is Algorithm 6 of Bos et al., 2018 ("Fly, you fool! Faster Frodo for the ARM Cortex-M4").
+"""
 
 from dataclasses import dataclass
 
@@ -12,7 +15,7 @@ from frodolab.strategies.problem import Problem
 
 @dataclass(frozen=True, repr=False)
 class InnerProduct(Strategy):
-    """The Cortex-M4 paper's Algorithm 6: whole inner products with four rows of A at a time, or with its columns."""
+    """This is Algorithm 6 of Bos et al., 2018: whole inner products with four rows or columns of A."""
 
     name = "inner-product"
 
@@ -20,7 +23,10 @@ class InnerProduct(Strategy):
         return refusal_without_columns(problem)
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
-        """The paper's section 4.2. Only xoshiro gives contiguous columns; those of the others are transposed."""
+        """Write the steps of out += S'A, as in section 4.2 of the paper.
+
+        Only xoshiro generates contiguous columns. The columns of any other source are transposed first.
+        """
         for cols, at_cols in a.transposed_panels(program, 4):
             inner_products(program, out.part(cols=cols), s, at_cols)
 

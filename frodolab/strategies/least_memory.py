@@ -1,4 +1,7 @@
-"""In the manner of Howe et al., "Standard Lattice-Based Key Encapsulation on Embedded Devices": memory before speed."""
+"""This module has the strategy `least-memory`, which puts low memory use before speed.
+
+It follows Howe et al., 2018 ("Standard Lattice-Based Key Encapsulation on Embedded Devices").
+"""
 
 from dataclasses import dataclass
 
@@ -11,13 +14,13 @@ from frodolab.strategies.rwcf import Rwcf
 
 
 def _add_rows(program: Program, out: View, x: View, y: View) -> None:
-    """out += x @ y, in place."""
+    """Write the steps of out += x @ y, taking one row of y at a time and accumulating in `out`."""
     Rwcf(panel=1).add_sa(program, out, x, Stored(y))
 
 
 @dataclass(frozen=True, repr=False)
 class LeastMemory(Strategy):
-    """One row of A at a time (with xoshiro, one column), with no tables and no copy of S."""
+    """This strategy holds one row of A at a time (with xoshiro, one column), with no tables and no copy of S."""
 
     name = "least-memory"
 

@@ -1,7 +1,8 @@
-"""Winograd's inner product and plain multiplications side by side, for cores with more adders than multipliers.
+"""This module has the strategy `mixed`, which combines Winograd's inner product with plain multiplications.
 
-The depth is cut into thirds. The first two go through Winograd's step (see `winograd.py`), which is two additions and
-one `dot`, and the last through a plain `dot`. So three pairs take four instructions, of which only two multiply.
+It suits cores with more adders than multipliers. The inner dimension is cut into thirds. The first two go through
+Winograd's step (see `winograd.py`), which is two additions and one `dot`, and the last through a plain `dot`. So three
+pairs take four instructions, of which only two multiply.
 """
 
 from collections.abc import Callable, Iterator
@@ -22,7 +23,7 @@ from frodolab.strategies.kernels.packed import BLOCK_BYTES, pack_strips
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.tiled import Tiled
 
-_THIRD = 448  # the most in a block, so that all of FrodoKEM's sizes go at their full depth
+_THIRD = 448  # the longest third in a block, so that each of FrodoKEM's n fits the depth of one block
 
 
 @routine
@@ -46,7 +47,10 @@ def _multiply(isa: Isa, rows: int) -> Body:
     LINE = Tile(1, 1, 32)
 
     def multiply(out: Array, addend: Array, x: Array, buffer: Array, strips: Array, terms: Array, third: int) -> None:
-        """In `buffer`, the thirds of some rows of x begin _THIRD apart, and the rows' terms follow."""
+        """Compute out = x @ y + addend, where `strips` is the packed y and `terms` has its columns' corrections.
+
+        `buffer` holds a few rows of x. Their thirds begin _THIRD entries apart, and the rows' corrections follow.
+        """
         last = out.shape[1] - lanes
 
         def pack_x(i: int) -> None:
@@ -87,7 +91,7 @@ def _multiply(isa: Isa, rows: int) -> Body:
 
 
 class Block(NamedTuple):
-    """A part of y, packed."""
+    """A Block is a packed part of y: its rows and columns, the length of a third, its strips and Winograd's terms."""
 
     inner: slice
     cols: slice
@@ -97,11 +101,12 @@ class Block(NamedTuple):
 
 
 def can_mix(isa: Isa, y: View) -> bool:
+    """Return whether the kernel can take this y, which needs an even number of rows and a least size."""
     return y.rows % 2 == 0 and y.rows >= 3 * isa.lanes + 6 and y.cols >= isa.lanes
 
 
 def blocks_of(isa: Isa, y: View, room: Callable[[int, int], View]) -> Iterator[Block]:
-    """Where each will lie, in what `room(rows, cols)` gives."""
+    """Yield the blocks of y, not yet packed, each in memory that `room(rows, cols)` allocates."""
     for inner in even_spans(y.rows, 3 * _THIRD, 6):
         third = round_up(inner.stop - inner.start, 6) // 3
         for cols in even_spans(y.cols, BLOCK_BYTES // (6 * third), isa.lanes):
@@ -110,6 +115,7 @@ def blocks_of(isa: Isa, y: View, room: Callable[[int, int], View]) -> Iterator[B
 
 
 def pack_block(program: Program, block: Block, y: View, *, overlap_twice: bool = False) -> None:
+    """Write the steps that pack a block of y and compute Winograd's correction term for each of its columns."""
     part, lanes = y.part(block.inner, block.cols), program.isa.lanes
     pack_strips(program, block.strips, part, overlap_twice)
     clear(program, block.strips.part(cols=slice(part.rows * lanes, 3 * block.third * lanes)))
@@ -119,6 +125,7 @@ def pack_block(program: Program, block: Block, y: View, *, overlap_twice: bool =
 
 
 def multiply_block(program: Program, block: Block, out: View, x: View, addend: View) -> None:
+    """Write the steps of out = x @ y + addend for one packed block of y."""
     most_rows = 8 if program.isa.registers >= 32 else 4
     buffer = program.scratch(most_rows, 3 * _THIRD + 32).baked()
     for rows, height in halving_spans(x.rows, most_rows):
@@ -130,7 +137,7 @@ def multiply_block(program: Program, block: Block, out: View, x: View, addend: V
 
 
 def _multiply_add(program: Program, out: View, x: View, y: View, addend: View) -> None:
-    """out = x @ y + addend. The addend is `out` itself, or lies apart from it."""
+    """Write the steps of out = x @ y + addend. The addend is either `out` itself or does not overlap it."""
     with program.scope() as release:
         for block in blocks_of(program.isa, y, program.scratch):
             source = addend if block.inner.start == 0 else out
@@ -141,7 +148,7 @@ def _multiply_add(program: Program, out: View, x: View, y: View, addend: View) -
 
 @dataclass(frozen=True, repr=False)
 class Mixed(KernelStrategy):
-    """Winograd's inner product for two thirds of the depth and plain products for the rest, in one tile."""
+    """This strategy uses Winograd's inner product for two thirds of each sum, and plain products for the rest."""
 
     name = "mixed"
 

@@ -1,4 +1,4 @@
-"""The baseline that needs no compiled kernel."""
+"""This module has the strategy `numpy`, a baseline that needs no compiled multiplication kernel."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ def _add_product(out: Words, x: Words, y: Words) -> None:
 
 @dataclass(frozen=True, repr=False)
 class Numpy(KernelStrategy):
-    """The plain baseline: numpy's `@` on uint16, which has no BLAS behind it."""
+    """This baseline uses numpy's `@` on uint16, which has no BLAS behind it."""
 
     name = "numpy"
 

@@ -1,4 +1,4 @@
-"""From a problem and a strategy to a program."""
+"""This module has a strategy write the program for a problem, and reports the cost of that program."""
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from frodolab.terms import PRODUCTS, SOURCES
 
 
 def write_product(problem: Problem, strategy: Strategy, *, reduced: bool = True) -> Program:
-    """The program for out = (x @ y + e) modulo q. Its operands are "out", "s", "a" and, if `problem.add`, "e".
+    """Return the program for out = (x @ y + e) modulo q.
 
-    Unless it is `reduced`, the bits above q are left as they come.
+    Its operands are "out", "s", "a" and, if `problem.add`, "e". If `reduced` is False, the final reduction modulo q is
+    left out, so the higher bits of the result are not cleared.
     """
     m, k, n = problem.m, problem.k, problem.n
     memory.require(2 * m * n, f"A result of {m:,} × {n:,}")
@@ -35,11 +36,18 @@ def write_product(problem: Problem, strategy: Strategy, *, reduced: bool = True)
 
 
 class Plan:
-    """What would run, and its cost. Print it, or read its attributes.
+    """A Plan describes what `matmul` would run, and its cost. Print it, or read its attributes.
 
-    `strategy` is the one that does the work, also where "auto" was asked for, and `reason` says why.
-    `multiplications`, `additions` and `generated` count matrix entries, without the padding in vectors.
-    `scratch_bytes` is the size of the workspace.
+    The counts are of matrix entries, as the algorithm defines them, without the padding in vectors.
+
+    Attributes:
+        strategy: The strategy that would compute the product. For "auto", this is the one that it has chosen.
+        reason: Why that strategy was chosen.
+        isa: The name of the instruction set.
+        multiplications: The number of multiplications.
+        additions: The number of additions.
+        generated: The number of entries of A that are generated.
+        scratch_bytes: The size of the temporary memory.
     """
 
     def __init__(self, problem: Problem, strategy: Strategy) -> None:

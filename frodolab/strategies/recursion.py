@@ -1,7 +1,8 @@
-"""This module applies any scheme, for any number of levels, over any leaf.
+"""This module applies a scheme such as Strassen's recursively, for any number of levels, over any leaf strategy.
 
-The fused form hands sums of blocks to a leaf that takes them, and pads what the scheme does not divide. The textbook
-form writes each sum and each product to memory, and gives the leftover rows and columns to the leaf.
+The leaf multiplies the blocks at the last level. The fused form passes sums of blocks to a leaf that implements
+`add_sums`, and pads sizes that the scheme does not divide. The textbook form writes each sum and each product to
+memory, and gives the leftover rows and columns to the leaf.
 """
 
 import copy
@@ -30,12 +31,16 @@ Sums: TypeAlias = tuple[Sum, Sum, Sum]  # out, x and y
 
 
 class _Outline(NamedTuple):
+    """An _Outline counts how often a recursion splits a product, and how often its leaf gets each problem."""
+
     splits: int  # calls of `multiply_blocks`, which only the textbook form makes
     leaves: Counter[Problem]
 
 
 @dataclass(frozen=True, repr=False)
 class Recursive(Strategy):
+    """A Recursive strategy applies its `scheme` `levels` times, and multiplies the remaining blocks with `leaf`."""
+
     levels: int
     leaf: Strategy
 
@@ -52,7 +57,7 @@ class Recursive(Strategy):
         integer("levels", self.levels, 1, 4)
 
     def sum_multiples(self, isa: Isa, product: str) -> Shape | None:
-        """A fused recursion takes sums itself, so that recursions can be nested."""
+        """Return the leaf's multiples if the recursion is fused. It then takes sums itself, and so can be nested."""
         return self.leaf.sum_multiples(isa, product) if self.may_fuse else None
 
     def refusal(self, problem: Problem) -> str | None:
@@ -63,13 +68,16 @@ class Recursive(Strategy):
         yield from self.leaf.parts()
 
     def knowing_s_within(self, bound: int) -> Strategy:
-        """Its leaf has agreed to a wide S, but may do better if the sums of blocks are still small."""
+        """Return this recursion with its leaf specialised for the bound that the sums of blocks of S stay within.
+
+        The leaf has accepted a wide S, but may be faster if those sums are still small.
+        """
         informed = copy.copy(self)  # `replace` would read a scheme's file again
         object.__setattr__(informed, "leaf", self.leaf.knowing_s_within(bound * self.growth() ** self.levels))
         return informed
 
     def growth(self) -> int:
-        """The most by which one level multiplies the size of an entry, in either factor."""
+        """Return the largest factor by which one level can increase the magnitude of an entry of x or y."""
         return max(sum(map(abs, coefficients)) for coefficients in (*self.scheme.u, *self.scheme.v))
 
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
@@ -111,7 +119,10 @@ class Recursive(Strategy):
                 yield from self._products_of_sums(levels - 1, multiples, *operands)
 
     def multiply_blocks(self, program: Program, kernel: Kernel, outs: Blocks, xs: Blocks, ys: Blocks) -> None:
-        """One level: for each product, form both sums in memory, multiply them, and hand the result out."""
+        """Write the steps of one level of the textbook form.
+
+        For each product, they form both sums in memory, multiply them, and add the result to its blocks of `outs`.
+        """
         for u, v, w in zip(self.scheme.u, self.scheme.v, self.scheme.w, strict=True):
             with program.scope():
                 x = _summed(program, _terms(u, xs), reuses=1)
@@ -126,7 +137,7 @@ class Recursive(Strategy):
                     combine(program, out, [(1, out), (coefficient, result)])
 
     def steps_in_a_level(self) -> int:
-        """Those of `multiply_blocks` beside its kernel's."""
+        """Return how many steps `multiply_blocks` writes, not counting those of its kernel."""
         steps = 0
         for u, v, w in zip(self.scheme.u, self.scheme.v, self.scheme.w, strict=True):
             x_terms, y_terms, targets = (list(filter(None, row)) for row in (u, v, w))
@@ -135,7 +146,9 @@ class Recursive(Strategy):
         return steps
 
     def _slab_height(self, isa: Isa, product: str, a_rows: int, batch_rows: int) -> int:
-        """A is cut into slabs of rows. That saves as many multiplications, and keeps its blocks in cache.
+        """Return the height of the slabs of rows into which A is cut.
+
+        A recursion on slabs saves as many multiplications as one on all of A, and keeps the blocks of A in cache.
 
         Each slab repeats the additions on the result, so slabs grow with the batch until one holds all of A. The fused
         form has no sums of A's blocks to keep in cache, so its slabs grow sooner.
@@ -164,7 +177,7 @@ class Recursive(Strategy):
             self._recurse(program, leaf, 0, *fringe)
 
     def _outline(self, problem: Problem) -> _Outline:
-        """What `add_sa` or `add_as` would do, worked out from the shapes alone. Sums of blocks are never small."""
+        """Return what `add_sa` or `add_as` would do, from the shapes alone. The leaf's problems all have a wide S."""
         scheme, (m, k, n) = self.scheme, (problem.m, problem.k, problem.n)
         height = self._slab_height(problem.isa, problem.product, problem.a_shape[0], problem.rows)
         slabs = (slab.stop - slab.start for slab in spans(problem.a_shape[0], height))
@@ -198,7 +211,10 @@ def _refusal(strategy: Recursive, problem: Problem) -> str | None:
 
 @functools.lru_cache(maxsize=4096)
 def _least_steps(strategy: Strategy, problem: Problem, as_sums: bool = False) -> int:
-    """All but those that generate A, or copy a block that lies badly. A leaf's steps are written once, and counted."""
+    """Return a lower bound on the number of steps that the strategy writes for the problem.
+
+    It leaves out the steps that generate A or copy a misaligned block. A leaf's steps are counted by writing them once.
+    """
     if isinstance(strategy, Recursive):
         splits, leaves = strategy._outline(problem)
         is_fused = strategy.sum_multiples(problem.isa, problem.product) is not None
@@ -209,7 +225,7 @@ def _least_steps(strategy: Strategy, problem: Problem, as_sums: bool = False) ->
     if as_sums:
         assert isinstance(a, Stored)
         factors = (s, a.view) if problem.product == "sa" else (a.view, s)
-        sums = (Sum.combining([1, 1], [Sum.of(each)] * 2) for each in (out, *factors))  # few have a single term
+        sums = (Sum.combining([1, 1], [Sum.of(each)] * 2) for each in (out, *factors))  # most sums have 2+ terms
         strategy.add_sums(program, problem.product, *sums)
     elif problem.product == "sa":
         strategy.add_sa(program, out, s, a)
@@ -234,13 +250,13 @@ def _fringe_shapes(m: int, k: int, n: int, scheme: Scheme) -> Counter[Shape]:
 
 
 def _blocks(matrix: View, down: int, across: int) -> Blocks:
-    """Equal blocks, without the rows and columns that are left over."""
+    """Return the matrix as down × across equal blocks, without the rows and columns that are left over."""
     height, width = matrix.rows // down, matrix.cols // across
     return [matrix.part(rows, cols) for rows in spans(down * height, height) for cols in spans(across * width, width)]
 
 
 def fringes(out: View, x: View, y: View, m: int, k: int, n: int) -> Iterator[tuple[View, View, View]]:
-    """The products that complete out += x @ y, once its top left m × k by k × n part is done."""
+    """Yield the operands of the products that complete out += x @ y after its top left (m × k) @ (k × n) part."""
     top, left = slice(m), slice(n)
     if k < x.cols:
         yield out.part(top, left), x.part(top, slice(k, None)), y.part(slice(k, None), left)
@@ -255,7 +271,7 @@ def _terms(coefficients: tuple[int, ...], blocks: Blocks) -> Terms:
 
 
 def _in_place(terms: Terms, reuses: int) -> bool:
-    """Whether the terms are one block that can be used where it lies.
+    """Return whether the terms are a single block that can be used without a copy.
 
     The right half of a matrix of 976 columns starts in the middle of a vector. If it is read often, a copy costs less.
     """

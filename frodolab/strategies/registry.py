@@ -1,4 +1,4 @@
-"""Which strategy a name means: a built-in one, or a user's from a decorator, an entry point or a file."""
+"""This module resolves names to strategies: built-in ones, and users' from a decorator, an entry point or a file."""
 
 import functools
 import importlib.metadata
@@ -21,11 +21,11 @@ BUILT_IN: dict[str, type[Strategy]] = {"auto": Auto, **{kind.name: kind for kind
 _BUILT_IN_OPTIONS = {name: catalogue.options_of(kind) for name, kind in BUILT_IN.items()}
 
 _registered: dict[str, python.Custom] = {}
-_parsed: dict[str, Strategy] = {}  # the strings whose meaning no file can change
+_parsed: dict[str, Strategy] = {}  # a cache of the strings whose meaning depends on no file
 
 
 def parse(spec: object) -> Strategy:
-    """The strategy that a string describes, or that a function makes."""
+    """Return the strategy for a string such as "strassen(levels=2)", for a user's function, or for a strategy."""
     if type(spec) is str and (known := _parsed.get(spec)):
         return known
     if isinstance(spec, Strategy):
@@ -46,14 +46,17 @@ def parse(spec: object) -> Strategy:
 
 
 def parse_grid(spec: object) -> list[Strategy]:
-    """Like `parse`, with a strategy for each combination of the values in the string's lists."""
+    """Return a strategy for each combination of the values in the string's lists, as in "rwcf(panel=[4, 8])".
+
+    Anything else that `parse` takes gives a list of one.
+    """
     if not isinstance(spec, str) or isinstance(spec, Named):
         return [parse(spec)]
     return [catalogue.build(point, _maker) for point in specs.grid(specs.parse(spec, kinds()))]
 
 
 def kinds() -> specs.Kinds:
-    """Return the parser's table: each name with its options."""
+    """Return the table that `specs.parse` needs: the name of each known strategy, with its options and defaults."""
     loaded = {name: strategy.option_defaults for name, strategy in _registered.items()}
     return _BUILT_IN_OPTIONS | dict.fromkeys(_entry_points(), specs.NOT_LOADED) | loaded
 
@@ -98,13 +101,39 @@ def strategy(
     generates: str | None = None,
     prepare: Callable[..., object] | None = None,
 ) -> Any:
-    """Make a strategy of `function(out, x, y)`, which does `out += x @ y` on C-contiguous uint16 arrays of any shape.
+    """Register a function as a strategy. Use this as a decorator, with or without arguments.
 
-    It may be plain numpy or compiled with numba. Strings can then refer to it by `name`, by default the function's.
-    Its keyword-only parameters are options.
+    The function is called as `function(out, x, y)`, and must do `out += x @ y` modulo 2^16 on C-contiguous uint16
+    arrays of any shape. It may be plain numpy, or compiled with numba. Its keyword-only parameters become options, as
+    in "mine(block=32)", if their defaults are numbers, text, None or tuples of those.
 
-    With `products="sa"` it does only S'A. With `small_s` it gets only an S within ±12. With `generates="aes"` or
-    "shake" it is `function(out, s, seed)`, and makes A itself. With `prepare`, y is what `prepare(a)` has returned.
+    Args:
+        function: The function to register. Without it, the result is a decorator.
+        name: The name by which strings refer to the strategy. The default is the function's name.
+        products: The products that the function computes: "sa" for S'A, "as" for AS, or "both". A built-in kernel
+            computes the other. The default is "sa" with `generates` or `prepare`, and otherwise "both".
+        small_s: Whether the function needs the entries of S to be within ±12. A wider S is then refused.
+        generates: "aes", "shake" or "cshake", if the function generates A itself. It is then called as
+            `function(out, s, seed)`, where `seed` is an array of 16 uint8.
+        prepare: A function that packs A into any array of numbers, whose type and shape depend only on A's shape. The
+            argument y is then `prepare(a)` for the whole of A, which a prepared key computes only once.
+
+    Returns:
+        The strategy, which can be passed wherever a strategy's string can, and can still be called like the function.
+
+    Raises:
+        InputError: The name is not printable or belongs to a built-in strategy, an argument has an unknown value,
+            `generates` is given for both products, or `prepare` is combined with AS or with `generates`.
+        InputTypeError: `function` is not callable, or `small_s` is not a bool.
+
+    Example:
+        >>> import frodolab
+        >>> @frodolab.strategy
+        ... def outer_products(out, x, y):
+        ...     for k in range(x.shape[1]):
+        ...         out += x[:, k, None] * y[k]
+        >>> frodolab.matmul([[1, 2]], [[3], [4]], strategy="outer_products").tolist()
+        [[11]]
     """
     traits = checked_traits(products or ("sa" if generates or prepare else "both"), small_s, generates)
     if prepare is not None and (not callable(prepare) or traits.products != ("sa",) or generates):
@@ -125,7 +154,18 @@ def strategy(
 
 
 def list_strategies() -> list[dict[str, Any]]:
-    """The `name`, `options` (with their defaults) and `summary` of each strategy."""
+    """List the built-in strategies, those of installed packages, and those registered with `frodolab.strategy`.
+
+    Returns:
+        A dictionary for each strategy, with its "name", its "options" with their defaults, and a one-line "summary". An
+        installed package's strategy is not loaded, so it shows no options.
+
+    Example:
+        >>> import frodolab
+        >>> options = {each["name"]: each["options"] for each in frodolab.list_strategies()}
+        >>> options["rwcf"]
+        {'panel': 8}
+    """
 
     def entry(name: str, documentation: str | None, /, **options: Any) -> dict[str, Any]:
         shown = {key: str(value) if isinstance(value, Strategy) else value for key, value in options.items()}
@@ -139,7 +179,7 @@ def list_strategies() -> list[dict[str, Any]]:
 
 
 class Named(str):
-    """A strategy's string that still knows the object, which two functions of one name would not."""
+    """A Named is a strategy's string that also holds the strategy, since two functions may have the same name."""
 
     strategy: Strategy
 
@@ -148,6 +188,7 @@ class Named(str):
 
 
 def named(spec: object) -> Named:
+    """Return the canonical string of anything that `parse` takes, with the strategy attached."""
     strategy = parse(spec)
     name = Named(strategy)
     name.strategy = strategy
@@ -155,7 +196,7 @@ def named(spec: object) -> Named:
 
 
 def all_named(several: Iterable[object]) -> list[Named]:
-    """Each once, with the grids written out."""
+    """Return the canonical string of each strategy once, with grids expanded. Two strategies may not share a name."""
     names = [named(each) for spec in several for each in parse_grid(spec)]
     if len(set(names)) < len({(name, name.strategy) for name in names}):
         raise InputError("Two different strategies have the same name. Tell them apart with @strategy(name=...).")

@@ -1,4 +1,8 @@
-"""Algorithm 7 of the Cortex-M4 paper: a chunk of eight entries of a column of A meets every row of S'."""
+"""This module has the strategy `row-by-chunk`, which multiplies every row of S' by eight entries of a column of A.
+
+It is Algorithm 7 of Bos et al., 2018 ("Fly, you fool! Faster Frodo for the ARM Cortex-M4"). The line numbers in the
+comments are that algorithm's.
+"""
 
 from dataclasses import dataclass
 
@@ -33,7 +37,7 @@ def _row_by_chunk(isa: Isa) -> Body:
 
 
 def _multiply(program: Program, out: View, s: View, a_cols: View) -> None:
-    """out += s @ a_cols. What lies beyond whole chunks, at a non-standard size, is taken as shorter ones."""
+    """Write the steps of out += s @ a_cols. At a non-standard size, the edges are multiplied as shorter chunks."""
     deep, wide = a_cols.rows - a_cols.rows % CHUNK, a_cols.cols - a_cols.cols % CHUNK
     program.call(_row_by_chunk(), out, s, a_cols.part(slice(deep), slice(wide)))
     program.count_product(s.columns(0, deep), wide)
@@ -47,7 +51,7 @@ def _multiply(program: Program, out: View, s: View, a_cols: View) -> None:
 
 @dataclass(frozen=True, repr=False)
 class RowByChunk(Strategy):
-    """The Cortex-M4 paper's Algorithm 7: eight entries of a column of A at a time, against every row of S'."""
+    """This is Algorithm 7 of Bos et al., 2018: every row of S' times eight entries of a column of A."""
 
     name = "row-by-chunk"
 
@@ -60,7 +64,7 @@ class RowByChunk(Strategy):
                 _multiply(program, out, s.part(cols=rows), a_cols)
 
     def add_as(self, program: Program, out: View, a: Source, s: View) -> None:
-        """The paper's section 4.2: the same routine on the transposed problem, so with chunks of a row of A."""
+        """Write the steps of out += AS as the transposed product, with chunks of A's rows (the paper's section 4.2)."""
         out_t, st = program.scratch(out.cols, out.rows), program.scratch(s.cols, s.rows)
         transpose(program, out_t, out)
         transpose(program, st, s)

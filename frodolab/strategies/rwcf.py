@@ -1,4 +1,7 @@
-"""Algorithm 4 of "The Matrix Reloaded": row-wise, cache-friendly multiplication."""
+"""This module has the strategy `rwcf`, the row-wise, cache-friendly multiplication.
+
+It is Algorithm 4 of Bos et al., 2021 ("The Matrix Reloaded"). The line numbers in the comments are that algorithm's.
+"""
 
 from dataclasses import dataclass
 
@@ -17,7 +20,7 @@ from frodolab.strategies.kernels import rwcf_sums
 from frodolab.strategies.kernels.inner import add_as_by_rows
 from frodolab.strategies.problem import Problem
 
-_PAYS_FOR_COPIES = 16  # rows of S' and of A
+_PAYS_FOR_COPIES = 16  # the fewest rows of S' and of A for which aligned copies pay
 
 
 @routine
@@ -44,7 +47,7 @@ def _rwcf(isa: Isa, panel: int, lanes: int) -> Body:
 
 @dataclass(frozen=True, repr=False)
 class Rwcf(Strategy):
-    """The paper's RWCF (Algorithm 4): add `panel` rows of A at a time to every row of the result."""
+    """RWCF adds `panel` rows of A at a time to every row of the result (Bos et al., 2021, Algorithm 4)."""
 
     name = "rwcf"
     panel: int = 8
@@ -60,11 +63,14 @@ class Rwcf(Strategy):
 
     @classmethod
     def expects_to_win(cls, problem: Problem) -> bool:
-        """Multiplying pairs pays for interleaving A at once only where one instruction also adds them."""
+        """Return True for S'A with few rows on a CPU without VNNI.
+
+        `tiled` must interleave A to multiply pairs. With few rows, that pays only if one instruction also accumulates.
+        """
         return problem.product == "sa" and problem.rows <= 32 and not problem.isa.has_vnni
 
     def sum_multiples(self, isa: Isa, product: str) -> Shape | None:
-        """RWCF is an algorithm for S'A alone. The routine that the paper shares for AS takes no sums."""
+        """Return the multiples for S'A. RWCF does not cover AS, and the paper's shared routine for AS takes no sums."""
         return (1, self.panel, isa.lanes) if product == "sa" else None
 
     def add_sums(self, program: Program, product: str, out: Sum, x: Sum, y: Sum) -> None:
@@ -73,7 +79,7 @@ class Rwcf(Strategy):
     def add_sa(self, program: Program, out: View, s: View, a: Source) -> None:
         in_memory = (out, a.view) if isinstance(a, Stored) else (out,)
         if min(s.rows, s.cols) >= _PAYS_FOR_COPIES and not all(rwcf_sums.is_aligned(program.isa, m) for m in in_memory):
-            # Many vectors would straddle two cache lines, as with AVX-512 at n = 976. So it works on aligned copies.
+            # Many vectors would straddle two cache lines, as with AVX-512 at n = 976. Aligned copies avoid that.
             panels = ((rows, Sum.of(a_rows)) for rows, a_rows in a.row_panels(program, self.panel))
             rwcf_sums.add_product(program, Sum.of(out), Sum.of(s), panels, self.panel)
             return

@@ -1,4 +1,7 @@
-"""Strassen's algorithm (section 3.4 of "The Matrix Reloaded"), Winograd's form of it, and schemes from files."""
+"""This module has the recursive strategies `strassen`, `strassen-winograd` and `scheme`.
+
+`strassen` follows section 3.4 of Bos et al., 2021 ("The Matrix Reloaded").
+"""
 
 from dataclasses import dataclass, field
 
@@ -23,10 +26,11 @@ _RWCF, _TILED = Rwcf(), Tiled()
 
 @dataclass(frozen=True, repr=False)
 class Strassen(Recursive):
-    """Seven half-size products for eight, `levels` times over, then `leaf`. A is generated once.
+    """Strassen does seven half-size products instead of eight, `levels` deep, and then uses `leaf`.
 
-    It is fused into a leaf that takes sums, unless `fused` is False. With `products=8` it is a control: it multiplies
-    the same quarters in the same way, but saves nothing.
+    A is generated only once. The additions are fused into a leaf that takes sums, unless `fused` is False. With
+    `products=8` the strategy is an experimental control: it multiplies the same quarters in the same way, but saves no
+    multiplication.
     """
 
     name = "strassen"
@@ -59,13 +63,13 @@ class Strassen(Recursive):
 
     @classmethod
     def worth_racing(cls, problem: Problem) -> list[Strategy]:
-        """Over `tiled`, Winograd's form does the same with fewer additions."""
+        """Return the candidates except those over `tiled`, where Winograd's form does the same with fewer additions."""
         return [each for each in cls.worth_trying(problem) if each not in (Strassen(1, _TILED), Strassen(2, _TILED))]
 
 
 @dataclass(frozen=True, repr=False)
 class StrassenWinograd(Recursive):
-    """Winograd's form of Strassen: sums build on one another, which takes 15 additions for 18. It is never fused."""
+    """Winograd's form of Strassen reuses its sums, and so needs 15 additions instead of 18. It is never fused."""
 
     name = "strassen-winograd"
     levels: int = 1
@@ -82,7 +86,10 @@ class StrassenWinograd(Recursive):
         return [cls(leaf=_TILED)] if problem.rows < 4 * MANY_ROWS else [cls(leaf=_TILED), cls(leaf=Mixed())]
 
     def multiply_blocks(self, program: Program, kernel: Kernel, outs: Blocks, xs: Blocks, ys: Blocks) -> None:
-        """Eight additions on the operands, and six on the result. The leaves accumulate, which covers the rest."""
+        """Write the steps of one level, with eight additions on the operands and six on the result.
+
+        The leaves accumulate into their outputs, which covers the remaining additions.
+        """
         (c11, c12, c21, c22), (x11, x12, x21, x22), (y11, y12, y21, y22) = outs, xs, ys
         s, t, u = (program.scratch(like.rows, like.cols) for like in (x11, y11, c11))
 
@@ -117,7 +124,7 @@ class StrassenWinograd(Recursive):
 
 @dataclass(frozen=True, repr=False)
 class SchemeFile(Recursive):
-    """Any ⟨a,b,c; rank⟩ scheme from `file`, proved exact first. `key` picks an entry of an archive."""
+    """This applies any ⟨a,b,c; rank⟩ scheme from `file`, once proved exact. `key` picks an archive entry."""
 
     name = "scheme"
     levels: int = field(default=1, kw_only=True)

@@ -1,4 +1,7 @@
-"""Our cubic kernel: a tile of the result stays in registers while pairs of rows of y stream past."""
+"""This module has the strategy `tiled`, frodolab's own schoolbook kernel.
+
+A tile of the result stays in registers while pairs of rows of y stream past.
+"""
 
 from dataclasses import dataclass
 
@@ -16,12 +19,12 @@ from frodolab.strategies.kernels.packed import BLOCK_DEPTH, can_pack, multiply_p
 from frodolab.strategies.problem import Problem
 from frodolab.strategies.rwcf import Rwcf
 
-UNPACKED_ROWS = 16  # up to here, packing y costs more than it saves
+UNPACKED_ROWS = 16  # up to this many rows of x, packing y costs more than it saves
 UNPACKED_DEPTH = 64  # rows of y that are read side by side
 
 
 def tile_rows(isa: Isa) -> int:
-    """Two vectors of sums for each row take half of the registers."""
+    """Return the height of a tile whose accumulators, two vectors for each row, fill half of the registers."""
     return isa.registers // 4
 
 
@@ -45,11 +48,11 @@ def _multiply_unpacked(isa: Isa, rows: int) -> Body:
 
 
 def multiply_tiles(program: Program, out: View, x: View, y: View, *, pack: bool, depth: int) -> None:
-    """out += x @ y for any shape. Without packing, a tile takes in `depth` rows of y before it is stored."""
+    """Write the steps of out += x @ y for any shape. Without packing, a tile sums `depth` rows of y between stores."""
     if y.cols < program.isa.lanes:
         add_as_by_rows(program, out, Stored(x), y, height=8, tuned=True)
         return
-    if x.cols % 2:  # one column has no partner
+    if x.cols % 2:  # the kernels multiply pairs, so an odd last column goes to RWCF
         Rwcf().add_sa(program, out, x.part(cols=slice(-1, None)), Stored(y.part(slice(-1, None))))
         x, y = x.part(cols=slice(-1)), y.part(slice(-1))
     if pack and can_pack(program.isa, y):
@@ -62,7 +65,7 @@ def multiply_tiles(program: Program, out: View, x: View, y: View, *, pack: bool,
 
 @dataclass(frozen=True, repr=False)
 class Tiled(KernelStrategy):
-    """Our best cubic kernel: register tiles, packing, and the CPU's widest multiply-add."""
+    """This is our best schoolbook kernel, with register tiles, packing, and the CPU's widest multiply-add."""
 
     name = "tiled"
 

@@ -1,4 +1,8 @@
-"""Algorithm 3 of "The Matrix Reloaded". Its "x64" baseline has this order of work, but leaves more to scalar code."""
+"""This module has the strategy `transpose`, which is Algorithm 3 of Bos et al., 2021 ("The Matrix Reloaded").
+
+The paper's "x64" baseline has the same loop order, but leaves more to scalar code. The line numbers in the comments are
+the algorithm's.
+"""
 
 from dataclasses import dataclass
 
@@ -13,7 +17,7 @@ from frodolab.strategies.problem import Problem
 
 @dataclass(frozen=True, repr=False)
 class Transpose(Strategy):
-    """The paper's Algorithm 3, vectorised throughout: transpose eight columns of A, then take inner products."""
+    """Transpose is a vectorised Algorithm 3 of Bos et al., 2021: inner products with transposed columns."""
 
     name = "transpose"
 

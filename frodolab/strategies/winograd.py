@@ -1,7 +1,8 @@
-"""Winograd's inner product of 1968, which trades half of the multiplications for additions.
+"""This module has the strategy `winograd`: Winograd's inner product of 1968 trades half the multiplications for sums.
 
-(x0 + y1)(x1 + y0) is x0·y0 + x1·y1, plus x0·x1 and y0·y1. Those two depend on one operand alone, so they are summed
-once for each row and column and taken off. Here x0, x1, y0 and y1 are themselves pairs, and the product is `dot`.
+(x0 + y1)(x1 + y0) is x0·y0 + x1·y1, plus x0·x1 and y0·y1. Each of the last two terms depends on one operand alone, so
+they are summed once for each row and column, and subtracted. Here x0, x1, y0 and y1 are themselves pairs of entries,
+and the product is `dot`.
 """
 
 from dataclasses import dataclass
@@ -61,7 +62,7 @@ def _multiply(isa: Isa, rows: int) -> Body:
 
 @dataclass(frozen=True, repr=False)
 class Winograd(KernelStrategy):
-    """Winograd's inner product on the tiles of `tiled`: half the multiplications, and half as many more additions."""
+    """Winograd's inner product, on the tiles of `tiled`, does half the multiplications and 50% more additions."""
 
     name = "winograd"
 

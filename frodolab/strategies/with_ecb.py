@@ -1,4 +1,4 @@
-"""Any strategy, with A generated as the paper's routines generated it. It has no name of its own for users."""
+"""This module wraps a strategy so that AES generates A as in Bos et al., 2021 ("The Matrix Reloaded")."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +13,11 @@ from frodolab.strategies.problem import Problem
 
 @dataclass(frozen=True, repr=False)
 class WithEcb(Strategy):
+    """A WithEcb runs `inner` on an A that AES generates by encrypting a buffer of counter blocks in ECB mode.
+
+    Benchmarks use it. It prints as `inner` does, and has no name by which users could select it.
+    """
+
     inner: Strategy
 
     def refusal(self, problem: Problem) -> str | None:

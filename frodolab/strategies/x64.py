@@ -1,6 +1,7 @@
-"""The baseline of "The Matrix Reloaded" as the paper measured it: Algorithm 3 in the manner of the official code.
+"""This module has the strategy `x64`, the baseline that Bos et al., 2021 ("The Matrix Reloaded") measured.
 
-It is neither improved nor slowed. `transpose` is our better version of the same idea.
+It is their Algorithm 3, written in the manner of the official FrodoKEM code, and is neither improved nor slowed. The
+line numbers in the comments are that algorithm's. `transpose` is an improved version of the same idea.
 """
 
 from dataclasses import dataclass
@@ -23,7 +24,10 @@ _COLUMNS, _ACCUMULATORS = 8, 4
 
 @routine
 def _transpose_plainly(isa: Isa, lanes: int) -> Body:
-    """A plain double loop, vectorised as GCC does. LLVM would insert entry after entry, which is a slower baseline."""
+    """Return a kernel that transposes eight columns as GCC vectorises a plain double loop.
+
+    LLVM would insert the entries one by one, which would make the baseline slower.
+    """
     COLUMNS = Tile(_COLUMNS, 1, lanes)
 
     def transpose_plainly(at_cols: Array, a_cols: Array) -> None:
@@ -54,13 +58,16 @@ def _multiply(isa: Isa, lanes: int) -> Body:
 
 
 def _with_known_stride(view: View) -> View:
-    """In C, n is a constant. Other sizes than FrodoKEM's do not earn a compilation each."""
+    """Return the view with its stride compiled in, as n is a constant in the C code.
+
+    Sizes other than FrodoKEM's are not worth a compilation each, so most of them keep a run-time stride.
+    """
     return view._replace(constant_stride=True) if view.stride <= 64 else view.baked()
 
 
 @dataclass(frozen=True, repr=False)
 class X64(Strategy):
-    """The paper's baseline as it was measured: a plain transposition of eight columns of A, and scalar sums."""
+    """This is the baseline of Bos et al., 2021: a plain transposition of eight columns, and scalar sums."""
 
     name = "x64"
 
