@@ -79,7 +79,8 @@ int frodokem_draw(uint8_t *coins, size_t length) {
             "RANDOMBYTES=getrandom, RANDOMBYTES=NAME or RANDOMBYTES='void NAME'.\"\n.popsection")
 
 #ifndef FRODOKEM_SHARED
-LINKER_WARNING(".gnu.warning"); /* when it links this file */
+LINKER_WARNING(".gnu.warning");               /* GNU ld prints this one when it links this file */
+LINKER_WARNING(".gnu.warning.frodokem_draw"); /* and gold knows only this kind */
 #else
 #define WARN_CALLERS_OF(function) LINKER_WARNING(".gnu.warning." #function)
 WARN_CALLERS_OF(crypto_kem_keypair);
