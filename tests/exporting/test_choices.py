@@ -84,7 +84,8 @@ def test_a_numba_function_that_makes_arrays_is_exported_with_a_warning(tmp_path)
     assert "may call malloc" in (tmp_path / "README.md").read_text()
 
 
-def test_a_wrong_strategy_fails_the_export_s_test(tmp_path):
+def test_a_wrong_strategy_fails_the_export_s_test(tmp_path, monkeypatch):
+    monkeypatch.setattr("frodolab.exporting.exporter._test_strategy", lambda *_: None)  # as for another CPU's code
     (tmp_path / "wrong.c").write_text(ITS_OWN_A)
     folder = frodolab.export(NAME, tmp_path / "out", f'native(file="{tmp_path}/wrong.c", params="{NAME}")')
     assert "FAILED" in failing_make(folder, "test", QUICKLY)

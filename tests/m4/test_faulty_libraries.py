@@ -47,7 +47,7 @@ COMPARISONS = {
     "not a middle bit": ("difference & MASK", "difference & MASK & ~256", "bit 8 of B'"),
     "the low bytes of C": (OF_C, f"({OF_C} & 255)", "bit 8 of C"),
     "entries cancel": (EACH, EACH.replace("|=", "^="), "and bit 14 of B'"),
-    "matrices cancel": (f"{OF_B} | ", f"{OF_B} ^ ", "and bit 0 of C"),
+    "matrices cancel": (f"{OF_B} | ", f"{OF_B} ^ ", "every bit"),
     "zeros for s": (REJECTION, "made.k[i] & rejected", "every bit"),
     "a part of s": (REJECTION, f"i ? {REJECTION} : 0", "every bit"),
 }
