@@ -60,8 +60,8 @@ def test_notebook_runs(path, tmp_path):
 
 
 def test_a_wheel_works_outside_the_checkout(tmp_path):
-    ignore = shutil.ignore_patterns(".*", "build", "*.egg-info", "samples.csv")
-    shutil.copytree(REPO, tmp_path / "source", ignore=ignore)
+    shutil.copytree(REPO, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "*.egg-info", "samples.csv"))
+    shutil.rmtree(tmp_path / "source/build", ignore_errors=True)
     run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, tmp_path / "source")
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     run(tmp_path / "venv/bin/pip", "install", "-q", "-c", REPO / "constraints.txt", *tmp_path.glob("*.whl"))

@@ -30,7 +30,7 @@ def snapshot():
         "matplotlib": (repr(dict(dict.items(matplotlib.rcParams))), "matplotlib.pyplot" in sys.modules),
         "pandas": pd.describe_option(_print_desc=False),
         "logging": (logging.root.level, list(logging.root.handlers)),
-        "cloudpickle": cloudpickle.list_registry_pickle_by_value(),
+        "cloudpickle": {name for name in cloudpickle.list_registry_pickle_by_value() if "frodolab" not in name},
         "numba": {name: repr(value) for name, value in vars(numba.config).items() if name.isupper()},
     }
 

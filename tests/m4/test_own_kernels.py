@@ -221,7 +221,7 @@ def test_ctrl_c_ends_a_kernel_that_never_would(tmp_path):
         import signal
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a suite in the background inherits it as ignored
         from frodolab.cli import main
-        from frodolab.m4 import core
+        from frodolab.m4.emulator import core
         emulate = core._Core._emulate
         core._Core._emulate = lambda self: print(flush=True) or emulate(self)
         main(["m4", "run", {str(c(tmp_path, "for (;;);"))!r}, "--limit", "1000000000000"])

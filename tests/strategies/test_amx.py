@@ -13,7 +13,6 @@ from helpers import (
     instruction_sets,
     kat_file,
     kat_records,
-    python,
     random_words,
     reference_a,
     reference_product,
@@ -178,19 +177,3 @@ def test_a_prepared_key_is_not_packed_again():
     for keys, packs in ((Keys.ONE, True), (Keys.PREPARED, False)):
         routines = {step.action.name for step in programs.decaps(setting, 8, keys).steps}
         assert ("_pack_strips" in routines) == packs
-
-
-@slow
-def test_a_users_strategy_of_that_name_comes_first():
-    code = """if True:
-        import frodolab
-        @frodolab.strategy
-        def amx(out, x, y):
-            out += 7
-        print(frodolab.matmul([[1]], [[1]], strategy="amx"))
-        try:
-            frodolab.reproduce(only="amx")
-        except frodolab.UnsupportedError as error:
-            print("yours has taken that name" in str(error))
-    """
-    assert python(code).splitlines() == ["[[7]]", "True"]

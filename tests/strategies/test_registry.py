@@ -26,20 +26,10 @@ def test_an_entry_point(tmp_path):
     assert python(code, os.environ | {"PYTHONPATH": str(tmp_path)}) == "plugged-in [[6]]"
 
 
-def test_a_users_strategy_keeps_a_name_that_a_built_in_one_took_later():
-    code = """if True:
-        import numpy as np, frodolab
-        calls = []
-        @frodolab.strategy
-        def inner_product(out, x, y):
-            calls.append(1)
-            out += x @ y
-        x = np.ones((4, 4), int)
-        for spec in ("inner_product", "strassen(leaf=inner_product)", "row-by-chunk"):
-            calls.clear()
-            print(frodolab.matmul(x, x, strategy=spec).sum(), bool(calls))
-    """
-    assert python(code).splitlines() == ["64 True", "64 True", "64 False"]
+@pytest.mark.parametrize("name", ["rwcf", "amx", "Mixed", "inner_product", "native"])
+def test_a_built_in_name_is_refused_in_any_spelling(name):
+    with pytest.raises(frodolab.InputError, match="is the name of a built-in strategy"):
+        frodolab.strategy(lambda out, x, y: None, name=name)
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,8 @@ def test_a_kem_puts_its_secrets_on_the_unit_only_if_it_is_named(
 
 @pytest.mark.slow
 @pytest.mark.parametrize("allowed", [True, False])
-def test_tune_tries_it_where_it_is_allowed(unit, few_rivals, tuning_file, monkeypatch, allowed):
+def test_tune_tries_it_where_it_is_allowed(few_rivals, tuning_file, monkeypatch, request, allowed):
+    request.getfixturevalue("quick_unit" if allowed else "unit")  # a child process drops the handler of the traps
     tried, checked = set(), tuner.checked_field
     monkeypatch.setattr(
         tuner, "checked_field", lambda cells, *more: tried.update(cells[0].contenders) or checked(cells, *more)
