@@ -47,6 +47,20 @@ def test_x86_exports_for_arm(tmp_path):
     checked(frodolab.export(NAME, tmp_path, isa="neon"), *FOR_ARM)
 
 
+@on_x86
+@needs("aarch64-linux-gnu-gcc", "qemu-aarch64")
+def test_c_that_cannot_run_here_is_exported_with_a_warning(tmp_path, monkeypatch):
+    monkeypatch.setenv("CC", "aarch64-linux-gnu-gcc")
+    (tmp_path / "k.c").write_text("""#include <arm_neon.h>
+        #include <stddef.h>
+        void k(uint16_t *o, const uint16_t *x, const uint16_t *y, size_t m, size_t k, size_t n) {
+            for (size_t i = 0; i < m * k; i++)
+                for (size_t j = 0; j < n; j++) o[i / k * n + j] += 1u * x[i] * y[i % k * n + j];
+        }""")
+    with pytest.warns(UserWarning, match="cannot run on this CPU, so it is untested"):
+        assert (frodolab.export(NAME, tmp_path / "out", f"{tmp_path}/k.c:k", isa="neon") / "Makefile").exists()
+
+
 @pytest.mark.filterwarnings("ignore:.*non-standard")
 @pytest.mark.parametrize(
     "params",
