@@ -14,7 +14,7 @@ from frodolab.vectors.parse.reading import MOST_BLANK_LINES, Record, Text
 VERSION = 1
 SCHEMA_NAME = "frodolab_vectors_schema_v1.json"
 _VALUE_LIMIT = 2**22  # characters in one test
-_SPACE = re.compile(r"(?:[\s\ufeff]++|(?:```|//|#).*+)*+")  # also comments, and the fence of Markdown
+_SPACE = re.compile(r"(?>[\s\ufeff]++|(?:```|//|#).*+)*+")  # also comments, and the fence of Markdown
 
 
 def schema() -> dict[str, Any]:

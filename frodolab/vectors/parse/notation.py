@@ -14,15 +14,17 @@ from typing import NamedTuple
 
 from frodolab.errors import InputError
 
-_LITERAL = re.compile(r"""(?<![\w'"])b(['"])(?!\s*[=:] )(?:\\.|(?!\1)[^\\])*+\1""")
+# A possessive repeat keeps no state for backtracking, so a long line takes no memory. Its group must be atomic: before
+# Python 3.11.5, a last iteration that fails halfway keeps what it has consumed.
+_LITERAL = re.compile(r"""(?<![\w'"])b(?=['"](?!\s*[=:] ))(?:'(?>\\.|[^'\\])*+'|"(?>\\.|[^"\\])*+")""")
 _TYPES = re.compile(
     r"(?:,\s*)?\b(?:shape=\([\d, ]*\)|dtype=[\w.'<>]+)|\b(?:np\.\w+|bytearray|bytes|array|hex!?)(?=\()|\bvec!|&(?=\[)"
     r"|(?:\[\d*\]){1,4}(?:byte|u?int\d*)(?=\{)|\bnew \w+(?:\[\])+|\(byte\)|(?<=[0-9a-fA-F])_?[ui](?:8|16|32)\b"
     r"|\(\d+ (?:bytes|bits|entries)\)"
 )
 _PUNCTUATION = str.maketrans(dict.fromkeys(",;:|[]{}()\"'", " ") | {"−": "-"})
-_DATA = re.compile(r"(?:[-+]?(?:0[xX])?[0-9a-fA-F]++|\.\.\.|…|\s)*+")
-_WITH_COLONS = re.compile(r"(?:[0-9a-fA-F]{1,2}:)++[0-9a-fA-F]{0,2}")
+_DATA = re.compile(r"(?>[-+]?(?:0[xX])?[0-9a-fA-F]++|\.\.\.|…|\s)*+")
+_WITH_COLONS = re.compile(r"(?>[0-9a-fA-F]{1,2}:)++[0-9a-fA-F]{0,2}")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 _DECIMAL, _PREFIXED = re.compile(r"[-+]?[0-9]{1,10}"), re.compile(r"0[xX][0-9a-fA-F]{1,8}")
 
@@ -138,7 +140,7 @@ def is_memory(text: str) -> bool:
     items = [item.removeprefix("0x") for item in tokens(text)]
     lengths = set(map(len, items))
     in_bytes = lengths == {2} or (max(lengths, default=0) > 5 and "," not in text)
-    return in_bytes and bool(re.fullmatch(r"(?:[0-9a-fA-F]{2})++", "".join(items)))
+    return in_bytes and bool(re.fullmatch(r"(?>[0-9a-fA-F]{2})++", "".join(items)))
 
 
 class Piece(NamedTuple):
