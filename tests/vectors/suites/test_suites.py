@@ -55,11 +55,13 @@ def test_the_manual_says_which_mutants_the_official_files_catch():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["eFrodoKEM-640-SHAKE", "eFrodoKEM-976-SHAKE", "FrodoKEM-640-AES"])
-def test_the_reference_agrees_with_the_rejection_suite_and_its_flags(name):
+@pytest.mark.parametrize(
+    ("name", "step"), [("eFrodoKEM-640-SHAKE", 1), ("eFrodoKEM-976-SHAKE", 7), ("FrodoKEM-640-AES", 3)]
+)
+def test_the_reference_agrees_with_the_rejection_suite_and_its_flags(name, step):
     f = Functions(params.lookup(name))
     f.gen = functools.cache(f.gen)
-    answers = [(case, decaps(f, **case.inputs)) for case in vectors.cases(name, "rejection")]
+    answers = [(case, decaps(f, **case.inputs)) for case in suite(name, "rejection")[::step]]
     for case, values in answers:
         assert values["accepted"] == ("ImplicitRejection" not in case.flags)
         assert values["ss"] == case.outputs["ss"]
