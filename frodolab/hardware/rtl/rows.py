@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2, exact_log2
@@ -51,7 +51,7 @@ class RowMemories(wiring.Component):
         m = Module()
         part_bits = exact_log2(BEAT // self._width)
         m.submodules.both = both = Ram(Kind.TWO_PORTS, DEPTH, ENTRIES.size)
-        full = Signal(2)
+        full = Signal(range(3))  # how many of the two memories are full
         filling = Signal()
         emptying = Signal()
         written = Signal(_BITS)
@@ -62,25 +62,35 @@ class RowMemories(wiring.Component):
         last_entry = Signal(SIZE)
         with m.If(self.start):
             m.d.sync += [wanted.eq(self.rows), any_wanted.eq(1), last_entry.eq(self.n - 1)]
-        m.d.comb += self.beats.ready.eq(any_wanted & ~full.bit_select(filling, 1))
+        fills = Signal()  # the last beat of a row is written
+        empties = Signal()  # the last word of a row is read
         m.d.comb += [both.write.eq(self.beats.valid & self.beats.ready), both.wipe.eq(self.wipe)]
         m.d.comb += [both.write_address.eq(Cat(written, filling)), both.written.eq(self.beats.payload)]
         with m.If(both.write):
             m.d.sync += written.eq(written + 1)
             with m.If(written == last_entry >> exact_log2(BEAT)):
-                m.d.sync += [written.eq(0), filling.eq(~filling), full.bit_select(filling, 1).eq(1)]
+                m.d.comb += fills.eq(1)
+                m.d.sync += [written.eq(0), filling.eq(~filling)]
                 m.d.sync += [wanted.eq(wanted - 1), any_wanted.eq(wanted != 1)]
 
         advancing = ~self.words.valid | self.words.ready
         m.d.comb += [both.read.eq(advancing), both.read_address.eq(Cat(read[part_bits:], emptying))]
         m.d.comb += self.words.payload.beat.eq(both.read_data)
         with m.If(advancing):
-            m.d.sync += [
-                self.words.valid.eq(full.bit_select(emptying, 1)),
-                self.words.payload.part.eq(read[:part_bits]),
-            ]
-            with m.If(full.bit_select(emptying, 1)):
+            m.d.sync += [self.words.valid.eq(full != 0), self.words.payload.part.eq(read[:part_bits])]
+            with m.If(full != 0):
                 m.d.sync += read.eq(read + 1)
                 with m.If(read == last_entry >> exact_log2(self._width)):
-                    m.d.sync += [read.eq(0), emptying.eq(~emptying), full.bit_select(emptying, 1).eq(0)]
+                    m.d.comb += empties.eq(1)
+                    m.d.sync += [read.eq(0), emptying.eq(~emptying)]
+        with m.If(fills != empties):
+            m.d.sync += full.eq(Mux(full == 1, fills << 1, 1))
+
+        # `ready` stalls over a thousand flip-flops of the feeder, so it is a register.
+        with m.If(fills):
+            m.d.sync += self.beats.ready.eq((wanted != 1) & ((full == 0) | empties))
+        with m.Elif(empties):
+            m.d.sync += self.beats.ready.eq(any_wanted)
+        with m.If(self.start):
+            m.d.sync += self.beats.ready.eq(1)
         return m
