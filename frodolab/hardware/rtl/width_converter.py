@@ -32,18 +32,17 @@ class WidthConverter(wiring.Component):
         m, needed = Module(), ENTRIES.size // self._bits
         slots = [Signal(self._bits, name=f"slot_{i}") for i in range(needed - 1 + self._most)]
         count = Signal(range(len(slots) + 1))
-        kept = Signal(range(len(slots) + 1))
-        leaving = self.beats.valid & self.beats.ready
         whole = exact_log2(needed)  # this bit of `count` is a whole beat, and testing it needs no carry chain
+        kept = count[:whole]  # the pieces that stay once that beat has left
         m.d.comb += [self.beats.valid.eq(count[whole]), self.beats.payload.eq(Cat(slots[:needed]))]
-        m.d.comb += [kept.eq(Mux(leaving, count[:whole], count)), self.given.ready.eq(~kept[whole])]
-        m.d.sync += count.eq(kept)
-        with m.If(leaving):
-            m.d.sync += [slot.eq(later) for slot, later in zip(slots, slots[needed:], strict=False)]
-        for start in range(needed):
-            with m.If(self.given.valid & (kept == start)):
-                m.d.sync += [
-                    slot.eq(piece) for slot, piece in zip(slots[start:], self.given.payload.pieces, strict=False)
-                ]
-                m.d.sync += count.eq(start + self.given.payload.count)
+        m.d.comb += self.given.ready.eq(~self.beats.valid | self.beats.ready)
+        # The handshakes come late in the cycle, so only `count` steers the pieces. Slots beyond it hold anything.
+        with m.If(self.given.ready):
+            m.d.sync += count.eq(kept + Mux(self.given.valid, self.given.payload.count, 0))
+            with m.If(self.beats.valid):
+                m.d.sync += [slot.eq(later) for slot, later in zip(slots, slots[needed:], strict=False)]
+            for start in range(needed):
+                with m.If(kept == start):
+                    arriving = zip(slots[start:], self.given.payload.pieces, strict=False)
+                    m.d.sync += [slot.eq(piece) for slot, piece in arriving]
         return m
