@@ -24,7 +24,7 @@ class ShakeCore(wiring.Component):
 
     Ports:
         restart (in): A one-cycle pulse starts a new hash. It may come in any cycle, and discards a permutation under
-            way or a block that has not been taken by the end of that cycle.
+            way or a block that has not been taken by the end of that cycle. A reset does not clear the state.
         message (in): The 18 bytes to hash, the first in the lowest bits: a row's index and seedA. It is sampled only in
             the cycle of `restart`.
         blocks (out, stream): The output, 168 bytes in each transfer. A block is valid 24 / `rounds` + 1 cycles after
@@ -40,7 +40,7 @@ class ShakeCore(wiring.Component):
 
     def elaborate(self, platform: Any) -> Any:
         m, steps = Module(), ROUNDS // self._rounds
-        state = [Signal(64, name=f"lane_{i}") for i in range(25)]
+        state = [Signal(64, name=f"lane_{i}", reset_less=True) for i in range(25)]
         step = Signal(range(steps))
         permuting = Signal()
         after = permuted(m, state, step, self._rounds)
@@ -98,14 +98,19 @@ class ShakeFeeder(wiring.Component):
         given, is_last_part = converter.given, held[_SHIFT.bit_length() :] == 0
         m.d.comb += [given.payload.pieces.eq(block), given.payload.count.eq(Mux(is_last_part, held, _SHIFT))]
         with m.If(given.valid & given.ready):
-            m.d.sync += [block.eq(block >> 64 * _SHIFT), held.eq(held - _SHIFT), given.valid.eq(~is_last_part)]
+            m.d.sync += block[: -64 * _SHIFT].eq(block[64 * _SHIFT :])
+            m.d.sync += [held.eq(held - _SHIFT), given.valid.eq(~is_last_part)]
 
         # Taking a block and restarting each steer over a thousand flip-flops, so they are decided a cycle ahead.
         taking, is_requested = core.blocks.ready, self.matrix.valid & self.matrix.ready
         will_take = (
             in_row & ~taking & (core.finishing | core.blocks.valid) & (~given.valid | is_last_part & given.ready)
         )
-        m.d.sync += [taking.eq(will_take), core.restart.eq(is_requested | active & will_take & is_last_block)]
+        will_start = is_requested | active & will_take & is_last_block
+        starts_row = Signal()
+        restarting = Signal(init=1)  # also in a reset, which thus overwrites the Keccak state
+        m.d.sync += [taking.eq(will_take), starts_row.eq(will_start), restarting.eq(will_start)]
+        m.d.comb += core.restart.eq(restarting)
         with m.If(taking):
             m.d.sync += [block.eq(core.blocks.payload), held.eq(Mux(is_last_block, wanted, RATE)), given.valid.eq(1)]
             m.d.sync += [wanted.eq(wanted - RATE), in_row.eq(~is_last_block)]
@@ -114,6 +119,6 @@ class ShakeFeeder(wiring.Component):
         m.d.comb += core.message.eq(Cat(row, Const(0, 16 - len(row)), matrix.seed))
         with m.If(is_requested):
             m.d.sync += [matrix.eq(self.matrix.payload), active.eq(1), row.eq(0), is_last_row.eq(0)]
-        with m.If(core.restart):
+        with m.If(starts_row):
             m.d.sync += [wanted.eq(matrix.n >> 2), in_row.eq(1), row.eq(row + 1), active.eq(~is_last_row)]
         return m
