@@ -11,6 +11,7 @@ from frodolab.hardware.rtl.kem.layouts import ADDRESS, CHUNK, CHUNKS, COUNT, GRO
 from frodolab.hardware.rtl.storage import WIPE, Kind, Ram
 
 _ROW = exact_log2(GROUP_BYTES)  # the bits of an address within a row
+_LANE = 3  # the bits of an address within a lane of Keccak
 _QUEUE_BYTES = 64
 
 
@@ -153,14 +154,15 @@ class Store(wiring.Component):
 
 
 class ByteQueue(wiring.Component):
-    """A ByteQueue is a FIFO of 64 bytes that takes and gives any number of bytes, up to 16, in each cycle.
+    """A ByteQueue is a FIFO of 64 bytes that takes up to 16 bytes, and gives one or two lanes of 8, in each cycle.
 
     Ports:
         clear (in): If it is high, the queue is empty in the next cycle. A chunk that arrives in the same cycle is lost.
         given (in, stream): Appends the first `count` bytes of a chunk, which can be taken two cycles later. `ready` is
             high while fewer than 32 bytes can be taken, which leaves room for this chunk and the one before.
-        wanted (in): The number of bytes that a transfer on `taken` removes. It acts in the same cycle.
-        taken (out, stream): The oldest 16 bytes, the first in the lowest bits. `valid` is high while there are 16.
+        wanted (in): The number of bytes that a transfer on `taken` removes: 8 or 16. It acts in the same cycle.
+        taken (out, stream): The oldest 16 bytes, the first in the lowest bits. `valid` is a register, and high while
+            there are 16.
         wipe (in): The sweep that overwrites the bytes with zeros, while the queue is held in reset.
     """
 
@@ -173,19 +175,22 @@ class ByteQueue(wiring.Component):
     def elaborate(self, platform: Any) -> Any:
         m = Module()
         m.submodules.ring = ring = Banks(_QUEUE_BYTES, 1, pipelined=False)
-        head = Signal(range(_QUEUE_BYTES))
+        head = Signal(range(_QUEUE_BYTES >> _LANE))  # in lanes, so that reading needs no rotation by bytes
         tail = Signal(range(_QUEUE_BYTES))
         level = Signal(range(_QUEUE_BYTES))
         arriving = Signal(CHUNK)  # its count is zero unless a chunk was given in the cycle before
         m.d.sync += arriving.data.eq(self.given.payload.data)
         m.d.sync += arriving.count.eq(Mux(self.given.valid & self.given.ready, self.given.payload.count, 0))
         m.d.comb += [ring.write.eq(1), ring.written.eq(arriving), ring.wipe.eq(self.wipe)]
-        m.d.comb += [ring.write_address.eq(tail), ring.read_address.eq(head)]
-        m.d.comb += self.given.ready.eq(~level[-1])
-        m.d.comb += [self.taken.valid.eq(level[_ROW:].any()), self.taken.payload.eq(ring.read_data)]
-        m.d.sync += [tail.eq(tail + arriving.count), level.eq(level + arriving.count)]
+        m.d.comb += [ring.write_address.eq(tail), ring.read_address.eq(head << _LANE)]
+        m.d.comb += [self.given.ready.eq(~level[-1]), self.taken.payload.eq(ring.read_data)]
+        filled = Signal.like(level)
+        drained = Signal.like(level)
+        lanes = self.wanted[_LANE:]
+        m.d.comb += [filled.eq(level + arriving.count), drained.eq(Cat(filled[:_LANE], filled[_LANE:] - lanes))]
+        m.d.sync += [tail.eq(tail + arriving.count), level.eq(filled), self.taken.valid.eq(filled[_ROW:].any())]
         with m.If(self.taken.valid & self.taken.ready):
-            m.d.sync += [head.eq(head + self.wanted), level.eq(level + arriving.count - self.wanted)]
+            m.d.sync += [head.eq(head + lanes), level.eq(drained), self.taken.valid.eq(drained[_ROW:].any())]
         with m.If(self.clear):
-            m.d.sync += [head.eq(0), tail.eq(0), level.eq(0), arriving.count.eq(0)]
+            m.d.sync += [head.eq(0), tail.eq(0), level.eq(0), arriving.count.eq(0), self.taken.valid.eq(0)]
         return m

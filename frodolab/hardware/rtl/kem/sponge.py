@@ -31,7 +31,7 @@ class Sponge(wiring.Component):
             has room, and is low from the cycle after `finish` until the cycle after `restart`.
         finish (in): A one-cycle pulse, with the last chunk's transfer or later, ends the message. The sponge then pads
             it. Further pulses are ignored until the next `restart`.
-        wanted (in): The number of bytes, up to 16, that a transfer on `squeezed` takes. It acts in the same cycle.
+        wanted (in): The number of bytes, 8 or 16, that a transfer on `squeezed` takes. It acts in the same cycle.
         squeezed (out, stream): The output without end. `valid` is low while the message is absorbed. The payload is a
             register, and comes late, as from a RAM: its first `wanted` bytes are those of a transfer from the cycle
             after it, until the next transfer or `restart`.
