@@ -28,7 +28,7 @@ class Sponge(wiring.Component):
         restart (in): A one-cycle pulse clears the state and the queue, and abandons any hash under way. The message can
             start in the next cycle. A reset does not clear the state, so every hash needs one.
         absorbed (in, stream): The message, as the first `count` bytes of each chunk. `ready` is high while the queue
-            has room, and is low from the cycle after `finish` until the cycle after `restart`.
+            has room, and comes from a register. Send nothing after `finish` until the next `restart`.
         finish (in): A one-cycle pulse, with the last chunk's transfer or later, ends the message. The sponge then pads
             it. Further pulses are ignored until the next `restart`.
         wanted (in): The number of bytes, 8 or 16, that a transfer on `squeezed` takes. It acts in the same cycle.
@@ -53,6 +53,7 @@ class Sponge(wiring.Component):
         self._rounds = rounds
         self._block = [Signal(8 * GROUP_BYTES, name=f"block_{i}") for i in range(_WORDS_128)]
         self._block.append(Signal(64, name="block_end"))
+        self._state = [Signal(64, name=f"lane_{i}", reset_less=True) for i in range(25)]
         self._full = Signal(name="full")  # the block waits to be absorbed, or still holds output
         self._padded = Signal(name="padded")  # the queue has got the padding, and nothing more will come
         self._squeezing = Signal(name="squeezing")
@@ -86,9 +87,10 @@ class Sponge(wiring.Component):
                 m.next = state
 
         given = queue.given
+        m.d.comb += self.absorbed.ready.eq(given.ready)
         with m.FSM():
             with m.State("ABSORBING"):
-                wiring.connect(m, wiring.flipped(self.absorbed), given)
+                m.d.comb += [given.valid.eq(self.absorbed.valid), given.payload.eq(self.absorbed.payload)]
                 unless_restarted("PADDING", self.finish)
             with m.State("PADDING"):
                 m.d.comb += [given.valid.eq(1), given.payload.data.eq(0x1F), given.payload.count.eq(GROUP_BYTES)]
@@ -100,7 +102,8 @@ class Sponge(wiring.Component):
     def _move_block(self, m: Any, queue: ByteQueue) -> None:
         """Shift a word per cycle from the queue into the block while absorbing, and back while squeezing.
 
-        The register behind the queue is the top of the shift register while absorbing, and holds the block's last lane.
+        An empty block is refilled from the state. The register behind the queue is the top of the shift register while
+        absorbing, and holds the block's last lane.
         """
         block, full, squeezing, latest = self._block, self._full, self._squeezing, self.squeezed.payload
         word = Signal(range(_WORDS_128 + 1))
@@ -121,8 +124,15 @@ class Sponge(wiring.Component):
         above = block[1:]
         above[_WORDS_128 - 1] = Mux(squeezing, block[_WORDS_128], latest)
         above[_WORDS_256 - 1] = Mux(squeezing | self.shake128, block[_WORDS_256], latest)
+        # `moves` comes late, so it only enables the block, and does not choose between shifting and refilling.
+        is_empty, lanes = squeezing & ~full, self._state
+        refills = is_empty & ~self.permuting
+        with m.If(moves | refills):
+            for index, value in enumerate(above):
+                m.d.sync += block[index].eq(Mux(is_empty, Cat(lanes[2 * index : 2 * index + 2]), value))
+        with m.If(refills):
+            m.d.sync += block[-1].eq(lanes[_LANES_128 - 1])
         with m.If(moves):
-            m.d.sync += [each.eq(value) for each, value in zip(block, above, strict=False)]
             before_last = Mux(self.shake128, word == _WORDS_128 - 1, word == _WORDS_256 - 1)
             m.d.sync += [word.eq(Mux(is_last, 0, word + 1)), is_last.eq(before_last)]
             with m.If(is_last):
@@ -140,7 +150,7 @@ class Sponge(wiring.Component):
     def _permute(self, m: Any, is_final: Any) -> None:
         """Add the Keccak state, which absorbs a full block or refills an empty one, and then permutes."""
         steps, full, squeezing = ROUNDS // self._rounds, self._full, self._squeezing
-        state = [Signal(64, name=f"lane_{i}", reset_less=True) for i in range(25)]
+        state = self._state
         step = Signal(range(steps))
         after = permuted(m, state, step, self._rounds)
         with m.If(self.permuting):
@@ -148,7 +158,6 @@ class Sponge(wiring.Component):
             with m.If(step == steps - 1):
                 m.d.sync += [step.eq(0), self.permuting.eq(0)]
         with m.Elif(squeezing & ~full):
-            m.d.sync += [each.eq(Cat(state[2 * index : 2 * index + 2])) for index, each in enumerate(self._block)]
             m.d.sync += [full.eq(1), self.permuting.eq(1)]
         with m.Elif(~squeezing & full):
             m.d.sync += [lane.eq(lane ^ new) for lane, new in zip(state, self._lanes_to_absorb(is_final), strict=False)]
