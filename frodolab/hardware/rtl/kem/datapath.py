@@ -31,8 +31,8 @@ class Datapath(wiring.Component):
         step (in): The step to carry out. Hold it from the cycle before `start` until `moved` is high again.
         length (in): The number of bytes to take from the source, which may be zero. It is sampled in the cycle of
             `start`.
-        start (in): A one-cycle pulse starts the step. Pulse it only while `moved` is high. The first chunk can leave a
-            stream one cycle later, and the memory of bytes four cycles later.
+        start (in): A one-cycle pulse starts the step. Pulse it only once `moved` has been high for a cycle. The first
+            chunk can leave a stream one cycle later, and the memory of bytes four cycles later.
         moved (out): High when nothing is left to take and the pipeline is empty. It is low from the cycle after
             `start`, unless `length` is zero, and rises in the cycle after the last chunk reaches its sinks.
         moving (out): High in each cycle in which a chunk reaches its sinks. It depends combinationally on the sink's
@@ -83,8 +83,7 @@ class Datapath(wiring.Component):
         m.submodules.transforms = transforms = Transforms(self._sizes)
         stride = self._stride(m)
         for store in (octets, entries):
-            m.d.comb += [store.rewind.eq(self.start), store.target.eq(step.target)]
-            m.d.comb += [store.written.eq(transforms.result.payload), store.wipe.eq(self.wipe)]
+            m.d.comb += [store.rewind.eq(self.start), store.target.eq(step.target), store.wipe.eq(self.wipe)]
         m.d.comb += entries.origin.eq(step.operand)
         m.d.sync += entries.stride.eq(Mux(step.source == Source.INPUT, STREAM_BYTES, GROUP_BYTES))
         m.d.comb += octets.origin.eq(Mux(step.sinks.compare, step.target, step.origin))
@@ -117,27 +116,27 @@ class Datapath(wiring.Component):
     def _take(self, m: Any, given: Any, from_memory: Any, stride: Any) -> None:
         """Connect the step's source to the transforms, and count down the bytes that are left to take."""
         left = Signal(layouts.ADDRESS)  # the bytes left to take after the next `count`
-        wanted = Signal()  # `count` is not zero
         sources = {
             (Source.INPUT,): self.input,
             (Source.BYTES,): from_memory,
             (Source.HASH,): self.squeezed,
             (Source.ROWS, Source.COLUMNS): self.results,
         }
-        m.d.comb += given.payload.count.eq(self.count)
-        with m.Switch(self.step.source):
-            for kinds, source in sources.items():
-                with m.Case(*kinds):
-                    m.d.comb += [given.valid.eq(wanted & source.valid), source.ready.eq(wanted & given.ready)]
-                    if source is not self.squeezed:  # its data come a cycle late, past the first register
-                        m.d.comb += given.payload.data.eq(source.payload)
-            with m.Default():
-                m.d.comb += [given.valid.eq(wanted), given.payload.data.eq(self.step.origin)]
+        # The bit of the step's source is high while `count` is not zero. The last bit is for a constant.
+        wanted = Signal(len(sources) + 1)
+        chosen = [self.step.source.as_value().matches(*kinds) for kinds in (*sources, (Source.CONSTANT,))]
+        m.d.comb += [given.payload.count.eq(self.count), given.payload.data.eq(self.step.origin)]
+        m.d.comb += given.valid.eq((wanted & Cat(*(source.valid for source in sources.values()), 1)).any())
+        for index, source in enumerate(sources.values()):
+            m.d.comb += source.ready.eq(wanted[index] & given.ready)
+            if source is not self.squeezed:  # its data come a cycle late, past the first register
+                with m.If(chosen[index]):
+                    m.d.comb += given.payload.data.eq(source.payload)
         with m.If(self.start | given.valid & given.ready):
             rest = Mux(self.start, self.length, left)
             is_short = (rest[len(stride) :] == 0) & (rest[: len(stride)] < stride)
             m.d.sync += [self.count.eq(Mux(is_short, rest, stride)), left.eq(Mux(is_short, 0, rest - stride))]
-            m.d.sync += wanted.eq(rest != 0)
+            m.d.sync += wanted.eq(Mux(rest != 0, Cat(chosen), 0))
 
     def _give(self, m: Any, result: Any, octets: Store, entries: Store) -> None:
         """Connect the transforms to the step's sinks.
@@ -145,18 +144,24 @@ class Datapath(wiring.Component):
         A chunk goes to all its sinks in the same cycle, so a step may have at most one sink that can stall it.
         """
         sinks, data = self.step.sinks, result.payload.data
-        m.d.comb += [result.ready.eq(1), self.moving.eq(result.valid & result.ready)]
         streams = {"output": self.output, "hash": self.absorbed, "stored": self.stored, "lines": self.lines}
         for name, sink in streams.items():
             m.d.comb += sink.payload.eq(result.payload if name == "hash" else data)
-            with m.If(sinks[name]):
-                m.d.comb += [sink.valid.eq(result.valid), result.ready.eq(sink.ready)]
+            m.d.comb += sink.valid.eq(sinks[name] & result.valid)
         with m.If(~sinks.output):
             m.d.comb += self.output.payload.eq(0)
-        with m.If(sinks.compare):
-            m.d.comb += [result.ready.eq(octets.offered.valid), octets.offered.ready.eq(result.valid)]
-        m.d.comb += [octets.write.eq(self.moving & sinks.bytes), entries.write.eq(self.moving & sinks.entries)]
-        with m.If(self.moving & sinks.seed):
+        with m.If(sinks.compare & result.valid):
+            m.d.comb += octets.offered.ready.eq(1)
+        readies = {name: sink.ready for name, sink in streams.items()} | {"compare": octets.offered.valid}
+        m.d.comb += result.ready.eq(Cat(~sinks[name] | ready for name, ready in readies.items()).all())
+        m.d.comb += self.moving.eq(result.valid & result.ready)
+
+        # The memories lie far from the sinks that stall, so they are written a cycle later.
+        written = Signal(layouts.CHUNK)
+        m.d.sync += written.eq(result.payload)
+        m.d.sync += [octets.write.eq(self.moving & sinks.bytes), entries.write.eq(self.moving & sinks.entries)]
+        m.d.comb += [octets.written.eq(written), entries.written.eq(written)]
+        with m.If(result.valid & sinks.seed):
             m.d.sync += self.seed.eq(data)
 
     def _compare(self, m: Any, transforms: Transforms, received: Any) -> None:
