@@ -91,12 +91,12 @@ class Controller(wiring.Component):
                     self._accept(m, position, ephemeral)
             with m.State("FETCH"):
                 m.d.sync += [self.step.eq(fetched), self.phase.eq(fetched.phase)]
+                m.d.sync += self.product.valid.eq(fetched.multiplies)
                 m.next = "MEASURE"
             with m.State("MEASURE"):
                 m.d.sync += self.length.eq(length)
-                m.d.comb += self.product.valid.eq(self.step.multiplies)
-                with m.If(~self.step.multiplies | self.product.ready):
-                    m.d.sync += self.start.eq(1)
+                with m.If(~self.product.valid | self.product.ready):
+                    m.d.sync += [self.product.valid.eq(0), self.start.eq(1)]
                     m.next = "START"
             with m.State("START"):
                 m.d.sync += self.start.eq(0)

@@ -26,12 +26,12 @@ class Products(wiring.Component):
 
     Ports:
         level (in): The parameters of the security level, of which only `n` is used. It is sampled in the cycle of
-            `rewind`, and in the transfer on `product`.
+            `rewind`, in the transfer on `product`, and in the cycle after that.
         step (in): The current step, which selects the order of `results`. Hold it from the cycle before `rewind`
             until the last group is taken.
         rewind (in): A one-cycle pulse makes `stored` and `results` start again at their first entries. It discards the
             results that have been read ahead, and does not disturb a product.
-        seed (in): seedA. It is sampled in the transfer on `product`, if the mode uses A.
+        seed (in): seedA. It is sampled in the cycle after the transfer on `product`, if the mode uses A.
         aes (in): Chooses AES instead of SHAKE, if the design has both. Hold it throughout a product.
         product (in, stream): The mode of a product to start. `ready` is high whenever no product is under way.
             Leave a cycle between the last transfer on `stored` and this one.
@@ -45,8 +45,8 @@ class Products(wiring.Component):
             Reading starts in the cycle after `rewind`, or as soon as no product is under way, and does not stop at the
             end of the matrix. It takes 8 / `design.width` cycles for a group of a row, and `design.turns` for a column.
             A group is valid three cycles after its last read.
-        generating (out): High from the cycle after a product with A starts until the feeder could accept another
-            matrix, including the cycles in which the feeder is stalled.
+        generating (out): High from the second cycle after a product with A starts until the feeder could accept
+            another matrix, including the cycles in which the feeder is stalled.
         multiplying (out): High in each cycle in which the multipliers start to work on a word.
         wipe (in): The sweep that overwrites every memory with zeros, while this component is held in reset and the
             payloads of `stored` and `lines` are zero.
@@ -77,7 +77,7 @@ class Products(wiring.Component):
         m.d.comb += [new.mode.eq(self.product.payload), new.n.eq(self.level.n), new.q_bits.eq(16), unit.from_zero.eq(1)]
         m.d.comb += [unit.product.valid.eq(self.product.valid), self.product.ready.eq(unit.product.ready)]
         m.d.comb += [feeder.matrix.payload.n.eq(self.level.n), feeder.matrix.payload.seed.eq(self.seed)]
-        m.d.comb += feeder.matrix.valid.eq(started & uses_a(self.product.payload))
+        m.d.sync += feeder.matrix.valid.eq(started & uses_a(self.product.payload))
         m.d.comb += [self.generating.eq(~feeder.matrix.ready), self.multiplying.eq(unit.working)]
         m.d.comb += unit.wipe.eq(self.wipe)
         if self._design.feeder == BOTH:
