@@ -59,7 +59,7 @@ class Ram(wiring.Component):
             held while `read` is low, and is undefined if the word was written in the cycle of the read. With a single
             port it is undefined after any write.
         wipe (in): While it is `active`, it takes the place of `write` and `write_address`: all of `written` goes to
-            its `address`, if the RAM has such a word.
+            its `address`, if the RAM has such a word. The address must count up from zero, by one in each cycle.
     """
 
     def __init__(self, kind: Kind, depth: int, bits: int, lanes: int = 1) -> None:
@@ -71,7 +71,9 @@ class Ram(wiring.Component):
         m, shape, wipe = Module(), self._shape, self.wipe
         write = Signal(shape.lanes)
         address = Signal.like(self.write_address)
-        m.d.comb += write.eq(Mux(wipe.active, (wipe.address < shape.depth).replicate(shape.lanes), self.write))
+        is_wiped = Signal(reset_less=True)  # the sweep has passed the last word
+        m.d.sync += is_wiped.eq(wipe.active & (wipe.address >= shape.depth - 1))
+        m.d.comb += write.eq(Mux(wipe.active, (~is_wiped).replicate(shape.lanes), self.write))
         own = self.write_address
         if shape.kind == Kind.SINGLE_PORT:
             own = Mux(self.write.any(), own, self.read_address)

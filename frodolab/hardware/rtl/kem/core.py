@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Module, ResetInserter
+from amaranth import Cat, Module, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -16,6 +16,7 @@ from frodolab.hardware.rtl.kem.memories import rows_for
 from frodolab.hardware.rtl.kem.products import Products
 from frodolab.hardware.rtl.kem.programs import memory_sizes
 from frodolab.hardware.rtl.kem.sponge import Sponge
+from frodolab.hardware.rtl.storage import WIPE
 from frodolab.params import SIZES, Params, lookup
 
 STANDARD_SETS = tuple((lookup(f"FrodoKEM-{n}-AES"), lookup(f"eFrodoKEM-{n}-AES")) for n in SIZES)
@@ -61,9 +62,13 @@ class Core(wiring.Component):
         m.submodules.controller = controller = Controller(self._sets, deepest)
         datapath, sponge, products = Datapath(sizes), Sponge(self._design.hash_rounds), Products(self._design)
         cleared: dict[str, Any] = {"datapath": datapath, "sponge": sponge, "products": products}
+        # These two reach the whole core, so they get registers that need not lie beside the controller.
+        clearing = Signal(init=1)
+        wipe = Signal(WIPE)
+        m.d.sync += [clearing.eq(controller.clearing), wipe.eq(controller.wipe)]
         for name, part in cleared.items():
-            m.submodules[name] = ResetInserter(controller.clearing)(part)
-            m.d.comb += part.wipe.eq(controller.wipe)
+            m.submodules[name] = ResetInserter(clearing)(part)
+            m.d.comb += part.wipe.eq(wipe)
         step = controller.step
 
         m.d.comb += [
