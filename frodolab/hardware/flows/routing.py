@@ -8,7 +8,8 @@ from frodolab.hardware.design import Design
 from frodolab.hardware.flows.synthesis import chosen_part, name_of, netlist_of, notice
 
 DEVICE = "LFE5U-85F, speed grade 6"
-_OPTIONS = "--85k", "--speed", "6", "--out-of-context", "--freq", "125", "--timing-allow-fail", "--seed", "1"
+_TARGET = "--85k", "--speed", "6", "--out-of-context", "--freq", "125", "--timing-allow-fail"
+_OPTIONS = *_TARGET, "--placer", "static", "--seed", "1"
 _CELLS = {"luts": "TRELLIS_COMB", "flip_flops": "TRELLIS_FF", "dsps": "MULT18X18D", "brams": "DP16KD"}
 
 
@@ -40,7 +41,7 @@ def routed(part: str, chosen: Design) -> Routed:
     from frodolab.hardware import eda
 
     version, netlist = eda.nextpnr_version(), netlist_of(part, chosen)
-    command = "synth_ecp5 -top top -json top.json"
+    command = "synth_ecp5 -nowidelut -top top -json top.json"
 
     def work(folder: Path) -> bytes:
         eda.yosys(folder, netlist, command)
