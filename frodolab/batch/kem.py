@@ -2,11 +2,9 @@
 
 import functools
 import os
-import threading
 import warnings
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +12,7 @@ from numpy.typing import NDArray
 from frodolab.batch import programs, projection
 from frodolab.batch.keys import PreparedKey, Projection, operands_of
 from frodolab.batch.limits import check_params
+from frodolab.batch.threads import Result, on_threads, usable
 from frodolab.batch.writer import Keys, setting_of
 from frodolab.errors import InputError, InputTypeError, integer, octets
 from frodolab.matrix.public import PublicMatrix, expand
@@ -45,13 +44,11 @@ from frodolab.strategies.registry import parse
 from frodolab.strategies.trials.self_test import self_test
 from frodolab.support.pickles import as_call
 
-Result = TypeVar("Result")
 Rows: TypeAlias = NDArray[np.uint8]  # one row of bytes for each operation
 
 CHUNK = 128  # ciphertexts in one matrix product; more would gain nothing, and would not fit in the caches
 KEYS_AT_ONCE = 8  # as many as the widest parallel Keccak has lanes
 EPHEMERAL_LIMIT = 256
-_MOST_THREADS = 16  # each has a workspace and buffers of its own
 
 
 class KEM:
@@ -243,7 +240,7 @@ class KEM:
             sks = _rows(self._keygen(coins_for(part), part.stop - part.start))
             return [sk[p.len_sec : p.len_sec + p.length("pk")] for sk in sks], sks
 
-        return _joined(_on_threads(work, spans(count, KEYS_AT_ONCE), threads))
+        return _joined(on_threads(work, spans(count, KEYS_AT_ONCE), threads))
 
     def encaps_each(
         self, pks: Iterable[bytes], coins: Iterable[bytes] | None = None, threads: int = 1
@@ -270,7 +267,7 @@ class KEM:
             ct, ss = self._encaps(b"".join(keys[part]), coins_for(part), part.stop - part.start, each=True)
             return _rows(ct), _rows(ss)
 
-        return _joined(_on_threads(work, spans(len(keys), KEYS_AT_ONCE), threads))
+        return _joined(on_threads(work, spans(len(keys), KEYS_AT_ONCE), threads))
 
     def decaps_each(self, sks: Iterable[bytes], cts: Iterable[bytes], threads: int = 1) -> list[bytes]:
         """Decapsulate each of many ciphertexts under its own secret key.
@@ -294,7 +291,7 @@ class KEM:
         def work(part: slice) -> list[bytes]:
             return _rows(self._decaps(b"".join(keys[part]), b"".join(given[part]), part.stop - part.start, each=True))
 
-        return [ss for secrets in _on_threads(work, spans(len(keys), KEYS_AT_ONCE), threads) for ss in secrets]
+        return [ss for secrets in on_threads(work, spans(len(keys), KEYS_AT_ONCE), threads) for ss in secrets]
 
     def prepare(self, key: bytes) -> PreparedKey:
         """Expand a static key once, so that later operations need not generate A, unpack B or hash pk.
@@ -377,7 +374,7 @@ class KEM:
 
     def _in_chunks(self, work: Callable[[bytes, slice], Result], key: bytes, count: int, threads: int) -> list[Result]:
         """Return the result of `work` for each chunk of a batch under one key."""
-        threads = min(integer("threads", threads, 1), _MOST_THREADS)
+        threads = usable(threads)
         if count >= EPHEMERAL_LIMIT and not self._p.len_salt and not self._p.round1:
             warnings.warn(
                 f"A key of {self._p} must serve fewer than {EPHEMERAL_LIMIT} ciphertexts, and this batch has {count}. "
@@ -387,7 +384,7 @@ class KEM:
         parts = spans(count, min(CHUNK, round_up(-(-count // threads), 8) or CHUNK))
         if len(parts) > 1 and not isinstance(key, PreparedKey):
             key = self._expanded("pk" if len(key) == self._p.length("pk") else "sk", key)  # so A is generated once
-        return _on_threads(functools.partial(work, key), parts, threads)
+        return on_threads(functools.partial(work, key), parts, threads)
 
     def _key(self, field: str, key: bytes) -> bytes:
         """Return `key` after checking that it can serve as `field`, which is "pk" or "sk"."""
@@ -462,25 +459,6 @@ class KEM:
 
 def _kind_of(key: bytes, each: bool) -> Keys:
     return Keys.EACH if each else Keys.PREPARED if isinstance(key, PreparedKey) else Keys.ONE
-
-
-def _on_threads(work: Callable[[slice], Result], parts: list[slice], threads: int) -> list[Result]:
-    threads = min(integer("threads", threads, 1), _MOST_THREADS, len(parts))
-    if threads < 2:
-        return list(map(work, parts))
-    size = -(-len(parts) // (4 * threads))  # a task for each part would cost time and memory
-    shares = [parts[share] for share in spans(len(parts), size)]
-    given_up = threading.Event()
-
-    def work_through(share: list[slice]) -> list[Result]:
-        return [work(part) for part in share if not given_up.is_set()]
-
-    # Threads that outlived the call would be missing in a forked child.
-    with ThreadPoolExecutor(threads, "frodolab") as pool:
-        try:
-            return [done for share in pool.map(work_through, shares) for done in share]
-        finally:
-            given_up.set()  # after Ctrl-C or an error, each thread only finishes the part that it has begun
 
 
 def _joined(chunks: list[tuple[list[bytes], list[bytes]]]) -> tuple[list[bytes], list[bytes]]:

@@ -7,7 +7,7 @@ from helpers import every_isa, flip, slow_unless
 
 import frodolab
 from frodolab.batch import overlapped
-from frodolab.batch.kem import _on_threads
+from frodolab.batch.threads import on_threads
 from frodolab.program import executables
 from frodolab.simd import isa
 
@@ -116,7 +116,7 @@ def test_after_ctrl_c_the_threads_begin_no_further_part(monkeypatch):
         begun.append(part)
         interrupted.wait()
 
-    monkeypatch.setattr("frodolab.batch.kem.ThreadPoolExecutor", Interrupted)
+    monkeypatch.setattr("frodolab.batch.threads.ThreadPoolExecutor", Interrupted)
     with pytest.raises(KeyboardInterrupt):
-        _on_threads(work, [slice(i, i + 1) for i in range(1000)], threads=2)
+        on_threads(work, [slice(i, i + 1) for i in range(1000)], threads=2)
     assert len(begun) <= 2
