@@ -41,7 +41,9 @@ def routed(part: str, chosen: Design) -> Routed:
     from frodolab.hardware import eda
 
     version, netlist = eda.nextpnr_version(), netlist_of(part, chosen)
-    command = "synth_ecp5 -nowidelut -top top -json top.json"
+    # LUTs of more than four inputs pay only for the S-boxes of AES, which take twice the area without them.
+    has_aes = chosen.feeder != "shake" and part not in ("unit", "sampler")
+    command = f"synth_ecp5{'' if has_aes else ' -nowidelut'} -top top -json top.json"
 
     def work(folder: Path) -> bytes:
         eda.yosys(folder, netlist, command)
