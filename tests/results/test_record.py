@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from helpers import slow_unless
 from stored_run import RECORD_V1, SAMPLES_V1
 
 import frodolab
@@ -15,7 +16,10 @@ def with_one_value_replaced(value, by):
         yield from ([new, *value[1:]] for new in with_one_value_replaced(value[0], by))
 
 
-@pytest.mark.parametrize("wrong", [None, "x", -1, 1.5, [], [[1]], {"a": {}}], ids=str)
+WRONG = [None, "x", -1, 1.5, [], [[1]], {"a": {}}]
+
+
+@pytest.mark.parametrize("wrong", [slow_unless(each in WRONG[:2], each, id=str(each)) for each in WRONG])
 def test_a_wrong_type_anywhere_in_the_record_gives_a_result_or_a_message(tmp_path, wrong):
     cell = RECORD_V1["cells"][0] | {"isa": "portable", "n": 8, "contenders": [["sa", "rwcf"]]}
     defaults = {"strassen": {"leaf": {"strategy": "rwcf", "options": {"panel": 8}}}}

@@ -48,7 +48,7 @@ def test_the_symbols_and_the_scheme_are_found(symbols, name, options):
         slow_unless(False, {"c": "exit(0);"}, "Decaps ended the process with status 0"),
         slow_unless(False, {"c": "return -1;"}, "returned -1"),
         slow_unless(False, {"python": "def enc(*_): pass"}, "does not interoperate"),
-        ({"python": "decaps = lambda sk, ct: bytes(16)"}, "wrong secret"),
+        slow_unless(False, {"python": "decaps = lambda sk, ct: bytes(16)"}, "wrong secret"),
         ({"python": SKIPS_C}, "fails the rejection suite"),
     ],
 )

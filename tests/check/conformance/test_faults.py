@@ -78,19 +78,19 @@ def keygen_with(**methods):
     return mutant("", keygen=lambda self, coins: mutant("", **methods)().keygen(coins))
 
 
-@pytest.mark.parametrize(
-    ("kind", "cause"),
-    [
-        (keygen_with(mul_as=lambda self, A, ST, E: Correct.mul_as(self, A, ST, 0)), "error term e is missing"),
-        (keygen_with(mul_as=lambda self, A, ST, E: Correct.mul_as(self, A, ST, ST)), "fresh words of their own"),
-        (keygen_with(sample=lambda self, r: abs(Correct.sample(self, r))), "signs are biased"),
-        (keygen_with(sample=lambda self, r: sampler_mutant(2, 1000)().sample(r)), "entry 2 of the sampler's table"),
-        (mutant("", keygen=lambda self, c: Correct.keygen(self, bytes(1) + c[1:])), "s is not filled"),
-        (mutant("", mul_sa=lambda self, S, A, E: Correct.mul_sa(self, S, A, 0 * E)), "error term e' is missing"),
-        (mutant("", mul_sa=lambda self, S, A, E: Correct.mul_sa(self, S, A.T, E)), "a is transposed"),
-        (mutant("", encaps=lambda self, pk, c: Correct.encaps(self, pk, c[:16] + bytes(32))), "the salt is not filled"),
-    ],
-)
+INSIDE = [
+    (keygen_with(mul_as=lambda self, A, ST, E: Correct.mul_as(self, A, ST, 0)), "error term e is missing"),
+    (keygen_with(mul_as=lambda self, A, ST, E: Correct.mul_as(self, A, ST, ST)), "fresh words of their own"),
+    (keygen_with(sample=lambda self, r: abs(Correct.sample(self, r))), "signs are biased"),
+    (keygen_with(sample=lambda self, r: sampler_mutant(2, 1000)().sample(r)), "entry 2 of the sampler's table"),
+    (mutant("", keygen=lambda self, c: Correct.keygen(self, bytes(1) + c[1:])), "s is not filled"),
+    (mutant("", mul_sa=lambda self, S, A, E: Correct.mul_sa(self, S, A, 0 * E)), "error term e' is missing"),
+    (mutant("", mul_sa=lambda self, S, A, E: Correct.mul_sa(self, S, A.T, E)), "a is transposed"),
+    (mutant("", encaps=lambda self, pk, c: Correct.encaps(self, pk, c[:16] + bytes(32))), "the salt is not filled"),
+]
+
+
+@pytest.mark.parametrize(("kind", "cause"), [slow_unless(index % 5 == 0, *each) for index, each in enumerate(INSIDE)])
 def test_it_looks_inside_keys_and_ciphertexts(kind, cause):
     found = failures(kind, coins=False, count=20, skip=["decapsulation", "rejection", "lengths", "threads"])
     assert cause in " ".join(line for result in found for line in result.explanation()).lower()

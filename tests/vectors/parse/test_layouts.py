@@ -15,7 +15,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from helpers import cli, flip, kat_file, kat_records
+from helpers import cli, flip, kat_file, kat_records, slow_unless
 from mutants import Correct, mutant, signed
 
 import frodolab
@@ -65,7 +65,7 @@ def test_what_cannot_be_derived_is_an_input(names):
     assert str(diff(text)).splitlines()[-1].startswith("OK")
 
 
-@pytest.mark.parametrize("names", CHOICES)
+@pytest.mark.parametrize("names", [slow_unless(names == CHOICES[-1], names) for names in CHOICES])
 def test_no_changed_value_passes(names):
     for name in names.split():
         text = lines(names, **{name: flip(OWN[name], 8 * len(OWN[name]) - 1)})

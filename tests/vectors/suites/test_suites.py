@@ -18,12 +18,14 @@ def suite(name, suite):
     return list(vectors.cases(name, suite))
 
 
-def catchers(kind):
+def catchers(kind, suites=BEYOND):
     implementation = kind()
-    return [name for name in BEYOND if not all(map(implementation.passes, suite(kind.name, name)))]
+    return (name for name in suites if not all(map(implementation.passes, suite(kind.name, name))))
 
 
-@pytest.mark.parametrize("name", [slow_unless("640" in name, name) for name in params.NAMES if name.endswith("AES")])
+@pytest.mark.parametrize(
+    "name", [slow_unless(name == "eFrodoKEM-640-AES", name) for name in params.NAMES if name.endswith("AES")]
+)
 def test_a_correct_implementation_passes_everything(name):
     assert [case for case in vectors.cases(name, "all") if not Correct(name).passes(case)] == []
 
@@ -33,7 +35,7 @@ def test_a_correct_implementation_passes_everything(name):
     [slow_unless(kind not in SAMPLER_MUTANTS[1:-1], kind, id=kind.__doc__) for kind in MUTANTS + SAMPLER_MUTANTS],
 )
 def test_the_suites_catch_every_mutant(kind):
-    assert catchers(kind)
+    assert any(catchers(kind, reversed(BEYOND)))  # the longest suite last
 
 
 @pytest.mark.slow
