@@ -50,7 +50,7 @@ def routed(part: str, chosen: Design) -> Routed:
         eda.nextpnr(folder, *_OPTIONS, "--json", "top.json", "--report", "report.json")
         return (folder / "report.json").read_bytes()
 
-    how_long = notice("Placing and routing", part, "half an hour or more", "some minutes")
+    how_long = notice("Placing and routing", part, "about ten minutes, and far longer with AES", "some minutes")
     report = json.loads(eda.cached("routed", (netlist, command, _OPTIONS, version), work, how_long))
     mhz = min((round(clock["achieved"], 1) for clock in report["fmax"].values()), default=None)
     used = {name: report["utilization"][cell]["used"] for name, cell in _CELLS.items()}

@@ -23,7 +23,7 @@ from frodolab.params import NBAR, SIZES
 
 SIMULATED = [design(multipliers, BOTH) for multipliers in published.TABLE_4]
 SYNTHESISED = SIMULATED.copy()
-ROUTED = [("kem", design(16, BOTH)), ("kem", design(16, "shake")), ("unit", design(16, "shake"))]
+ROUTED = [(part, design(16, "shake")) for part in ("kem", "unit")]  # AES would double the LUTs, and crowd the router
 
 
 def _costs(chosen: Design) -> Any:

@@ -109,7 +109,8 @@ def _ecp5(ecp5: pd.DataFrame) -> Section:
     }
     text = (
         f"Placed and routed by nextpnr, for the {DEVICE}, from register to register. The 193 MHz of "
-        "Deshpande et al. (2026) at T = 16 is from Vivado for an UltraScale+, a much faster device."
+        "Deshpande et al. (2026) at T = 16 is from Vivado for an UltraScale+, a much faster device. "
+        "The core is routed with SHAKE alone, as the S-boxes of AES would double its LUTs."
     )
     return Section("Frequency on the ECP5", text, ecp5[["part", *columns]].rename(columns=columns))
 
