@@ -10,7 +10,8 @@ from frodolab.hardware import eda
 from frodolab.hardware.rtl.storage import Macros
 from frodolab.support import tools
 
-_WAIVED = "WIDTH", "CASEINCOMPLETE", "CASEOVERLAP", "CMPCONST"  # Verilator's style warnings about generated code
+# Verilator warns of these in generated code. The last is for two vectors that share bits: Amaranth refuses true loops.
+_WAIVED = "WIDTH", "CASEINCOMPLETE", "CASEOVERLAP", "CMPCONST", "UNOPTFLAT"
 _COMMANDS = "proc -norom", "setattr -unset init", "opt_clean", "write_verilog -noattr design.v"
 
 
