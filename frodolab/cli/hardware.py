@@ -181,7 +181,7 @@ def export(out: Path | None, **options: Any) -> None:
 def synth(parts: tuple[str, ...], dsp: bool, ecp5: bool, liberty: Path | None, as_json: bool, **options: Any) -> None:
     """Report LUTs, flip-flops, DSPs and BRAMs, from Yosys for AMD's UltraScale+.
 
-    A part takes a minute or two. The whole KEM (--part kem) takes a few minutes, and half an hour to route.
+    A part takes a minute or two. The whole KEM (--part kem) takes a few minutes, and about ten to route with SHAKE.
     """
     from frodolab.hardware.flows import routing, standard_cells
 
@@ -208,13 +208,13 @@ def synth(parts: tuple[str, ...], dsp: bool, ecp5: bool, liberty: Path | None, a
 @command.command()
 @out_options
 @_liberty_option
-@click.option("--routing/--no-routing", default=True, help="Whether to route for the ECP5, which takes longest.")
+@click.option("--routing/--no-routing", default=True, help="Whether to place and route for the ECP5.")
 @json_option
 def reproduce(**options: Any) -> None:
     """Compare cycles, area and frequency with those that Deshpande, Longa and Szefer published.
 
     The comparison covers Tables 2 to 6 and equations 1 to 3 of their "Accelerating FrodoKEM in Hardware". The first run
-    takes an hour or more on two cores, and much less with --no-routing. If you stop it, the next run continues from
+    takes half an hour or more on two cores, and less with --no-routing. If you stop it, the next run continues from
     what has finished.
     """
     reproduce_and_print("hardware", **options)

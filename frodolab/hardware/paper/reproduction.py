@@ -150,7 +150,7 @@ def reproduce(
         overwrite: Whether to replace an earlier report in `out`.
         progress: Whether to print progress to stderr.
         liberty: The path of a standard-cell library, as `.lib` or `.lib.gz`. Without one, there are no ASIC figures.
-        routing: Whether to place and route for the ECP5, which takes longest. Without it, there is no FPGA frequency.
+        routing: Whether to place and route for the ECP5. Without it, there is no FPGA frequency.
 
     Returns:
         An object with `tables` (DataFrames by name), `figures` (matplotlib figures by name), and `report` (the path of
@@ -170,7 +170,7 @@ def reproduce(
     folder = None if out is None else claim(out, _FIGURES, overwrite)
     yosys, omissions = eda.yosys_version(), Omissions()  # Yosys's first launch must end before the parallel tasks start
     work = core_measurements.tasks(cells, routing, omissions) | measurements.tasks()
-    results = run_all(work, omissions, progress, "an hour or more" if routing else "half an hour or more")
+    results = run_all(work, omissions, progress, "half an hour or more" if routing else "20 minutes or more")
     tables = core_measurements.tables(results) | measurements.tables(results)
     if "kem_cycles" in tables:
         tables["area_times_time"] = core_report.area_times_time(tables)
