@@ -23,11 +23,12 @@ def test_sixteen_multipliers_take_sixteen_dsps():
 
 
 @pytest.mark.slow
-def test_the_unit_routes_at_110_mhz():
+@pytest.mark.parametrize(("part", "mhz"), [("unit", 110), ("kem", 85)])
+def test_it_routes_at_its_clock(part, mhz):
     """The router's seed is fixed, so this is no timed test."""
-    [unit] = json.loads(cli("hardware", "synth", "--ecp5", "--json").stdout)
-    assert unit["mhz"] >= 110
-    assert unit["dsps"] == 16
+    [routed] = json.loads(cli("hardware", "synth", "--part", part, "--ecp5", "--json").stdout)
+    assert routed["mhz"] >= mhz
+    assert routed["dsps"] == 16
 
 
 @pytest.mark.skipif(not (CELLS.exists() and shutil.which("sta")), reason="needs qflow-tech-osu018 and opensta")
