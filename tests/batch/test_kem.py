@@ -44,7 +44,7 @@ def test_the_official_files_of_100_records(name):
         "FrodoKEM-640-AES",
         slow_unless(False, "eFrodoKEM-976-SHAKE"),
         slow_unless(False, "FrodoKEM-1344-AES"),
-        "Round1-FrodoKEM-976-cSHAKE",
+        slow_unless(False, "Round1-FrodoKEM-976-cSHAKE"),
     ],
 )
 def test_every_instruction_set(target, name):
@@ -67,7 +67,7 @@ def test_every_instruction_set(target, name):
         "least-memory",
     ],
 )
-@pytest.mark.parametrize("name", ["eFrodoKEM-640-AES", "FrodoKEM-976-SHAKE"])
+@pytest.mark.parametrize("name", ["eFrodoKEM-640-AES", slow_unless(False, "FrodoKEM-976-SHAKE")])
 def test_every_strategy(spec, name):
     if spec in ("x64", "transpose", "columns", "inner-product") and name.endswith("SHAKE"):
         (pk, sk, ct, ss), kem = first_record(name), KEM(name, spec)
@@ -130,7 +130,7 @@ def test_a_change_that_leaves_mu_alone_is_rejected(kind):
 
 
 @every_isa
-@pytest.mark.parametrize("name", ["FrodoKEM-640-AES", "FrodoKEM-976-AES"])
+@pytest.mark.parametrize("name", ["FrodoKEM-640-AES", slow_unless(False, "FrodoKEM-976-AES")])
 def test_a_change_anywhere_is_rejected_with_s(target, name):
     (_, sk, ct, _), kem = first_record(name), KEM(name, isa=target)
     bits = {*range(40), *range(0, 8 * len(ct), 499), *range(8 * kem.params.len_c1 - 40, 8 * len(ct), 7)}

@@ -55,6 +55,7 @@ def test_both_sides_agree_at_14_bits():
 
 @settings(max_examples=8)
 @given(parameter_sets(st.integers(13, 16), st.sampled_from([16, 32, 48, 80])))
+@pytest.mark.slow
 def test_usual_sets(p):
     assert_equals_the_reference(p)
 

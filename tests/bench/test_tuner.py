@@ -7,6 +7,7 @@ from helpers import cli
 import frodolab
 
 
+@pytest.mark.slow
 def test_tune_stores_what_auto_then_picks(tuning_file):
     options = "-n", 64, "--batches", "1,4", "--source", "stored", "--isa", "portable", "--json"
     winners = {(w["operation"], w["rows"]): w["strategy"] for w in json.loads(cli("tune", *options).stdout)["winners"]}

@@ -36,6 +36,7 @@ def failure(*files, status=1):
     return cli("m4", "run", *files, status=status).stderr
 
 
+@pytest.mark.slow
 def test_the_manuals_example(tmp_path):
     manual = (Path(__file__).parents[2] / "docs/cortex-m4.md").read_text()
     file = c(tmp_path, text=re.search(r"```c\n(.*?)```", manual, re.DOTALL)[1])

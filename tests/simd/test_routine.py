@@ -22,6 +22,7 @@ def run(folder, **options):
     return python(CODE, os.environ | {"FRODOLAB_CACHE_DIR": str(folder)}, **options)
 
 
+@pytest.mark.slow
 def test_racing_processes_fill_a_cache_that_then_saves_all_compiling(tmp_path):
     with ThreadPoolExecutor() as pool:
         assert [output[0] for output in pool.map(run, [tmp_path] * 3)] == ["6"] * 3

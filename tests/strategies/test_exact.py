@@ -34,8 +34,9 @@ BEST = isa.resolve()
 BY_COLUMNS = {"x64", "transpose", "columns", "inner-product"}
 
 QUICK_SPECS = [spec for spec in SPECS if "levels=4" not in spec]
-# What the quick suite compiles for lesser instruction sets too: the paper's kernels, and the one that auto leans on.
-QUICK_ELSEWHERE = {"avx2": {"x64", "transpose", "rwcf", "strassen", "tiled"}, "portable": {"rwcf", "tiled"}}
+# What the quick suite compiles for lesser instruction sets too: the paper's kernels but the costly `strassen`,
+# and the one that auto leans on.
+QUICK_ELSEWHERE = {"avx2": {"x64", "transpose", "rwcf", "tiled"}, "portable": {"rwcf", "tiled"}}
 
 every_spec = pytest.mark.parametrize("spec", [slow_unless(spec in QUICK_SPECS, spec) for spec in SPECS])
 every_spec_on_every_isa = pytest.mark.parametrize(

@@ -56,6 +56,7 @@ def test_a_crash_is_a_message_and_loses_no_item():
         next(items)
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard(tmp_path):
     (tmp_path / "study.py").write_text(SCRIPT)
     printed = subprocess.run([sys.executable, tmp_path / "study.py"], capture_output=True, text=True, check=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli, flip, kat_file, kat_records
+from helpers import cli, flip, kat_file, kat_records, slow_unless
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mutants import Correct, mutant, octets, signed, words
@@ -48,7 +48,9 @@ def change_digit(text, position):
     return text[:position] + ("1" if text[position] == "0" else "0") + text[position + 1 :]
 
 
-@pytest.mark.parametrize("path", PUBLIC_FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
+@pytest.mark.parametrize(
+    "path", [slow_unless(index < 2, p, id=f"{p.parent.name}/{p.name}") for index, p in enumerate(PUBLIC_FILES)]
+)
 def test_public_files_verify_and_a_changed_digit_fails_in_its_field(path):
     assert vectors.verify(path).ok
     text = "".join(path.read_text().splitlines(keepends=True)[:15])
@@ -267,12 +269,14 @@ class Endless(io.RawIOBase):
 @pytest.mark.parametrize(
     ("start", "repeated"), [(b"pk = ", b"A"), (b"#", b"x"), (b"pk = ", b"AAA\n"), (b'{"a": "', b"A")]
 )
+@pytest.mark.slow
 def test_an_endless_line_is_refused_early(start, repeated):
     with pytest.raises(frodolab.InputError, match=r"line 1: .*long"):
         vectors.verify(Endless(start, repeated))
 
 
 @pytest.mark.parametrize("kind", [rsp, our_json])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(kind):
     content = kind().encode() * 100
     verify(kind())

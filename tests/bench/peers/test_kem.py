@@ -33,6 +33,7 @@ def here(tmp_path, monkeypatch):
         ([f"my_640_{op}" for op in ("keypair", "enc", "dec")], "eFrodoKEM-640-AES", ["--symbols", "my_{n}_{op}"]),
     ],
 )
+@pytest.mark.slow
 def test_the_symbols_and_the_scheme_are_found(symbols, name, options):
     rows = json.loads(cli("bench", "--peer", build(symbols, name), *QUICK, *options, "--json").stdout)["operations"]
     assert {row["params"] for row in rows} == {name}
@@ -57,6 +58,7 @@ def test_a_faulty_library_gets_a_message_and_status_1(fault, message):
 
 
 @needs_gcc
+@pytest.mark.slow
 def test_a_joint_keygen_and_encaps_is_timed_as_one():
     library = build(["a", "b", "crypto_kem_dec_eFrodo640"], flags=["-DJOINT=crypto_kem_keypair_enc_eFrodo640"])
     rows = json.loads(cli("bench", "--peer", library, *QUICK, "--json").stdout)["operations"]

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from borrowed import build, needs_gcc
-from helpers import cli
+from helpers import cli, slow_unless
 
 import frodolab
 from frodolab.check.conformance import runner, suites
@@ -163,7 +163,8 @@ def test_a_file_is_loaded_anew_for_each_start(source, status):
 
 
 @pytest.mark.parametrize(
-    ("operation", "suite"), [("keygen", "keys"), ("encaps", "ciphertexts"), ("decaps", "decapsulation")]
+    ("operation", "suite"),
+    [("keygen", "keys"), slow_unless(False, "encaps", "ciphertexts"), slow_unless(False, "decaps", "decapsulation")],
 )
 def test_a_missing_operation_passes_only_if_its_suites_are_skipped(operation, suite):
     kind = target(**{operation: None, "other_name": getattr(Target, operation)})

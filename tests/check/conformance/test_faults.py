@@ -24,7 +24,7 @@ CAUSES = {
     "Pack assumes a zeroed output, and gets a dirty one": None,
     "The salted and ephemeral schemes are confused": "salted against ephemeral",
 }
-QUICK = ("The comparison skips C", "Decode rounds halves to even")
+QUICK = ("The comparison skips C",)
 
 
 class WithoutCoins:

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 from borrowed import build, needs_gcc
-from helpers import cli
+from helpers import cli, slow_unless
 
 import frodolab
 
@@ -38,7 +38,14 @@ def first_failure(report):
     return next(" ".join(result.explanation()) for result in report.results if result.status == "failed")
 
 
-@pytest.mark.parametrize("name", ["FrodoKEM-640-SHAKE", "Round1-2017-FrodoKEM-640-cSHAKE", "Round1-FrodoKEM-640-AES"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "FrodoKEM-640-SHAKE",
+        slow_unless(False, "Round1-2017-FrodoKEM-640-cSHAKE"),
+        slow_unless(False, "Round1-FrodoKEM-640-AES"),
+    ],
+)
 def test_a_function_that_ignores_the_name_is_known_by_its_behaviour(name):
     report = frodolab.conform(lambda _: frodolab.KEM(name), count=2)
     assert {(result.params, result.status) for result in report.results} == {(name, "passed")}
@@ -70,7 +77,11 @@ def test_an_error_stays_text_in_junit():
 @needs_gcc
 @pytest.mark.parametrize(
     ("options", "kat"),
-    [({}, "not run"), ({"flags": ["-DDRAWS"]}, "passed"), ({"flags": ["-DDRAWS"], "static": True}, "passed")],
+    [
+        slow_unless(False, {}, "not run"),
+        ({"flags": ["-DDRAWS"]}, "passed"),
+        slow_unless(False, {"flags": ["-DDRAWS"], "static": True}, "passed"),
+    ],
 )
 def test_a_library_is_compared_byte_for_byte_if_its_randomness_can_be_replaced(options, kat):
     found = statuses(frodolab.conform(build(**options), count=2))
@@ -80,6 +91,7 @@ def test_a_library_is_compared_byte_for_byte_if_its_randomness_can_be_replaced(o
 
 
 @needs_gcc
+@pytest.mark.slow
 def test_a_library_that_has_keygen_and_encaps_only_as_one_function():
     library = build(["a", "b", "crypto_kem_dec_eFrodo640"], flags=["-DJOINT=crypto_kem_keypair_enc_eFrodo640"])
     found = statuses(frodolab.conform(library, count=2, skip=["rejection", "threads"]))

@@ -73,10 +73,11 @@ LOOPS = """for (size_t i = 0; i < m * k; i++)
     ("body", "message"),
     [
         ("", "It leaves out as it was"),
-        slow_unless(False, "*(volatile int *)0 = 0;", "crashed"),
-        slow_unless(False, f"#ifdef __AVX2__\n{LOOPS}\n#endif", "The instruction set was portable"),
+        ("*(volatile int *)0 = 0;", "crashed"),
+        (f"#ifdef __AVX2__\n{LOOPS}\n#endif", "The instruction set was portable"),
     ],
 )
+@pytest.mark.slow
 def test_an_export_is_refused_unless_it_is_right_on_each_instruction_set_that_runs_here(tmp_path, body, message):
     head = "void f(uint16_t *o, const uint16_t *x, const uint16_t *y, size_t m, size_t k, size_t n)"
     (tmp_path / "k.c").write_text(f"#include <stddef.h>\n#include <stdint.h>\n{head} {{\n{body}\n}}\n")

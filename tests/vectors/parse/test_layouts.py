@@ -74,6 +74,7 @@ def test_no_changed_value_passes(names):
 
 
 @pytest.mark.parametrize("name", ["eFrodoKEM-640-AES", "Round1-2017-FrodoKEM-640-AES"])
+@pytest.mark.slow
 def test_any_choice_of_right_values_beside_their_inputs_agrees(name, rng):
     traced = vectors.trace(name, seed=bytes(48))
     values = {f"{key}.{each}": value for key in traced for each, value in traced[key].items() if value and each != "A"}
