@@ -164,6 +164,7 @@ def test_the_official_records_and_rejections(name):
 
 
 @pytest.mark.parametrize("name", [NAME, *(slow_unless(False, f"Round1-FrodoKEM-{n}-AES") for n in (640, 976))])
+@pytest.mark.slow
 def test_it_passes_every_conformance_suite(name):
     class Prepared:
         kem = KEM(name, "freivalds")

@@ -86,6 +86,7 @@ def test_the_verdict_names_the_products_and_each_instruction_set(tmp_path):
     assert said.endswith(f"is exact for S'A and AS on {with_avx2}.\n")
 
 
+@pytest.mark.slow
 def test_a_strategy_may_decline_but_must_say_so():
     report = frodolab.check_strategy("transpose", timeout=120)
     assert report.ok

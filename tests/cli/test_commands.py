@@ -6,7 +6,7 @@ import sys
 import time
 
 import pytest
-from helpers import cli, python, slow_unless
+from helpers import cli, python
 
 import frodolab
 
@@ -62,7 +62,8 @@ def test_reproduce_prints_published_beside_measured(tmp_path):
     assert (tmp_path / "run/samples.csv").read_bytes() == before
 
 
-@pytest.mark.parametrize("stop", [slow_unless(False, signal.SIGINT), signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_run_resumes(tmp_path, stop):
     command = [sys.executable, "-m", "frodolab", "sweep", "rwcf", "-n", "32", "--batches", "1-40", "--rounds", "60"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=_default_interrupt) as process:

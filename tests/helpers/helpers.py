@@ -102,7 +102,7 @@ def slow_unless(quick, *values, **options):
     return pytest.param(*values, marks=[] if quick else pytest.mark.slow, **options)
 
 
-_QUICK = {isa.resolve().name, "avx2", "portable"}
+_QUICK = {isa.resolve().name, "portable"}
 every_isa = pytest.mark.parametrize(
     "target", [slow_unless(name in _QUICK, target, id=name) for name, target in instruction_sets().items()]
 )

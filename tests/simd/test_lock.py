@@ -56,6 +56,7 @@ print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
 
 @pytest.mark.parametrize("spec", ["rwcf", "mine"])
+@pytest.mark.slow
 def test_an_interrupt_waits_for_the_routine_and_leaves_the_process_usable(spec, tmp_path, monkeypatch):
     monkeypatch.setenv("FRODOLAB_CACHE_DIR", str(tmp_path))
     assert python(START + INTERRUPT.format(spec=spec), timeout=120).split() == ["interrupted", "True", "6"]

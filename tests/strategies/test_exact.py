@@ -33,7 +33,7 @@ SPECS = [
 BEST = isa.resolve()
 BY_COLUMNS = {"x64", "transpose", "columns", "inner-product"}
 
-QUICK_SPECS = [spec for spec in SPECS if "levels=4" not in spec]
+QUICK_SPECS = [spec for spec in SPECS if "levels=3" not in spec and "levels=4" not in spec]
 # What the quick suite compiles for lesser instruction sets too: the paper's kernels but the costly `strassen`,
 # and the one that auto leans on.
 QUICK_ELSEWHERE = {"avx2": {"x64", "transpose", "rwcf", "tiled"}, "portable": {"rwcf", "tiled"}}
@@ -85,7 +85,7 @@ def test_generated_matrices_of_any_size(target, spec, rows, n, source):
 
 
 @pytest.fixture(
-    scope="module", params=["FrodoKEM-640-SHAKE", "FrodoKEM-976-AES", slow_unless(False, "FrodoKEM-1344-AES")]
+    scope="module", params=["FrodoKEM-640-SHAKE", *(slow_unless(False, f"FrodoKEM-{n}-AES") for n in (976, 1344))]
 )
 def full_size(request):
     a, rng = frodolab.PublicMatrix(request.param, SEED), np.random.default_rng(1)

@@ -47,6 +47,7 @@ def test_the_digest_covers_every_record():
 
 
 @pytest.mark.parametrize("name", ["FrodoKEM-640-AES", "eFrodoKEM-976-SHAKE"])
+@pytest.mark.slow
 def test_json_meets_its_schema_and_verifies(name):
     content = generated(name, suite="all")
     document, schema = json.loads(content), json.loads(cli("vectors", "schema").stdout)

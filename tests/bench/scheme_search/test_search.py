@@ -100,6 +100,7 @@ def test_the_spec_runs_the_scheme_whatever_its_name(name, rng):
 
 
 @pytest.mark.parametrize("source", ["prepared", pytest.param("shake", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_the_most_promising_is_timed_beside_strassen_however_short_the_time(source):
     write({"all.zip": zipped({"seven": SEVEN, "copy": SEVEN, "fourteen": FOURTEEN, "bad": b"?"})})
     frame = frodolab.schemes("all.zip", seconds=0.01, source=source, **SMALL)

@@ -97,7 +97,7 @@ def job(name, n, mode, seed=b""):
     return jobs.from_seed(dataclasses.replace(params.lookup(name), n=n), mode, seed)
 
 
-QUICK = [(1, "shake", 0), (32, "shake", 0.4), (64, "aes", 0.4)]
+QUICK = [(1, "shake", 0), (32, "shake", 0.4)]
 
 
 @pytest.mark.parametrize(
