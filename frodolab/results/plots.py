@@ -27,6 +27,7 @@ PALETTE_INDICES = {name: index for index, name in enumerate(_PALETTE_ORDER) if n
 
 _LABELS = {"strassen(products=8)": "control: 8 products"}
 _NEAR = 1.3  # a curve that falls below this ratio may be cut off at the top, so that a small gain stays visible
+_WIDEST_CROSSOVER = 4  # an interval that spans a larger factor says little, and its band would hide the curves
 _MOST_ROWS = 6  # of plots in a strip
 _ROW_HEIGHT = 1.2  # inches
 _IN_A_TITLE = 18  # the most letters in a name that fits in a title
@@ -143,9 +144,9 @@ def paired_plots(
 def batching_figure(summary: pd.DataFrame, crossovers: pd.DataFrame, cpu: str) -> Figure:
     """Draw for each n the time or the throughput on the left, and the ratio to the baseline on the right."""
     # `auto` changes its strategy with the batch, so no single fitted line describes it.
-    drawn = crossovers[
-        (crossovers["batch_high"].fillna(0) > summary["batch"].min()) & (crossovers["strategy"] != "auto")
-    ]
+    fitted = crossovers[crossovers["strategy"] != "auto"].dropna(subset="batch_high")
+    low, high = fitted["batch_low"], fitted["batch_high"]
+    drawn = fitted[(high > summary["batch"].min()) & (high <= _WIDEST_CROSSOVER * low)]
 
     def draw(time: Axes, ratio: Axes, points: pd.DataFrame, styles: Mapping[str, Any]) -> str:
         _draw_times(time, points, "batch", styles)

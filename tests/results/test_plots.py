@@ -4,6 +4,7 @@ from matplotlib.text import Text
 
 import frodolab
 from frodolab.report import fonts
+from frodolab.results import plots
 
 SWEEP = {"strategies": ["rwcf", "strassen"], "n": 32, "batches": [1, 2, 3], "rounds": 6, "progress": False}
 
@@ -85,6 +86,20 @@ def test_a_gain_of_five_percent_stays_visible_beside_a_curve_that_starts_at_ten(
     time, ratio = made_up(cells(["rwcf", "strassen"], (1, 16, 64, 128)), seconds).plot().axes
     assert ratio.get_ylim()[1] < 1.4
     assert time.get_title("left").startswith("n = 640: strassen overtakes at batch ")
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "finding", "bands"), [(8, 32, "overtakes at batch 8–32", 1), (1, 128, "leads at batch 128", 0)]
+)
+def test_a_crossover_is_drawn_only_if_the_samples_locate_it(low, high, finding, bands):
+    def seconds(cell, who, _):
+        return 1e-3 * (cell.batch if who.strategy == "rwcf" else 0.9 * cell.batch + 1.6)
+
+    results = made_up(cells(["rwcf", "strassen"], (1, 16, 64, 128)), seconds)
+    crossovers = results.crossovers().assign(batch_low=low, batch_high=high)
+    time, ratio = plots.batching_figure(results.summary(), crossovers, "a CPU").axes
+    assert time.get_title("left") == f"n = 640: strassen {finding}"
+    assert len(ratio.patches) == bands
 
 
 def test_the_legend_says_what_auto_chose():
