@@ -13,7 +13,7 @@ from frodolab.paper import matrix_unit, prose, published, questions
 from frodolab.paper.claims import CONTROLLED, LARGE, RWCF, STRASSEN, Judge, claims
 from frodolab.paper.experiments import PAPER_ISA
 from frodolab.paper.table import added, beside_peers, first_pass, laid_out, table2
-from frodolab.paper.verdicts import CONFIRMED, FASTER, NOT_CONFIRMED, verdict
+from frodolab.paper.verdicts import CONFIRMED, FASTER, NOT_CONFIRMED, WITHIN_NOISE, verdict
 from frodolab.params import NBAR
 from frodolab.report.page import Section
 from frodolab.results import analysis, method, winners
@@ -71,6 +71,8 @@ def _headline(cases: list[_Case]) -> str:
     opening, where = "Yes, in batches", "at every n"
     if len(ahead) < len(cases):
         opening, where = "Partly", f"in {len(ahead)} of these {len(cases)} cases"
+        if unclear := sum(verdict(case.large, FASTER) == WITHIN_NOISE for case in cases):
+            where += f", and in {unclear} the difference is within noise"
     batches = _from_to((batch for case in ahead for batch in case.batches or ()), "d")
     gains = _from_to((100 * (1 - case.large.value) for case in ahead), ".0f")
     return (

@@ -88,6 +88,15 @@ def test_an_answer_that_is_not_yes(ratio, opening):
     assert report.opening(results)[0].text.startswith(opening)
 
 
+def test_a_case_within_noise_does_not_read_as_a_loss():
+    def tie_at_976(cell, who):
+        return like_the_paper(cell, who._replace(strategy="rwcf") if cell.n == 976 else who)
+
+    assert report.opening(reproduction(tie_at_976, ["figure2"]))[0].text.startswith(
+        "Partly: Strassen overtakes RWCF in 4 of these 6 cases, and in 2 the difference is within noise."
+    )
+
+
 def test_a_core_that_multiplies_faster_than_the_papers_is_pointed_out():
     faster = reproduction(lambda cell, who: like_the_paper(cell, who) * 0.6, ["table2", "figure2"])
     assert "RWCF takes 4.7 cycles here for eight vector multiplications, and 7.9" in report.opening(faster)[1].text
