@@ -72,8 +72,9 @@ class Target:
         title: Its name for users.
         sets: Its instruction sets, best first. Every architecture also has `portable`.
         capabilities: For each thing that kernels ask about, the features of which any one provides it. They ask for
-            "vnni" (one instruction multiplies pairs and accumulates them), "rotations" (of 64-bit lanes) and "byte
-            permutations" (across a whole vector).
+            "vnni" (one instruction multiplies pairs and accumulates them), "rotations" (of 64-bit lanes), "byte
+            permutations" (across a whole vector) and "row prefetching" (the core fetches the next rows of a matrix in
+            time by itself).
         llvm_cpu: LLVM's name for the oldest CPU of the architecture.
         relocation: LLVM's relocation model for code that runs in this process.
         intrinsics: For each feature, a pattern that finds its instructions in LLVM IR.

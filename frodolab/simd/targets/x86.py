@@ -32,6 +32,7 @@ class X86(Target):
         "vnni": {"avx512vnni", "avxvnni"},
         "rotations": {"avx512vl"},
         "byte permutations": {"avx512vbmi"},
+        "row prefetching": {"vaes"},  # no feature says so, but VAES marks the cores from Zen 3 on
     }
 
     llvm_cpu, relocation = "x86-64", "static"

@@ -66,6 +66,7 @@ def _multiply(isa: Isa, rows: int, is_mixed: bool) -> Body:
     SUMS, COLUMN, PAIR, VECTOR = Tile(rows, 2, lanes), Tile(rows, 1, lanes), Tile(1, 2, lanes), Tile(1, 1, lanes)
     # A burst of prefetches stalls a core with vectors of a whole line. Narrower loops have no issue slot for one.
     fetches_in_loop = lanes == _LINE
+    fetches_x = not isa.has("row prefetching")  # on a Zen 3, these prefetches would cost 2 to 4%
 
     def multiply(
         out: Array, targets: Array, addend: Array, x: Array, terms: Array, strips: Array, column_terms: Array,
@@ -121,11 +122,11 @@ def _multiply(isa: Isa, rows: int, is_mixed: bool) -> Body:
             )
 
         def fetch_for(i: int, strip: int) -> None:
-            """Prefetch the strip's tiles of the result, and the strip's share of the next rows of x."""
+            """Prefetch the strip's tiles of the result, and if need be its share of the next rows of x."""
             j = strip * lanes
             if j % _LINE == 0:
                 fetch(COLUMN, out, addend, targets, i, j + _LINE - 1)
-            if (j + lanes) % _LINE == 0:
+            if fetches_x and (j + lanes) % _LINE == 0:
                 while j < depth + _LINE - 1:
                     fetch(COLUMN, x, x, terms, i + rows, j)
                     j += count * lanes
